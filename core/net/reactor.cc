@@ -1,0 +1,237 @@
+#include "core/net/reactor.h"
+
+#include <uv.h>
+
+#include <algorithm>
+
+#include "core/base/error.h"
+
+namespace weft::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+// While sources are hot, the longest that a cold descriptor goes unnoticed. A turn of the libuv
+// loop costs over a microsecond, so it cannot be part of every poll.
+constexpr Duration kLoopInterval = 50us;
+constexpr Duration kStaysHot = 1ms;
+
+template <class Handle>
+uv_handle_t* AsHandle(Handle* handle) {
+  return reinterpret_cast<uv_handle_t*>(handle);
+}
+
+}  // namespace
+
+struct Reactor::Loop {
+  uv_loop_t uv;
+  uv_async_t wake;
+  uv_timer_t alarm;
+};
+
+// Outlives its Watch, because libuv closes handles asynchronously.
+struct Reactor::Watch::Handle {
+  uv_poll_t poll;
+  Reactor* reactor;
+  Callback callback;
+  bool usable;
+};
+
+Reactor::Watch::Watch(Reactor& reactor, int fd, Callback callback)
+    : handle_(new Handle{{}, &reactor, std::move(callback), false}) {
+  handle_->usable = uv_poll_init(&reactor.loop_->uv, &handle_->poll, fd) == 0;
+  handle_->poll.data = handle_;
+}
+
+Reactor::Watch::~Watch() {
+  if (!handle_->usable) {
+    delete handle_;
+    return;
+  }
+  uv_close(AsHandle(&handle_->poll),
+           [](uv_handle_t* uv) { delete static_cast<Handle*>(uv->data); });
+}
+
+void Reactor::Watch::Set(bool readable, bool writable) {
+  const int events = (readable ? UV_READABLE : 0) | (writable ? UV_WRITABLE : 0);
+  if (std::exchange(events_, events) == events || !handle_->usable) return;
+  uv_poll_start(&handle_->poll, events, [](uv_poll_t* uv, int status, int ready) {
+    auto* handle = static_cast<Handle*>(uv->data);
+    ++handle->reactor->events_seen_;
+    handle->callback(status < 0 || (ready & UV_READABLE), status < 0 || (ready & UV_WRITABLE));
+  });
+}
+
+Reactor::Reactor() = default;
+Reactor::~Reactor() { Close(); }
+
+absl::StatusOr<std::shared_ptr<Reactor>> Reactor::Create() {
+  auto loop = std::make_unique<Loop>();
+  int error = uv_loop_init(&loop->uv);
+  if (error == 0) {
+    error = uv_async_init(&loop->uv, &loop->wake, [](uv_async_t*) {});
+    if (error != 0) uv_loop_close(&loop->uv);
+  }
+  if (error != 0) return SystemFailure(-error, "cannot create an event loop");
+  uv_timer_init(&loop->uv, &loop->alarm);
+  std::shared_ptr<Reactor> reactor(new Reactor);
+  reactor->loop_ = std::move(loop);
+  return reactor;
+}
+
+void Reactor::Close() {
+  if (!loop_) return;
+  {
+    std::vector<Task> posted;
+    std::map<Timer, Task> timers;
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    posted.swap(posted_);
+    timers.swap(timers_);
+  }
+  hot_.clear();
+  uv_close(AsHandle(&loop_->wake), nullptr);
+  uv_close(AsHandle(&loop_->alarm), nullptr);
+  uv_run(&loop_->uv, UV_RUN_NOWAIT);
+  uv_loop_close(&loop_->uv);
+  loop_.reset();
+}
+
+bool Reactor::Poll() {
+  const TimePoint now = Now();
+  bool worked = false;
+  if (hot_.empty() || now >= next_loop_run_) {
+    next_loop_run_ = now + kLoopInterval;
+    worked |= RunLoop(false);
+    worked |= Cool(now - kStaysHot);
+    worked |= RunTimers(now);
+  }
+  worked |= RunPosted();
+  for (const std::shared_ptr<Source>& source : hot_) {
+    if (source->Poll()) {
+      source->last_work_ = now;
+      worked = true;
+    }
+  }
+  return worked;
+}
+
+void Reactor::Sleep(TimePoint deadline) {
+  if (RunPosted() || Cool(kNever)) return;
+  // Paired with Wake(): either it sees that we sleep, or we see that it was called.
+  sleeping_.store(true);
+  if (!woken_.exchange(false)) {
+    deadline = std::min(deadline, next_timer_.load());
+    if (deadline != kNever) {
+      const auto wait = std::chrono::ceil<std::chrono::milliseconds>(deadline - Now());
+      uv_update_time(&loop_->uv);
+      // It repeats because libuv may fire it just before blocking, and would then block for good.
+      uv_timer_start(
+          &loop_->alarm, [](uv_timer_t*) {}, std::max<int64_t>(wait.count(), 0), 1);
+    }
+    RunLoop(true);
+    uv_timer_stop(&loop_->alarm);
+  }
+  sleeping_.store(false);
+  const TimePoint now = Now();
+  next_loop_run_ = now + kLoopInterval;
+  RunPosted();
+  RunTimers(now);
+}
+
+void Reactor::Wake() {
+  woken_.store(true);
+  if (!sleeping_.load()) return;
+  const std::lock_guard lock(mutex_);
+  if (!closed_) uv_async_send(&loop_->wake);
+}
+
+void Reactor::Post(Task task) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return;
+    posted_.push_back(std::move(task));
+    has_posted_.store(true, std::memory_order_release);
+  }
+  Wake();
+}
+
+void Reactor::HeatCold(Source& source) {
+  if (source.hot_.exchange(true)) return;
+  Post([this, source = source.shared_from_this()]() mutable {
+    source->OnHot();
+    source->last_work_ = Now();
+    hot_.push_back(std::move(source));
+  });
+}
+
+Clock::Timer Reactor::RunAt(TimePoint due, Task task) {
+  std::unique_lock lock(mutex_);
+  const Timer timer{due, ++timer_serial_};
+  if (closed_) return timer;
+  timers_.emplace(timer, std::move(task));
+  if (due < next_timer_.load()) {
+    next_timer_.store(due);
+    lock.unlock();
+    Wake();
+  }
+  return timer;
+}
+
+void Reactor::Cancel(Timer timer) {
+  std::unique_lock lock(mutex_);
+  const auto dropped = timers_.extract(timer);
+  lock.unlock();
+}
+
+bool Reactor::RunPosted() {
+  if (!has_posted_.load(std::memory_order_acquire)) return false;
+  std::vector<Task> tasks;
+  {
+    const std::lock_guard lock(mutex_);
+    tasks.swap(posted_);
+    has_posted_.store(false, std::memory_order_relaxed);
+  }
+  for (Task& task : tasks) task();
+  return true;
+}
+
+bool Reactor::RunTimers(TimePoint now) {
+  bool ran = false;
+  while (next_timer_.load() <= now) {
+    std::unique_lock lock(mutex_);
+    if (timers_.empty() || timers_.begin()->first.due > now) {
+      next_timer_.store(timers_.empty() ? kNever : timers_.begin()->first.due);
+      break;
+    }
+    auto timer = timers_.extract(timers_.begin());
+    lock.unlock();
+    timer.mapped()();
+    ran = true;
+  }
+  return ran;
+}
+
+bool Reactor::RunLoop(bool block) {
+  const uint64_t before = events_seen_;
+  uv_run(&loop_->uv, block ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+  return events_seen_ != before;
+}
+
+bool Reactor::Cool(TimePoint idle_since) {
+  bool worked = false;
+  std::erase_if(hot_, [&](const std::shared_ptr<Source>& source) {
+    if (source->last_work_ >= idle_since) return false;
+    // Work that arrives after this point heats the source; the last poll finds what came before.
+    source->hot_.store(false);
+    source->OnCold();
+    if (source->Poll()) {
+      Heat(*source);
+      worked = true;
+    }
+    return true;
+  });
+  return worked;
+}
+
+}  // namespace weft::net

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/clock.h"
+#include "core/base/executor.h"
+
+namespace weft::net {
+
+// A libuv loop that owns no thread. Whoever calls Poll() or Sleep() is "the poller": one thread at
+// a time, though not always the same one. Callbacks run there, and must not block or throw. Only
+// the poller may call a method that is not marked "any thread".
+class Reactor final : public Clock {
+ public:
+  // Reports when a descriptor can be read or written, for as long as it can. A failed descriptor
+  // is reported once, as both. Destroy it before closing the descriptor; its callback may do so.
+  class Watch {
+   public:
+    using Callback = std::function<void(bool readable, bool writable)>;
+
+    // Watches for nothing until Set().
+    Watch(Reactor& reactor, int fd, Callback callback);
+    ~Watch();
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+
+    void Set(bool readable, bool writable);
+
+   private:
+    struct Handle;
+    Handle* handle_;
+    int events_ = 0;
+  };
+
+  // Something worth polling directly while it is busy ("hot"), because asking the kernel what is
+  // ready costs more than a small call does. A cold source relies on a Watch to heat it.
+  class Source : public std::enable_shared_from_this<Source> {
+   public:
+    virtual ~Source() = default;
+    // Does a bounded amount of work, and returns whether there was any.
+    virtual bool Poll() = 0;
+    // Called as the source becomes hot, and as it cools. One more Poll() follows OnCold().
+    virtual void OnHot() = 0;
+    virtual void OnCold() = 0;
+
+   private:
+    friend class Reactor;
+    std::atomic<bool> hot_{false};
+    TimePoint last_work_;
+  };
+
+  static absl::StatusOr<std::shared_ptr<Reactor>> Create();
+  ~Reactor() override;
+
+  // Does what is ready without waiting, and returns whether there was anything.
+  bool Poll();
+  // Waits until something has been done, Wake() is called or `deadline` passes. May return early.
+  void Sleep(TimePoint deadline = kNever);
+  // Releases the loop's descriptors and drops pending tasks. Every Watch must be gone.
+  void Close();
+
+  // Any thread. Ends the current Sleep(), or the next one.
+  void Wake();
+  // Any thread. Runs `task` on the poller, in order.
+  void Post(Task task);
+  // Any thread. The source is polled at least once after this, and kept alive while it is hot.
+  void Heat(Source& source) {
+    if (!source.hot_.load()) HeatCold(source);
+  }
+
+  // Any thread.
+  TimePoint Now() const override { return std::chrono::steady_clock::now(); }
+  Timer RunAt(TimePoint due, Task task) override;
+  void Cancel(Timer timer) override;
+
+ private:
+  struct Loop;
+
+  Reactor();
+  void HeatCold(Source& source);
+  bool RunPosted();
+  bool RunTimers(TimePoint now);
+  bool RunLoop(bool block);
+  // Cools the sources that have had no work since `idle_since`.
+  bool Cool(TimePoint idle_since);
+
+  std::unique_ptr<Loop> loop_;
+  std::vector<std::shared_ptr<Source>> hot_;
+  TimePoint next_loop_run_;
+  uint64_t events_seen_ = 0;
+
+  std::atomic<bool> sleeping_{false};
+  std::atomic<bool> woken_{false};
+  std::atomic<bool> has_posted_{false};
+  std::atomic<TimePoint> next_timer_{kNever};
+
+  std::mutex mutex_;
+  bool closed_ = false;
+  std::vector<Task> posted_;
+  std::map<Timer, Task> timers_;
+  uint64_t timer_serial_ = 0;
+};
+
+}  // namespace weft::net

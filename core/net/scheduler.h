@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "core/base/executor.h"
+#include "core/net/reactor.h"
+
+namespace weft::net {
+
+// The threads of a worker. The one that holds the *baton* polls the reactor.
+//
+// - A *server* is a pool thread. It polls until there is a task, puts the baton down, runs the
+//   task and picks the baton up again, so a request wakes nobody.
+// - A *waiter* is any thread in Await(). It takes the baton and polls for its own result, but
+//   never runs a task: it may hold locks, and it has a deadline.
+// - The *standby* is a pool thread that looks every tick, and becomes a server if the baton lay
+//   still or tasks are backing up.
+//
+// Invariant: whenever the baton is free or a task could start, the standby is ticking.
+class Scheduler final : public Executor {
+ public:
+  struct Options {
+    // Tasks that may run at once. One that is in Await() does not count.
+    int threads = 16;
+    Duration tick = std::chrono::microseconds(200);
+  };
+
+  Scheduler(std::shared_ptr<Reactor> reactor, const Options& options);
+
+  // Begins to poll. Until then the creator is the poller.
+  void Start();
+  // Ends polling, and makes the caller the poller for good. Queued tasks still run, and later ones
+  // run inside Post().
+  void Stop();
+  // After Stop(), waits for the tasks and threads. Required before the last reference goes.
+  void Join();
+  bool IsPoolThread() const;
+
+  void Post(Task task) override;
+  bool Await(FutureCore& future, Duration timeout) override;
+
+ private:
+  enum class Holder : uint8_t { kNobody, kServer, kWaiter };
+  enum class Standby : uint8_t { kNone, kTicking, kAsleep };
+  using Lock = std::unique_lock<std::mutex>;
+  using Threads = std::list<std::thread>;
+
+  // The life of a pool thread.
+  void RunPoolThread(Threads::iterator self);
+  void StandBy(Lock& lock);
+  void Serve(Lock& lock);
+  void RunTask(Lock& lock);
+  void PollAsServer(bool expect_traffic);
+  bool IdleUntilNeeded(Lock& lock);
+
+  void ContendForBaton(Lock& lock, const FutureCore& future);
+  void PollAsWaiter(FutureCore& future, TimePoint deadline);
+
+  // These need the lock.
+  bool TryTakeBaton(Holder holder);
+  void PutBatonDown();
+  void UpdateRunnable();
+  void KeepStandbyTicking();
+  void SummonServer();
+
+  const std::shared_ptr<Reactor> reactor_;
+  const Options options_;
+
+  std::mutex mutex_;
+  // Written under the lock, and read without it by threads that spin.
+  std::atomic<Holder> holder_{Holder::kNobody};
+  std::atomic<bool> runnable_{false};
+  std::atomic<int> contenders_{0};
+  std::atomic<bool> stopping_{false};
+
+  std::deque<Task> tasks_;
+  int running_ = 0;
+  uint64_t tasks_started_ = 0;
+  uint64_t baton_turns_ = 0;
+  TimePoint last_task_ended_;
+  int sleeping_waiters_ = 0;
+
+  Standby standby_ = Standby::kNone;
+  bool summoned_ = false;
+  int idle_threads_ = 0;
+  int idle_threads_called_ = 0;
+  std::condition_variable standby_signal_;
+  std::condition_variable idle_signal_;
+  std::condition_variable baton_signal_;
+  Threads threads_;
+  Threads retired_;
+};
+
+}  // namespace weft::net

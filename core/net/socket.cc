@@ -1,0 +1,223 @@
+#include "core/net/socket.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+#include <system_error>
+
+#include "absl/strings/numbers.h"
+#include "core/base/status_macros.h"
+
+namespace weft::net {
+namespace {
+
+constexpr size_t kUnixNameOffset = offsetof(sockaddr_un, sun_path) + 1;
+
+std::string ErrorText(int error_number) { return std::generic_category().message(error_number); }
+
+void SendWithoutDelay(const Fd& socket) {
+  const int on = 1;
+  // Fails, harmlessly, on a Unix socket.
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+absl::StatusOr<Fd> OpenSocket(const Address& address) {
+  Fd fd(socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd.valid()) return SystemFailure(errno, "cannot open a socket");
+  return fd;
+}
+
+absl::Status ConnectFailure(int error_number) {
+  return Failure(error_number == ECONNREFUSED ? Code::kNotFound : Code::kUnavailable, "%s",
+                 ErrorText(error_number));
+}
+
+absl::StatusOr<size_t> Moved(ssize_t result) {
+  if (result >= 0) return static_cast<size_t>(result);
+  if (errno == EAGAIN || errno == EINTR) return size_t{0};
+  return absl::UnavailableError(ErrorText(errno));
+}
+
+absl::StatusOr<size_t> Received(ssize_t result) {
+  if (result == 0) return absl::UnavailableError("the other end closed the connection");
+  return Moved(result);
+}
+
+// A message of one buffer with room for one descriptor.
+struct MessageWithFd {
+  explicit MessageWithFd(const iovec& part) : bytes(part) {
+    header.msg_iov = &bytes;
+    header.msg_iovlen = 1;
+    header.msg_control = control;
+    header.msg_controllen = CMSG_LEN(sizeof(int));
+  }
+  iovec bytes;
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr header{};
+};
+
+}  // namespace
+
+Fd::~Fd() {
+  if (valid()) close(fd_);
+}
+
+absl::StatusOr<std::vector<Address>> Address::Resolve(const std::string& host, int port) {
+  if (port < 0 || port > 65535) return InvalidArgument("port %d is not in 0 to 65535", port);
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;
+  hints.ai_flags = AI_NUMERICSERV;
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
+    return Failure(Code::kUnavailable, "cannot resolve \"%s\": %s", host, gai_strerror(error));
+  }
+  std::vector<Address> addresses;
+  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
+    Address& address = addresses.emplace_back();
+    std::memcpy(&address.storage_, entry->ai_addr, entry->ai_addrlen);
+    address.size_ = entry->ai_addrlen;
+  }
+  freeaddrinfo(found);
+  return addresses;
+}
+
+absl::StatusOr<Address> Address::Parse(const std::string& text) {
+  Address address;
+  if (text.starts_with('@') && text.size() <= sizeof(sockaddr_un::sun_path)) {
+    address.storage_.ss_family = AF_UNIX;
+    text.copy(reinterpret_cast<char*>(&address.storage_) + kUnixNameOffset, text.size() - 1, 1);
+    address.size_ = kUnixNameOffset + text.size() - 1;
+    return address;
+  }
+  const size_t colon = text.rfind(':');
+  int port = 0;
+  if (colon != std::string::npos && absl::SimpleAtoi(text.substr(colon + 1), &port)) {
+    std::string host = text.substr(0, colon);
+    const bool bracketed = host.starts_with('[') && host.ends_with(']');
+    if (bracketed) host = host.substr(1, host.size() - 2);
+    in6_addr literal{};
+    if (inet_pton(bracketed ? AF_INET6 : AF_INET, host.c_str(), &literal) == 1) {
+      WEFT_ASSIGN_OR_RETURN(const std::vector<Address> resolved, Resolve(host, port));
+      return resolved.front();
+    }
+  }
+  return InvalidArgument("\"%s\" is not a socket address", text);
+}
+
+absl::StatusOr<Address> Address::OfSocket(const Fd& socket) {
+  Address address;
+  address.size_ = sizeof address.storage_;
+  if (getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address.storage_), &address.size_)) {
+    return SystemFailure(errno, "cannot read a socket's address");
+  }
+  return address;
+}
+
+std::string Address::ToString() const {
+  if (family() == AF_UNIX) {
+    const size_t length = size_ > kUnixNameOffset ? size_ - kUnixNameOffset : 0;
+    return std::string("@").append(reinterpret_cast<const char*>(raw()) + kUnixNameOffset, length);
+  }
+  char host[NI_MAXHOST] = "?";
+  getnameinfo(raw(), size_, host, sizeof host, nullptr, 0, NI_NUMERICHOST);
+  return family() == AF_INET6 ? absl::StrFormat("[%s]:%d", host, port())
+                              : absl::StrFormat("%s:%d", host, port());
+}
+
+int Address::port() const {
+  if (family() == AF_INET) return ntohs(reinterpret_cast<const sockaddr_in*>(raw())->sin_port);
+  if (family() == AF_INET6) return ntohs(reinterpret_cast<const sockaddr_in6*>(raw())->sin6_port);
+  return 0;
+}
+
+bool Address::is_loopback() const {
+  if (family() == AF_INET) {
+    const in_addr host = reinterpret_cast<const sockaddr_in*>(raw())->sin_addr;
+    return ntohl(host.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  }
+  return family() != AF_INET6 ||
+         IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(raw())->sin6_addr);
+}
+
+absl::StatusOr<Fd> Listen(const Address& address) {
+  WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
+  // Lets a restarted worker have its port back while old connections linger.
+  const int on = 1;
+  setsockopt(fd.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  if (bind(fd.get(), address.raw(), address.size()) != 0 || listen(fd.get(), SOMAXCONN) != 0) {
+    const int error = errno;
+    return Failure(error == EADDRINUSE ? Code::kAlreadyExists : Code::kUnavailable,
+                   "cannot listen on %s: %s", address.ToString(), ErrorText(error));
+  }
+  return fd;
+}
+
+absl::StatusOr<Fd> StartConnect(const Address& address) {
+  WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
+  SendWithoutDelay(fd);
+  if (connect(fd.get(), address.raw(), address.size()) != 0 && errno != EINPROGRESS) {
+    return ConnectFailure(errno);
+  }
+  return fd;
+}
+
+absl::Status ConnectOutcome(const Fd& socket) {
+  int error = 0;
+  socklen_t size = sizeof error;
+  if (getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size) != 0) error = errno;
+  return error == 0 ? absl::OkStatus() : ConnectFailure(error);
+}
+
+absl::StatusOr<Fd> Accept(const Fd& listener) {
+  Fd fd(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  if (fd.valid()) {
+    SendWithoutDelay(fd);
+  } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+    return SystemFailure(errno, "cannot accept a connection");
+  }
+  return fd;
+}
+
+absl::StatusOr<size_t> Receive(const Fd& socket, char* out, size_t size) {
+  return Received(recv(socket.get(), out, size, 0));
+}
+
+absl::StatusOr<size_t> Send(const Fd& socket, const iovec* parts, size_t count) {
+  msghdr message{};
+  message.msg_iov = const_cast<iovec*>(parts);
+  message.msg_iovlen = count;
+  return Moved(sendmsg(socket.get(), &message, MSG_NOSIGNAL));
+}
+
+absl::StatusOr<size_t> ReceiveWithFd(const Fd& socket, char* out, size_t size, Fd& attachment) {
+  MessageWithFd message({out, size});
+  const ssize_t result = recvmsg(socket.get(), &message.header, MSG_CMSG_CLOEXEC);
+  const cmsghdr* control = result > 0 ? CMSG_FIRSTHDR(&message.header) : nullptr;
+  if (control != nullptr && control->cmsg_level == SOL_SOCKET && control->cmsg_type == SCM_RIGHTS &&
+      control->cmsg_len == CMSG_LEN(sizeof(int))) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+    attachment = Fd(fd);
+  }
+  return Received(result);
+}
+
+absl::StatusOr<size_t> SendWithFd(const Fd& socket, const iovec& bytes, const Fd& attachment) {
+  if (!attachment.valid()) return Send(socket, &bytes, 1);
+  MessageWithFd message(bytes);
+  auto* control = reinterpret_cast<cmsghdr*>(message.control);
+  control->cmsg_level = SOL_SOCKET;
+  control->cmsg_type = SCM_RIGHTS;
+  control->cmsg_len = CMSG_LEN(sizeof(int));
+  const int fd = attachment.get();
+  std::memcpy(CMSG_DATA(control), &fd, sizeof fd);
+  return Moved(sendmsg(socket.get(), &message.header, MSG_NOSIGNAL));
+}
+
+}  // namespace weft::net

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace weft::net {
+
+// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd();
+
+  int get() const { return fd_; }
+  bool valid() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+// An IPv4, IPv6 or abstract Unix socket address.
+class Address {
+ public:
+  // Every address of a host name or literal; never empty. May block on the resolver.
+  static absl::StatusOr<std::vector<Address>> Resolve(const std::string& host, int port);
+  // The inverse of ToString(). Never blocks.
+  static absl::StatusOr<Address> Parse(const std::string& text);
+  static absl::StatusOr<Address> OfSocket(const Fd& socket);
+
+  // "127.0.0.1:29500", "[::1]:29500" or "@name".
+  std::string ToString() const;
+  // 0 for a Unix address.
+  int port() const;
+  bool is_loopback() const;
+
+  int family() const { return storage_.ss_family; }
+  const sockaddr* raw() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+  socklen_t size() const { return size_; }
+
+ private:
+  sockaddr_storage storage_{};
+  socklen_t size_ = 0;
+};
+
+// The sockets that these return never block, are closed on exec and send without delay.
+
+// Binds that address alone. A port in use is ALREADY_EXISTS.
+absl::StatusOr<Fd> Listen(const Address& address);
+
+// Starts to connect. Once the socket is writable, ConnectOutcome() tells how that went. Both give
+// NOT_FOUND if nothing listens there.
+absl::StatusOr<Fd> StartConnect(const Address& address);
+absl::Status ConnectOutcome(const Fd& socket);
+
+// An invalid Fd if no connection is waiting.
+absl::StatusOr<Fd> Accept(const Fd& listener);
+
+// Each returns the bytes moved, which are 0 if it would have to wait. The end of the stream is
+// UNAVAILABLE like any other failure. Neither raises SIGPIPE.
+absl::StatusOr<size_t> Receive(const Fd& socket, char* out, size_t size);
+absl::StatusOr<size_t> Send(const Fd& socket, const iovec* parts, size_t count);
+
+// The same for a Unix socket, with a descriptor attached to the bytes. An invalid `attachment`
+// sends none, and receiving none leaves it as it was.
+absl::StatusOr<size_t> ReceiveWithFd(const Fd& socket, char* out, size_t size, Fd& attachment);
+absl::StatusOr<size_t> SendWithFd(const Fd& socket, const iovec& bytes, const Fd& attachment);
+
+}  // namespace weft::net
