@@ -1,0 +1,144 @@
+#include "core/tensor/tensor.h"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/tensor/half.h"
+#include "core/tensor/strided_copy.h"
+
+namespace weft {
+namespace {
+
+// Whether the view stays within `capacity` elements. `shape` is known to be valid.
+bool Fits(ShapeView shape, ShapeView strides, int64_t offset, bool empty, int64_t capacity) {
+  if (strides.size() != shape.size() || offset < 0 || offset > capacity) return false;
+  if (std::any_of(strides.begin(), strides.end(), [](int64_t s) { return s < 0; })) return false;
+  if (empty) return true;
+  int64_t last = offset;
+  for (size_t dim = 0; dim < shape.size(); ++dim) {
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(shape[dim] - 1, strides[dim], &reach) ||
+        __builtin_add_overflow(last, reach, &last)) {
+      return false;
+    }
+  }
+  return last < capacity;
+}
+
+bool IsRowMajor(ShapeView shape, ShapeView strides) {
+  int64_t expected = 1;
+  for (size_t dim = shape.size(); dim-- > 0;) {
+    if (shape[dim] != 1 && strides[dim] != expected) return false;
+    expected *= shape[dim];
+  }
+  return true;
+}
+
+// A shift, because this is on the path of every call and a division is slow.
+int64_t ElementsIn(size_t bytes, DType dtype) {
+  return static_cast<int64_t>(bytes >> std::countr_zero(ElementSize(dtype)));
+}
+
+}  // namespace
+
+Tensor Tensor::Empty(ShapeView shape, DType dtype) {
+  const size_t bytes = DenseBytes(shape, dtype);
+  return Tensor(MakeRef<Impl>(Storage::Allocate(bytes), dtype, shape, DenseStrides(shape), 0,
+                              ElementsIn(bytes, dtype), true));
+}
+
+Tensor Tensor::FromBytes(const void* data, size_t bytes, ShapeView shape, DType dtype) {
+  if (const size_t needed = DenseBytes(shape, dtype); bytes != needed) {
+    Throw(InvalidArgument("%s%s takes %d elements (%d bytes), but the data has %d (%d bytes)",
+                          DTypeName(dtype), ToString(shape), ElementsIn(needed, dtype), needed,
+                          ElementsIn(bytes, dtype), bytes));
+  }
+  Tensor tensor = Empty(shape, dtype);
+  if (bytes > 0) std::memcpy(tensor.raw_data(), data, bytes);
+  return tensor;
+}
+
+Tensor Tensor::FromStorage(Ref<Storage> storage, DType dtype, ShapeView shape, ShapeView strides,
+                           int64_t offset) {
+  if (!storage) Throw(InvalidArgument("a view needs a storage"));
+  const int64_t numel = ElementsIn(DenseBytes(shape, dtype), dtype);
+  if (!Fits(shape, strides, offset, numel == 0, ElementsIn(storage->size(), dtype))) {
+    Throw(InvalidArgument("%s%s with strides %s and offset %d is no view of a storage of %d bytes",
+                          DTypeName(dtype), ToString(shape), ToString(strides), offset,
+                          storage->size()));
+  }
+  return Tensor(MakeRef<Impl>(std::move(storage), dtype, shape,
+                              Shape(strides.begin(), strides.end()), offset, numel,
+                              numel == 0 || IsRowMajor(shape, strides)));
+}
+
+int64_t Tensor::size(int64_t dim) const {
+  if (dim < -rank() || dim >= rank()) {
+    Throw(InvalidArgument("%s has no dimension %d", Describe(*this), dim));
+  }
+  return shape()[dim < 0 ? dim + rank() : dim];
+}
+
+void Tensor::CopyTo(void* out) const {
+  if (numel() == 0) return;
+  if (is_contiguous()) {
+    std::memcpy(out, raw_data(), nbytes());
+  } else {
+    CopyStrided(raw_data(), shape(), strides(), ElementSize(dtype()), static_cast<char*>(out));
+  }
+}
+
+double Tensor::Item() const {
+  if (!defined() || numel() != 1) {
+    Throw(InvalidArgument("expected a tensor of one element, got %s", Describe(*this)));
+  }
+  switch (dtype()) {
+    case DType::kUInt8:
+      return *data<uint8_t>();
+    case DType::kInt8:
+      return *data<int8_t>();
+    case DType::kInt16:
+      return *data<int16_t>();
+    case DType::kInt32:
+      return *data<int32_t>();
+    case DType::kInt64:
+      return static_cast<double>(*data<int64_t>());
+    case DType::kFloat16:
+      return *data<Float16>();
+    case DType::kBFloat16:
+      return *data<BFloat16>();
+    case DType::kFloat32:
+      return *data<float>();
+    case DType::kFloat64:
+      return *data<double>();
+    case DType::kBool:
+      break;
+  }
+  return *raw_data() != 0 ? 1 : 0;
+}
+
+Tensor Tensor::Alias() const {
+  return Tensor(MakeRef<Impl>(storage(), dtype(), shape(), impl_->strides, offset(), numel(),
+                              is_contiguous()));
+}
+
+Tensor Tensor::DenseCopy() const {
+  Tensor copy = Empty(shape(), dtype());
+  CopyTo(copy.raw_data());
+  return copy;
+}
+
+Tensor Tensor::Dense() const { return is_contiguous() ? Alias() : DenseCopy(); }
+
+void Tensor::ThrowWrongDType(DType expected) const {
+  Throw(InvalidArgument("expected a tensor of %s, got %s", DTypeName(expected), Describe(*this)));
+}
+
+std::string Describe(const Tensor& tensor) {
+  if (!tensor.defined()) return "an undefined tensor";
+  return std::string(DTypeName(tensor.dtype())) + ToString(tensor.shape());
+}
+
+}  // namespace weft

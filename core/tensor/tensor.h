@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "core/base/ref.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/shape.h"
+#include "core/tensor/storage.h"
+
+namespace weft {
+
+// A cheap shared handle to a strided view of a Storage. Copies are the same tensor. Reading from
+// many threads is safe; a write needs the caller's own ordering. Bad input throws Error.
+class Tensor {
+ public:
+  // An undefined tensor, as for an absent gradient. Only defined() and identity() work on it.
+  Tensor() = default;
+
+  // Dense and uninitialised.
+  static Tensor Empty(ShapeView shape, DType dtype = DType::kFloat32);
+  // A dense copy of `values`, whose count must fit `shape`.
+  template <class T>
+  static Tensor FromData(absl::Span<const T> values, ShapeView shape) {
+    return FromBytes(values.data(), values.size() * sizeof(T), shape, kDTypeOf<T>);
+  }
+  static Tensor FromBytes(const void* data, size_t bytes, ShapeView shape, DType dtype);
+  // A view, checked to lie within `storage`. Strides are not negative; `offset` is in elements.
+  static Tensor FromStorage(Ref<Storage> storage, DType dtype, ShapeView shape, ShapeView strides,
+                            int64_t offset);
+
+  bool defined() const { return static_cast<bool>(impl_); }
+  // Equal for copies of one handle, and different for views of it.
+  const void* identity() const { return impl_.get(); }
+
+  DType dtype() const { return impl_->dtype; }
+  ShapeView shape() const { return impl_->shape; }
+  ShapeView strides() const { return impl_->strides; }
+  int64_t offset() const { return impl_->offset; }
+  int64_t rank() const { return static_cast<int64_t>(impl_->shape.size()); }
+  // A negative `dim` counts from the end.
+  int64_t size(int64_t dim) const;
+  int64_t numel() const { return impl_->numel; }
+  size_t nbytes() const { return static_cast<size_t>(numel()) * ElementSize(dtype()); }
+  bool is_contiguous() const { return impl_->contiguous; }
+  const Ref<Storage>& storage() const { return impl_->storage; }
+  // Whether this handle is the only way to reach the elements.
+  bool is_sole_owner() const { return impl_->unique() && impl_->storage->unique(); }
+
+  // The first element. Whoever writes through it to a tensor that autograd may have saved calls
+  // storage()->BumpVersion().
+  char* raw_data() const { return storage()->data() + offset() * ElementSize(dtype()); }
+  template <class T>
+  T* data() const {
+    ExpectDType(kDTypeOf<T>);
+    return reinterpret_cast<T*>(raw_data());
+  }
+
+  // Writes the elements to `out` in row-major order: nbytes() bytes, at any alignment.
+  void CopyTo(void* out) const;
+  template <class T>
+  std::vector<T> ToVector() const {
+    ExpectDType(kDTypeOf<T>);
+    if constexpr (std::is_same_v<T, bool>) {
+      std::vector<uint8_t> bytes(numel());
+      CopyTo(bytes.data());
+      return std::vector<bool>(bytes.begin(), bytes.end());
+    } else {
+      std::vector<T> values(numel());
+      CopyTo(values.data());
+      return values;
+    }
+  }
+  // The one element of a tensor of any dtype.
+  double Item() const;
+
+  // These three know nothing of gradients: the result has no history.
+  Tensor Alias() const;
+  Tensor DenseCopy() const;
+  // An alias if the tensor is contiguous, and a dense copy otherwise.
+  Tensor Dense() const;
+
+  // Null unless the tensor needs gradients. Only core/autograd knows what is in it.
+  Ref<RefCounted>& autograd_slot() const { return impl_->autograd; }
+  bool requires_grad() const { return impl_ && impl_->autograd; }
+
+ private:
+  struct Impl final : RefCounted {
+    Impl(Ref<Storage> storage, DType dtype, ShapeView shape, Shape strides, int64_t offset,
+         int64_t numel, bool contiguous)
+        : dtype(dtype),
+          contiguous(contiguous),
+          storage(std::move(storage)),
+          shape(shape.begin(), shape.end()),
+          strides(std::move(strides)),
+          offset(offset),
+          numel(numel) {}
+
+    DType dtype;
+    bool contiguous;
+    Ref<Storage> storage;
+    Shape shape;
+    Shape strides;
+    int64_t offset;
+    int64_t numel;
+    Ref<RefCounted> autograd;
+  };
+
+  explicit Tensor(Ref<Impl> impl) : impl_(std::move(impl)) {}
+
+  void ExpectDType(DType expected) const {
+    if (!defined() || dtype() != expected) ThrowWrongDType(expected);
+  }
+  [[noreturn]] void ThrowWrongDType(DType expected) const;
+
+  Ref<Impl> impl_;
+};
+
+// "float32[2, 3]", for messages.
+std::string Describe(const Tensor& tensor);
+
+}  // namespace weft
