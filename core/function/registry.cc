@@ -1,0 +1,83 @@
+#include "core/function/registry.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "core/base/error.h"
+#include "core/function/binder.h"
+
+namespace weft {
+
+size_t Registry::BucketOf(std::string_view name) {
+  return std::hash<std::string_view>()(name) % kBucketCount;
+}
+
+template <class Predicate>
+const Function* Registry::Find(std::string_view name, Predicate wanted) const {
+  const size_t bucket = BucketOf(name);
+  for (const Registry* registry = this; registry != nullptr; registry = registry->parent_) {
+    for (const Entry* entry = registry->buckets_[bucket]; entry != nullptr; entry = entry->next) {
+      if (entry->name != name) continue;
+      if (wanted(entry->function)) return &entry->function;
+    }
+  }
+  return nullptr;
+}
+
+void Registry::Add(Function function) {
+  const std::string& full_name = function.schema.full_name();
+  if (full_name.empty() || !function.body) {
+    Throw(InvalidArgument("the function \"%s\" needs both a schema and a body", full_name));
+  }
+  const std::lock_guard lock(add_mutex_);
+  for (const Entry* entry = buckets_[BucketOf(full_name)]; entry != nullptr; entry = entry->next) {
+    if (entry->function.schema.full_name() == full_name) {
+      Throw(Failure(Code::kAlreadyExists, "a function named \"%s\" is already registered",
+                    full_name));
+    }
+  }
+  const Function& added = functions_.emplace_front(std::move(function));
+  Link(added.schema.full_name(), added);
+  if (added.schema.name() != added.schema.full_name()) Link(added.schema.name(), added);
+}
+
+void Registry::Link(std::string_view name, const Function& function) {
+  std::atomic<Entry*>* end = &buckets_[BucketOf(name)];
+  while (Entry* entry = *end) end = &entry->next;
+  *end = &entries_.emplace_front(name, function);
+}
+
+bool Registry::Contains(std::string_view name) const {
+  return Find(name, [](const Function&) { return true; }) != nullptr;
+}
+
+absl::StatusOr<Value> Registry::Call(std::string_view name, CallContext& context,
+                                     Arguments arguments) const {
+  try {
+    const Function* function =
+        Find(name, [&](const Function& each) { return TryBind(each.schema, arguments); });
+    if (function == nullptr) return ExplainRefusal(name, arguments);
+    return function->body(context, absl::MakeSpan(arguments.positional));
+  } catch (...) {
+    return CurrentExceptionStatus();
+  }
+}
+
+absl::Status Registry::ExplainRefusal(std::string_view name, const Arguments& arguments) const {
+  std::vector<std::string> reasons;
+  Find(name, [&](const Function& each) {
+    Arguments attempt = arguments;
+    // A function that was added since the call looked may well fit; it is no reason.
+    const absl::Status status = Bind(each.schema, attempt);
+    if (!status.ok()) reasons.emplace_back(status.message());
+    return false;
+  });
+  if (reasons.empty()) return Failure(Code::kNotFound, "unknown function \"%s\"", name);
+  if (reasons.size() == 1) return absl::InvalidArgumentError(reasons.front());
+  return InvalidArgument("no overload of %s accepts these arguments:\n  %s", name,
+                         absl::StrJoin(reasons, "\n  "));
+}
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <forward_list>
+#include <mutex>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/function/function.h"
+
+namespace weft {
+
+// Functions by name. Thread-safe; since nothing is ever removed, a call takes no lock.
+class Registry {
+ public:
+  // `parent`, which must outlive this registry, gets the calls that no function here accepts.
+  explicit Registry(const Registry* parent = nullptr) : parent_(parent) {}
+
+  // Throws ALREADY_EXISTS if this registry itself has a function of the same full name.
+  void Add(Function function);
+
+  bool Contains(std::string_view name) const;
+
+  // Binds `arguments` to the function called `name` and runs it; what it throws becomes the
+  // status. An operator's name without an overload, such as "aten::add", means the first overload
+  // that accepts the arguments, in the order added. An unknown name is NOT_FOUND.
+  absl::StatusOr<Value> Call(std::string_view name, CallContext& context,
+                             Arguments arguments) const;
+
+ private:
+  // A link in a bucket's chain. An overload has one under each of its two names.
+  struct Entry {
+    Entry(std::string_view name, const Function& function) : name(name), function(function) {}
+
+    const std::string_view name;
+    const Function& function;
+    std::atomic<Entry*> next{nullptr};
+  };
+  static constexpr size_t kBucketCount = 1024;
+
+  static size_t BucketOf(std::string_view name);
+  // The first function called `name`, here or in an ancestor, for which `wanted` is true.
+  template <class Predicate>
+  const Function* Find(std::string_view name, Predicate wanted) const;
+  void Link(std::string_view name, const Function& function);
+  absl::Status ExplainRefusal(std::string_view name, const Arguments& arguments) const;
+
+  const Registry* const parent_;
+  std::array<std::atomic<Entry*>, kBucketCount> buckets_{};
+
+  std::mutex add_mutex_;
+  std::forward_list<Function> functions_;
+  std::forward_list<Entry> entries_;
+};
+
+}  // namespace weft
