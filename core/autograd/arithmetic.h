@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+// The little arithmetic that the engine needs. The operators are built on autograd, so it cannot
+// use theirs.
+namespace weft::autograd {
+
+// Whether `tensor` is dense, has no history, and can be written with nobody else seeing it.
+inline bool IsPrivate(const Tensor& tensor) {
+  return tensor.is_sole_owner() && tensor.is_contiguous() && !tensor.requires_grad();
+}
+
+// Adds `addend` to the dense `total`. Throws INVALID_ARGUMENT unless they have the same shape and
+// the same floating-point dtype.
+void AddInPlace(const Tensor& total, const Tensor& addend);
+
+// `tensor` must be of a floating-point dtype.
+Tensor OnesLike(const Tensor& tensor);
+
+}  // namespace weft::autograd

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "core/base/ref.h"
+#include "core/tensor/tensor.h"
+
+namespace weft::autograd {
+
+class Node;
+
+// Where a tensor's gradient goes: into an output of the node that made it, into a leaf, or
+// (neither set) nowhere.
+struct Edge {
+  Ref<Node> node;
+  uint32_t output = 0;
+  Tensor leaf;
+
+  explicit operator bool() const { return node || leaf.defined(); }
+};
+
+// One recorded operation. The graph is immutable once recorded, except for ReleaseSaved().
+class Node : public RefCounted {
+ public:
+  using Edges = absl::InlinedVector<Edge, 3>;
+
+  virtual std::string_view name() const = 0;
+
+  // Given a gradient for each output (some, but not all, may be undefined), sets the gradient of
+  // each input that has an edge; one left undefined counts as zero. Throws Error.
+  virtual void Apply(absl::Span<Tensor> output_gradients, absl::Span<Tensor> input_gradients) = 0;
+
+  // Frees what only Apply needs. Another Apply that needs it then fails, and says why.
+  virtual void ReleaseSaved() {}
+
+  // A boundary has one output and no inputs: its gradient leaves this process. The engine hands
+  // the gradient to its caller instead of calling Apply.
+  virtual bool is_boundary() const { return false; }
+
+  absl::Span<const Edge> inputs() const { return inputs_; }
+  uint32_t output_count() const { return output_count_; }
+
+ protected:
+  explicit Node(Edges inputs, uint32_t output_count = 1);
+  // Frees a chain of any length without recursion.
+  ~Node() override;
+
+ private:
+  Edges inputs_;
+  const uint32_t output_count_;
+};
+
+// Empty for a tensor that needs no gradient.
+Edge EdgeOf(const Tensor& tensor);
+
+// Records that `tensor`, which nobody else has seen yet, is output `output` of `node`.
+void SetHistory(const Tensor& tensor, Ref<Node> node, uint32_t output = 0);
+
+// Whether operations on this thread are recorded; see NoGrad.
+bool IsRecording();
+
+}  // namespace weft::autograd
