@@ -1,0 +1,96 @@
+#include "core/model/safetensors.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "core/base/error.h"
+#include "core/model/safetensors_header.h"
+
+namespace weft {
+namespace {
+
+// Room for over 100,000 tensors. Parsed JSON takes many times the memory of its text.
+constexpr uint64_t kMaxHeaderBytes = 16 << 20;
+
+// Fills `out` with the next `count` bytes, which are known to exist.
+using ReadNext = absl::FunctionRef<void(char* out, size_t count)>;
+
+// Checkpoints in PyTorch's own formats are often mistaken for safetensors.
+const char* HintFor(std::string_view start) {
+  if (start.starts_with("PK\x03\x04")) return " (it looks like a zip archive, as from torch.save)";
+  if (start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) return " (it looks like a pickle)";
+  return "";
+}
+
+// The file is the header's length, the header, and then the tensors' bytes.
+std::map<std::string, Tensor> ReadTensors(uint64_t size, ReadNext read) {
+  uint64_t header_bytes = 0;
+  char start[sizeof header_bytes];
+  if (size < sizeof start) {
+    Throw(InvalidArgument("truncated: %d bytes are too few for a safetensors file", size));
+  }
+  read(start, sizeof start);
+  size -= sizeof start;
+  std::memcpy(&header_bytes, start, sizeof start);
+  if (header_bytes > kMaxHeaderBytes) {
+    Throw(InvalidArgument("not a safetensors file%s: a header of %d bytes is over the limit of %d",
+                          HintFor({start, sizeof start}), header_bytes, kMaxHeaderBytes));
+  }
+  if (header_bytes > size) {
+    Throw(InvalidArgument("truncated: the header takes %d bytes, but only %d follow", header_bytes,
+                          size));
+  }
+  std::string header(header_bytes, '\0');
+  read(header.data(), header.size());
+
+  std::map<std::string, Tensor> tensors;
+  for (SafetensorsEntry& entry : ParseSafetensorsHeader(header, size - header_bytes)) {
+    Tensor tensor = Tensor::Empty(entry.shape, entry.dtype);
+    char* bytes = tensor.raw_data();
+    read(bytes, tensor.nbytes());
+    // Reading any other byte than 0 or 1 as a bool is undefined.
+    if (entry.dtype == DType::kBool) {
+      std::transform(bytes, bytes + tensor.nbytes(), bytes, [](char byte) { return byte != 0; });
+    }
+    tensors.emplace(std::move(entry.name), std::move(tensor));
+  }
+  return tensors;
+}
+
+std::map<std::string, Tensor> ReadFile(const std::string& path) {
+  // This also refuses a directory, and a pipe, whose opening could block for ever.
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(path, error);
+  if (error == std::errc::not_supported) Throw(InvalidArgument("not a regular file"));
+  if (error) Throw(SystemFailure(error.value(), "cannot read"));
+  std::ifstream file(path, std::ios::binary);
+  if (!file) Throw(SystemFailure(errno, "cannot open"));
+  return ReadTensors(size, [&](char* out, size_t count) {
+    if (!file.read(out, static_cast<std::streamsize>(count))) {
+      Throw(Failure(Code::kDataLoss, "could not read all of its %d bytes", size));
+    }
+  });
+}
+
+}  // namespace
+
+std::map<std::string, Tensor> LoadSafetensors(const std::string& path) {
+  try {
+    return ReadFile(path);
+  } catch (const Error& error) {
+    Throw(Failure(error.code(), "%s: %s", path, error.message()));
+  }
+}
+
+std::map<std::string, Tensor> ParseSafetensors(std::string_view bytes) {
+  return ReadTensors(bytes.size(),
+                     [&](char* out, size_t count) { bytes.remove_prefix(bytes.copy(out, count)); });
+}
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/tensor/tensor.h"
+
+namespace weft {
+
+// Reads every tensor of a safetensors file into storage of its own. Throws Error, with the path
+// and the reason, for a file that cannot be read or is not well formed. The whole header is
+// checked first, so the tensors never take more memory than the file's size.
+std::map<std::string, Tensor> LoadSafetensors(const std::string& path);
+
+// The same for a file's contents.
+std::map<std::string, Tensor> ParseSafetensors(std::string_view bytes);
+
+}  // namespace weft
