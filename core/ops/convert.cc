@@ -1,0 +1,89 @@
+#include "core/ops/convert.h"
+
+#include <algorithm>
+#include <concepts>
+#include <limits>
+
+#include "core/ops/rules.h"
+#include "core/tensor/half.h"
+
+namespace weft::ops {
+namespace {
+
+// A bool from a file or a peer may be any byte, which C++'s bool may not.
+struct Truth {
+  uint8_t byte;
+};
+
+template <class F>
+void WithElementType(DType dtype, F body) {
+  switch (dtype) {
+    case DType::kUInt8:
+      return body(uint8_t{});
+    case DType::kInt8:
+      return body(int8_t{});
+    case DType::kInt16:
+      return body(int16_t{});
+    case DType::kInt32:
+      return body(int32_t{});
+    case DType::kInt64:
+      return body(int64_t{});
+    case DType::kFloat16:
+      return body(Float16{});
+    case DType::kFloat32:
+      return body(float{});
+    case DType::kFloat64:
+      return body(double{});
+    case DType::kBool:
+      return body(Truth{});
+    case DType::kBFloat16:
+      return body(BFloat16{});
+  }
+}
+
+template <class Target, class Source>
+Target Cast(Source value) {
+  if constexpr (std::same_as<Source, Truth>) {
+    return Cast<Target>(int32_t{value.byte != 0});
+  } else if constexpr (std::is_class_v<Source>) {
+    return Cast<Target>(static_cast<float>(value));
+  } else if constexpr (std::same_as<Target, Truth>) {
+    return {value != 0};
+  } else if constexpr (std::is_class_v<Target>) {
+    return Target(static_cast<float>(value));
+  } else if constexpr (std::integral<Target> && std::floating_point<Source>) {
+    const bool fits = value >= -0x1p63 && value < 0x1p63;
+    return static_cast<Target>(fits ? static_cast<int64_t>(value)
+                                    : std::numeric_limits<int64_t>::min());
+  } else {
+    return static_cast<Target>(value);
+  }
+}
+
+}  // namespace
+
+void Gather(const void* from, DType dtype, int64_t step, void* to, DType compute, int64_t count) {
+  WithElementType(dtype, [=]<class Source>(Source) {
+    WithComputeType(compute, [=]<class Target>(Target) {
+      const auto* in = static_cast<const Source*>(from);
+      auto* out = static_cast<Target*>(to);
+      if (step == 0) {
+        std::fill_n(out, count, Cast<Target>(*in));
+      } else {
+        for (int64_t i = 0; i < count; ++i) out[i] = Cast<Target>(in[i * step]);
+      }
+    });
+  });
+}
+
+void Scatter(const void* from, DType compute, void* to, DType dtype, int64_t step, int64_t count) {
+  WithElementType(dtype, [=]<class Target>(Target) {
+    WithComputeType(compute, [=]<class Source>(Source) {
+      const auto* in = static_cast<const Source*>(from);
+      auto* out = static_cast<Target*>(to);
+      for (int64_t i = 0; i < count; ++i) out[i * step] = Cast<Target>(in[i]);
+    });
+  });
+}
+
+}  // namespace weft::ops

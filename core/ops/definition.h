@@ -1,0 +1,76 @@
+#pragma once
+
+// All that a file of operators needs. An operator is a function declared in ops.h that checks its
+// arguments (rules.h), runs a kernel (elementwise.h) and attaches its gradient (history.h),
+// followed by a WEFT_OP for each of its schemas.
+
+#include <string>
+
+#include "core/function/make_function.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/history.h"
+#include "core/ops/ops.h"
+#include "core/ops/rules.h"
+
+// Makes a function or a lambda the built-in operator of `schema`. It goes in namespace weft, at
+// the start of a line, where the build finds it and adds `id` to the list that builtin.cc reads.
+// Of an operator's overloads, the first that fits serves a call that names none.
+#define WEFT_OP(id, schema, ...)                                       \
+  namespace ops::definitions {                                         \
+  Function Define_##id() { return MakeFunction(schema, __VA_ARGS__); } \
+  }                                                                    \
+  static_assert(true)
+
+namespace weft {
+
+template <>
+struct ValueTraits<Scalar> {
+  static Scalar From(const Value& value) {
+    if (value.kind() == Value::Kind::kBool) return value.ToBool();
+    if (value.kind() == Value::Kind::kInt) return value.ToInt();
+    return value.ToFloat();
+  }
+  static std::string TypeName() { return "Scalar"; }
+};
+
+// Borrows from the value.
+template <>
+struct ValueTraits<Operand> {
+  static Operand From(const Value& value) {
+    if (value.kind() == Value::Kind::kTensor) return value.ToTensor();
+    return value.As<Scalar>();
+  }
+  static std::string TypeName() { return "Tensor"; }
+};
+
+namespace ops {
+
+// For an enumeration that counts from 0 to `last`.
+template <class Enum>
+Enum EnumFrom(const Value& value, std::string_view what, Enum last) {
+  const int64_t number = value.ToInt();
+  if (number < 0 || number > static_cast<int64_t>(last)) {
+    Throw(InvalidArgument("%d is not the number of a %s", number, what));
+  }
+  return static_cast<Enum>(number);
+}
+
+}  // namespace ops
+
+template <>
+struct ValueTraits<Reduction> {
+  static Reduction From(const Value& value) {
+    return ops::EnumFrom(value, "reduction", Reduction::kSum);
+  }
+  static std::string TypeName() { return "int"; }
+};
+
+template <>
+struct ValueTraits<MemoryFormat> {
+  static MemoryFormat From(const Value& value) {
+    return ops::EnumFrom(value, "memory format", MemoryFormat::kChannelsLast3d);
+  }
+  static std::string TypeName() { return "MemoryFormat"; }
+};
+
+}  // namespace weft

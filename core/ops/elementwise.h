@@ -1,0 +1,44 @@
+#pragma once
+
+// Runs a kernel over operands of any dtype, shape and layout. The kernel sees only dense runs of
+// one compute type; whatever is not already so passes through small buffers. Nothing here records
+// a gradient.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "core/ops/operand.h"
+
+namespace weft::ops {
+
+inline constexpr size_t kMaxInputs = 4;
+
+// `count` dense elements of each input and of the output.
+struct Run {
+  // float32, float64 or int64.
+  DType dtype;
+  int64_t count;
+  void* out;
+  std::array<const void*, kMaxInputs> in;
+};
+
+using Kernel = void(const Run&);
+
+// A new dense tensor of dtype `result` and the inputs' broadcast shape. The kernel computes in
+// ComputeType(common).
+Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs, DType common,
+           DType result);
+inline Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs,
+                  DType common) {
+  return Map(op, kernel, inputs, common, common);
+}
+
+// Converts `source`, which broadcasts to `out` and does not overlap it. The version of `out`
+// stays as it is.
+void CopyInto(const Tensor& out, const Operand& source);
+
+// `x` itself if it is dense and of `dtype`, and otherwise such a copy.
+Tensor DenseAs(const Tensor& x, DType dtype);
+
+}  // namespace weft::ops

@@ -1,0 +1,97 @@
+// Matrix products.
+
+#include "core/ops/definition.h"
+#include "core/ops/gemm.h"
+
+namespace weft {
+namespace {
+
+// Mm(a, b), computed transposed if that gives it the layout of the matrix it is the gradient of.
+// A weight that was used through T() then gets a dense gradient with no copy.
+Tensor ProductInLayout(const Tensor& a, const Tensor& b, bool column_major) {
+  return column_major ? T(Mm(T(b), T(a))) : Mm(a, b);
+}
+
+// beta * addend + alpha * a * b, where `addend` may be undefined.
+Tensor MultiplyAdd(std::string_view op, const Tensor& addend, const Tensor& a, const Tensor& b,
+                   Scalar beta, Scalar alpha) {
+  ops::ExpectDefined(op, a, b);
+  if (a.rank() != 2 || b.rank() != 2 || a.size(1) != b.size(0)) {
+    ops::Reject(op, "cannot multiply %s by %s", Describe(a), Describe(b));
+  }
+  ops::ExpectSameDType(op, a, b);
+  if (a.dtype() == DType::kBool) ops::RejectDType(op, a.dtype());
+  const Tensor out = Tensor::Empty({a.size(0), b.size(1)}, ops::ComputeType(a.dtype()));
+  if (addend.defined()) {
+    ops::ExpectSameDType(op, addend, a);
+    if (!ops::BroadcastsTo(addend.shape(), out.shape())) {
+      ops::Reject(op, "cannot add %s to a product of shape %s", Describe(addend),
+                  ToString(out.shape()));
+    }
+  }
+  // With a beta of 0, not even a NaN in `addend` counts.
+  const bool accumulate = addend.defined() && beta.ToDouble() != 0;
+  if (accumulate && beta.ToDouble() == 1) {
+    ops::CopyInto(out, addend);
+  } else if (accumulate) {
+    ops::CopyInto(out, To(Detach(addend), out.dtype()) * Full({}, beta, out.dtype()));
+  }
+  ops::Gemm(a, b, alpha, out, accumulate);
+
+  const auto wrt_a = [alpha, layout = ops::IsColumnMajor(a)](const Tensor& dy, const Tensor& b) {
+    return ops::Scaled(ProductInLayout(dy, T(b), layout), alpha.ToDouble());
+  };
+  const auto wrt_b = [alpha, layout = ops::IsColumnMajor(b)](const Tensor& dy, const Tensor& a) {
+    return ops::Scaled(ProductInLayout(T(a), dy, layout), alpha.ToDouble());
+  };
+  return ops::History(op, ops::DenseAs(out, a.dtype()))
+      .Wrt(addend, [beta](const Tensor& dy) { return ops::Scaled(dy, beta.ToDouble()); })
+      .Wrt(a, wrt_a, b)
+      .Wrt(b, wrt_b, a)
+      .Finish();
+}
+
+}  // namespace
+
+Tensor Mm(const Tensor& a, const Tensor& b) { return MultiplyAdd("aten::mm", {}, a, b, 0, 1); }
+WEFT_OP(mm, "aten::mm(Tensor self, Tensor mat2) -> Tensor", Mm);
+
+Tensor Addmm(const Tensor& addend, const Tensor& a, const Tensor& b, Scalar beta, Scalar alpha) {
+  constexpr std::string_view kOp = "aten::addmm";
+  ops::ExpectDefined(kOp, addend);
+  return MultiplyAdd(kOp, addend, a, b, beta, alpha);
+}
+WEFT_OP(addmm,
+        "aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) "
+        "-> Tensor",
+        Addmm);
+
+Tensor Linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  constexpr std::string_view kOp = "aten::linear";
+  ops::ExpectDefined(kOp, x, weight);
+  if (x.rank() == 0 || weight.rank() == 0 || weight.rank() > 2 || x.size(-1) != weight.size(-1)) {
+    ops::Reject(kOp, "input %s does not fit weight %s", Describe(x), Describe(weight));
+  }
+  if (x.rank() == 2 && weight.rank() == 2) return MultiplyAdd(kOp, bias, x, T(weight), 1, 1);
+
+  Shape shape(x.shape().begin(), x.shape().end() - 1);
+  if (weight.rank() == 2) shape.push_back(weight.size(0));
+  if (bias.defined() && !ops::BroadcastsTo(bias.shape(), shape)) {
+    ops::Reject(kOp, "cannot add bias %s to a result of shape %s", Describe(bias), ToString(shape));
+  }
+  const auto as_matrix = [](const Tensor& rows) {
+    const ops::Axis axis(rows.shape(), rows.rank() - 1, rows.rank() - 1);
+    return Reshape(rows, {axis.outer, axis.extent});
+  };
+  const bool fuse_bias = !bias.defined() || (bias.rank() <= 1 && weight.rank() == 2);
+  if (!fuse_bias) ops::ExpectSameDType(kOp, bias, x);
+  const Tensor y =
+      Reshape(Linear(as_matrix(x), as_matrix(weight), fuse_bias ? bias : Tensor()), shape);
+  return fuse_bias ? y : y + bias;
+}
+WEFT_OP(linear, "aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor",
+        [](const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias) {
+          return Linear(x, weight, bias.value_or(Tensor()));
+        });
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+#pragma once
+
+// The shape and dtype rules that operators share. `op` is the name that their errors start with.
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/base/error.h"
+#include "core/ops/operand.h"
+
+namespace weft::ops {
+
+template <class... Args>
+[[noreturn, gnu::cold]] void Reject(std::string_view op, const absl::FormatSpec<Args...>& format,
+                                    const Args&... args) {
+  Throw(InvalidArgument("%s: %s", op, absl::StrFormat(format, args...)));
+}
+
+// Throws UNIMPLEMENTED.
+[[noreturn]] void RejectDType(std::string_view op, DType dtype);
+
+template <class... Tensors>
+void ExpectDefined(std::string_view op, const Tensors&... tensors) {
+  if (!(tensors.defined() && ...)) Reject(op, "got an undefined tensor");
+}
+void ExpectSameDType(std::string_view op, const Tensor& a, const Tensor& b);
+
+// Rejects negative sizes, and shapes too large for any tensor.
+void ExpectValidShape(std::string_view op, ShapeView shape, DType dtype);
+
+inline Shape ShapeOf(const Tensor& x) { return Shape(x.shape().begin(), x.shape().end()); }
+
+// `dim` counted from the front. A tensor of rank 0 answers to 0 and -1.
+int64_t WrapDim(std::string_view op, int64_t dim, const Tensor& x);
+
+Shape BroadcastShape(std::string_view op, absl::Span<const Operand> operands);
+bool BroadcastsTo(ShapeView from, ShapeView to);
+
+// The dtype that mixed operands promote to. Tensors of rank 0, and numbers after them, count only
+// if they are of a higher kind (bool, integer, float) than the rest.
+DType CommonType(std::string_view op, absl::Span<const Operand> operands);
+// The dtype of a tensor made from `number`.
+DType DefaultType(const Scalar& number);
+
+// The dtype that kernels hold elements of `dtype` in: float32, float64 or int64.
+inline DType ComputeType(DType dtype) {
+  if (dtype == DType::kFloat64) return dtype;
+  return IsFloating(dtype) ? DType::kFloat32 : DType::kInt64;
+}
+
+// Calls `body` with a zero of the C++ type of ComputeType(dtype).
+template <class F>
+void WithComputeType(DType dtype, F body) {
+  if (!IsFloating(dtype)) return body(int64_t{});
+  return dtype == DType::kFloat64 ? body(double{}) : body(float{});
+}
+// The same for a dtype known to be floating.
+template <class F>
+void WithFloatType(DType dtype, F body) {
+  return dtype == DType::kFloat64 ? body(double{}) : body(float{});
+}
+
+// A dense tensor seen as [outer, extent, inner] around some adjacent dimensions.
+struct Axis {
+  // Around the dimensions from `first` to `last` inclusive.
+  Axis(ShapeView shape, int64_t first, int64_t last);
+
+  int64_t outer = 1;
+  int64_t extent = 1;
+  int64_t inner = 1;
+};
+
+}  // namespace weft::ops

@@ -1,0 +1,104 @@
+// What Highway kernels share. Like them, it is compiled once for each instruction set, hence the
+// unusual guard. Include it after <hwy/foreach_target.h>.
+#if defined(WEFT_CORE_OPS_SIMD_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef WEFT_CORE_OPS_SIMD_INL_H_
+#undef WEFT_CORE_OPS_SIMD_INL_H_
+#else
+#define WEFT_CORE_OPS_SIMD_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "core/ops/elementwise.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The elements of any array that one vector covers: all its lanes, or fewer at the array's end.
+template <class D, bool kWhole>
+struct Window {
+  using Element = hn::TFromD<D>;
+
+  // Lanes past the end are zero.
+  HWY_INLINE hn::Vec<D> Load(const Element* array) const {
+    if (kWhole) return hn::LoadU(D(), array + first);
+#if HWY_MEM_OPS_MIGHT_FAULT
+    HWY_ALIGN Element lanes[hn::MaxLanes(D())] = {};
+    hn::SafeCopyN(count, D(), array + first, lanes);
+    return hn::Load(D(), lanes);
+#else
+    return hn::MaskedLoad(hn::FirstN(D(), count), D(), array + first);
+#endif
+  }
+
+  HWY_INLINE void Store(hn::Vec<D> values, Element* array) const {
+    if (kWhole) return hn::StoreU(values, D(), array + first);
+#if HWY_MEM_OPS_MIGHT_FAULT
+    HWY_ALIGN Element lanes[hn::MaxLanes(D())];
+    hn::Store(values, D(), lanes);
+    hn::SafeCopyN(count, D(), lanes, array + first);
+#else
+    hn::BlendedStore(values, hn::FirstN(D(), count), D(), array + first);
+#endif
+  }
+
+  // `values`, with `padding` in the lanes past the end.
+  HWY_INLINE hn::Vec<D> Pad(hn::Vec<D> values, hn::Vec<D> padding) const {
+    return kWhole ? values : hn::IfThenElse(hn::FirstN(D(), count), values, padding);
+  }
+
+  int64_t first;
+  size_t count;
+};
+
+// Calls `body` with each Window of an array of `count` elements.
+template <class D, class F>
+HWY_INLINE void ForEachWindow(D d, int64_t count, F body) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  int64_t first = 0;
+  for (; first + lanes <= count; first += lanes) body(Window<D, true>{first, hn::Lanes(d)});
+  if (first < count) body(Window<D, false>{first, static_cast<size_t>(count - first)});
+}
+
+// Calls `body` with the Highway tag of a floating compute type, or of any compute type.
+template <class F>
+HWY_INLINE void WithFloatTag(DType dtype, F body) {
+  dtype == DType::kFloat64 ? body(hn::ScalableTag<double>()) : body(hn::ScalableTag<float>());
+}
+template <class F>
+HWY_INLINE void WithTag(DType dtype, F body) {
+  dtype == DType::kInt64 ? body(hn::ScalableTag<int64_t>()) : WithFloatTag(dtype, body);
+}
+
+template <class D, class F, size_t... kInput>
+HWY_INLINE void MapWindows(D d, const ops::Run run, F formula, std::index_sequence<kInput...>) {
+  using Element = hn::TFromD<D>;
+  ForEachWindow(d, run.count, [&](auto at) HWY_ATTR {
+    at.Store(formula(d, at.Load(static_cast<const Element*>(run.in[kInput]))...),
+             static_cast<Element*>(run.out));
+  });
+}
+
+// The body of an ops::Kernel. `formula` takes the tag and a vector of each of the inputs.
+template <size_t kInputs, class F>
+HWY_INLINE void MapFloats(const ops::Run& run, F formula) {
+  WithFloatTag(run.dtype, [&](auto d) HWY_ATTR {
+    MapWindows(d, run, formula, std::make_index_sequence<kInputs>());
+  });
+}
+template <size_t kInputs, class F>
+HWY_INLINE void MapNumbers(const ops::Run& run, F formula) {
+  WithTag(run.dtype, [&](auto d) HWY_ATTR {
+    MapWindows(d, run, formula, std::make_index_sequence<kInputs>());
+  });
+}
+
+}  // namespace weft::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
