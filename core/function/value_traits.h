@@ -149,6 +149,7 @@ struct ListTraits {
     for (const Value& item : value.items()) list.push_back(ItemTraits::From(item));
     return list;
   }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the items are moved from.
   static Value To(List list) {
     Value::Items items;
     items.reserve(list.size());
@@ -171,8 +172,10 @@ struct ValueTraits<std::tuple<T...>> {
     if (items.size() != sizeof...(T)) {
       Throw(InvalidArgument("expected %s, got %d items", TypeName(), items.size()));
     }
-    [[maybe_unused]] size_t next = 0;
-    return std::tuple<T...>{ValueTraits<T>::From(items[next++])...};
+    return [&]<size_t... I>(std::index_sequence<I...>) {
+      return std::tuple<T...>(ValueTraits<T>::From(items[I])...);
+    }
+    (std::index_sequence_for<T...>());
   }
   static Value To(std::tuple<T...> tuple) {
     Value::Items items;
@@ -196,6 +199,7 @@ struct ValueTraits<std::map<std::string, T>> {
     }
     return map;
   }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the items are moved from.
   static Value To(std::map<std::string, T> map) {
     Value::Entries entries;
     entries.reserve(map.size());
