@@ -189,6 +189,7 @@ TEST_P(OperatorProperties, RowsLongerThanTheBuffersAreComputedWhole) {
   const Tensor column = Labels({kRows, 1}, 50);
   const std::vector<int64_t> elements = matrix.ToVector<int64_t>();
   std::vector<int64_t> expected;
+  expected.reserve(elements.size());
   for (int64_t i = 0; i < kRows * kColumns; ++i) {
     expected.push_back((elements[i] + int64_t{7} * row.data<int16_t>()[i % kColumns]) *
                        column.data<int64_t>()[i / kColumns]);
