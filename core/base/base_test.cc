@@ -265,14 +265,14 @@ TEST(MailboxTest, TheWaitingThreadRunsTasksInOrder) {
     }
     done.Fail(absl::AbortedError("over"));
   });
-  EXPECT_EQ(mailbox->RunUntil(done.future()), absl::AbortedError("over"));
+  EXPECT_EQ(mailbox->RunUntil(*done.future().state()), absl::AbortedError("over"));
   EXPECT_EQ(next, 1000);
 }
 
 TEST(MailboxTest, LateTasksGoToTheParent) {
   const Ref<ManualExecutor> parent = MakeRef<ManualExecutor>();
   const Ref<Mailbox> mailbox = MakeRef<Mailbox>(parent);
-  EXPECT_TRUE(mailbox->RunUntil(Future<Done>::Ready({})).ok());
+  EXPECT_TRUE(mailbox->RunUntil(*Future<Done>::Ready({}).state()).ok());
   bool ran = false;
   mailbox->Post([&] { ran = true; });
   EXPECT_FALSE(ran);

@@ -81,7 +81,7 @@ class ByteReader {
     for (int shift = 0; shift < 64; shift += 7) {
       const auto byte = Fixed<uint8_t>();
       value |= static_cast<uint64_t>(byte & 0x7F) << shift;
-      if (byte < 0x80) return value;
+      if (byte < 0x80) return ok_ ? value : 0;
     }
     Invalidate();
     return 0;

@@ -70,6 +70,9 @@ void FutureCore::Publish() {
     ready_.store(true, std::memory_order_release);
     callbacks.swap(callbacks_);
   }
+  if (callbacks.empty()) return;
+  // A callback may destroy the promise that is being fulfilled.
+  const Ref<FutureCore> keep_alive(this);
   for (Callback& callback : callbacks) callback(*this);
 }
 

@@ -163,6 +163,7 @@ class Promise {
   }
 
   Future<T> future() const { return Future<T>(state_); }
+  bool ready() const { return state_->ready(); }
 
   // Each returns false, and changes nothing, if the future already has an outcome.
   bool Set(T value) const { return state_->Set(std::move(value)); }

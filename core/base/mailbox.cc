@@ -15,8 +15,8 @@ void Mailbox::Post(Task task) {
   if (doorbell) doorbell->Set({});
 }
 
-absl::Status Mailbox::RunUntil(const Future<Done>& done) {
-  done.OnReady([self = Ref<Mailbox>(this)](const Future<Done>&) {
+absl::Status Mailbox::RunUntil(FutureCore& done) {
+  done.OnReady([self = Ref<Mailbox>(this)](FutureCore&) {
     self->Post([self] {
       const std::lock_guard lock(self->mutex_);
       self->closed_ = true;

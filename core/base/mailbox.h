@@ -13,13 +13,13 @@ namespace weft {
 // uses it to take the later steps of a protocol itself instead of waking another thread.
 class Mailbox final : public Executor {
  public:
-  // The thread waits through `parent`, which also gets the tasks that come after RunUntil.
+  // The thread waits through `parent` (not null), which also gets the tasks after RunUntil.
   explicit Mailbox(Ref<Executor> parent) : parent_(std::move(parent)) {}
 
   void Post(Task task) override;
 
   // Runs posted tasks until `done` is ready, and returns its outcome. Call it once.
-  absl::Status RunUntil(const Future<Done>& done);
+  absl::Status RunUntil(FutureCore& done);
 
  private:
   const Ref<Executor> parent_;
