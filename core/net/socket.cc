@@ -27,6 +27,11 @@ void SendWithoutDelay(const Fd& socket) {
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
+void ShareAddress(const Fd& socket) {
+  const int on = 1;
+  setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+}
+
 absl::StatusOr<Fd> OpenSocket(const Address& address) {
   Fd fd(socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!fd.valid()) return SystemFailure(errno, "cannot open a socket");
@@ -148,13 +153,22 @@ bool Address::is_loopback() const {
 absl::StatusOr<Fd> Listen(const Address& address) {
   WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
   // Lets a restarted worker have its port back while old connections linger.
-  const int on = 1;
-  setsockopt(fd.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  ShareAddress(fd);
   if (bind(fd.get(), address.raw(), address.size()) != 0 || listen(fd.get(), SOMAXCONN) != 0) {
     const int error = errno;
     return Failure(error == EADDRINUSE ? Code::kAlreadyExists : Code::kUnavailable,
                    "cannot listen on %s: %s", address.ToString(), ErrorText(error));
   }
+  return fd;
+}
+
+absl::StatusOr<Fd> ReserveLoopbackPort() {
+  WEFT_ASSIGN_OR_RETURN(const Address address, Address::Parse("127.0.0.1:0"));
+  WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
+  if (bind(fd.get(), address.raw(), address.size()) != 0) {
+    return SystemFailure(errno, "cannot find a free port");
+  }
+  ShareAddress(fd);  // Only now, so that the port chosen was not a shared one.
   return fd;
 }
 

@@ -58,6 +58,10 @@ class Address {
 // Binds that address alone. A port in use is ALREADY_EXISTS.
 absl::StatusOr<Fd> Listen(const Address& address);
 
+// Binds a free loopback port without listening. While the socket lives the system gives that port
+// to nobody, yet Listen() can still ask for it by number.
+absl::StatusOr<Fd> ReserveLoopbackPort();
+
 // Starts to connect. Once the socket is writable, ConnectOutcome() tells how that went. Both give
 // NOT_FOUND if nothing listens there.
 absl::StatusOr<Fd> StartConnect(const Address& address);

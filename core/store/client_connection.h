@@ -1,0 +1,54 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "core/base/clock.h"
+#include "core/base/status_macros.h"
+#include "core/net/socket.h"
+#include "core/store/protocol.h"
+
+namespace weft::store {
+
+// A client's blocking connection to a store, for one thread at a time. Once it has given
+// UNAVAILABLE, which names the store, it is out of step and must be dropped.
+class ClientConnection {
+ public:
+  // Connects and checks that a store answers. FAILED_PRECONDITION if something else listens there.
+  static absl::StatusOr<ClientConnection> Open(const net::Address& address, Duration timeout);
+
+  // Sends the requests together, or none if one is over a limit (INVALID_ARGUMENT).
+  absl::Status Send(std::initializer_list<Request> requests);
+  // Sends a request that has no reply, and waits until the server has carried it out.
+  absl::Status SendAndConfirm(Request request);
+
+  // Whether there is something to read by `deadline`; the end of the stream counts.
+  bool AwaitReply(TimePoint deadline) const;
+
+  // These give up on a server that stays silent for long.
+  template <class T>
+  absl::StatusOr<T> Read() {
+    T number{};
+    WEFT_RETURN_IF_ERROR(ReadBytes(reinterpret_cast<char*>(&number), sizeof number));
+    return number;
+  }
+  absl::StatusOr<std::string> ReadBlob();
+  template <class T>
+  absl::Status Expect(T expected) {
+    WEFT_ASSIGN_OR_RETURN(const T number, Read<T>());
+    return number == expected ? absl::OkStatus() : Lost("it sent a reply that no store would");
+  }
+
+ private:
+  ClientConnection(net::Fd socket, const net::Address& address)
+      : socket_(std::move(socket)), address_(address) {}
+
+  absl::Status ReadBytes(char* out, size_t size);
+  absl::Status AwaitProgress(short events) const;
+  absl::Status Lost(absl::string_view cause) const;
+
+  net::Fd socket_;
+  net::Address address_;
+};
+
+}  // namespace weft::store

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "absl/strings/cord.h"
+#include "core/net/reactor.h"
+#include "core/net/socket.h"
+#include "core/store/key_value_table.h"
+#include "core/store/protocol.h"
+
+namespace weft::store {
+
+// The server's side of one client's connection. It takes no more requests while a reply is unsent,
+// so a client that does not read stalls only itself. Poller only.
+class ServerSession final : private KeyValueTable::Waiter {
+ public:
+  // `on_end` must destroy the session.
+  ServerSession(net::Reactor& reactor, net::Fd socket, KeyValueTable& table,
+                std::function<void(ServerSession*)> on_end);
+  ~ServerSession();
+
+  bool has_unsent_replies() const { return !unsent_.empty(); }
+
+ private:
+  void OnWaitOver() override;
+  // Does what can be done without waiting. Any failure ends the session.
+  absl::Status Serve();
+  absl::Status Execute(Request request);
+  absl::Status Flush();
+  void UpdateWatch();
+
+  template <class T>
+  void Reply(T number) {
+    unsent_.Append(absl::string_view(reinterpret_cast<const char*>(&number), sizeof number));
+  }
+  void ReplyBlob(const absl::Cord& blob);
+
+  const net::Fd socket_;
+  KeyValueTable& table_;
+  net::Reactor::Watch watch_;
+  RequestParser parser_;
+  absl::Cord unsent_;
+};
+
+}  // namespace weft::store

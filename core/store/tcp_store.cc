@@ -1,0 +1,198 @@
+#include "core/store/tcp_store.h"
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+
+#include "core/store/client_connection.h"
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::steady_clock;
+using store::ClientConnection;
+using store::Op;
+using store::Request;
+using Strings = std::vector<std::string>;
+
+constexpr Duration kFirstRetryPause = 1ms;
+constexpr Duration kLongestRetryPause = 100ms;
+// One attempt to connect gets long enough for a busy store, but not to hide a silent listener.
+constexpr Duration kShortestAttempt = 1s;
+constexpr Duration kLongestAttempt = 10s;
+
+// Whether the keys were all set by `deadline`.
+absl::StatusOr<bool> AwaitKeys(ClientConnection& connection, const Strings& keys,
+                               TimePoint deadline) {
+  WEFT_RETURN_IF_ERROR(connection.Send({{Op::kWait, keys}}));
+  if (connection.AwaitReply(deadline)) {
+    WEFT_RETURN_IF_ERROR(connection.Expect(store::kWaitOver));
+    return true;
+  }
+  WEFT_RETURN_IF_ERROR(connection.Send({{Op::kCancelWait}}));
+  WEFT_ASSIGN_OR_RETURN(const uint8_t first, connection.Read<uint8_t>());
+  if (first == store::kWaitCancelled) return false;
+  WEFT_RETURN_IF_ERROR(connection.Expect(store::kWaitCancelled));
+  return true;
+}
+
+// A connection carries one operation at a time, so threads that overlap each get their own.
+class TcpStore final : public Store {
+ public:
+  TcpStore(const net::Address& address, ClientConnection connection) : address_(address) {
+    idle_.push_back(std::move(connection));
+  }
+
+  absl::Status MultiSet(const Strings& keys, const Strings& values) override {
+    if (keys.size() != values.size()) {
+      return InvalidArgument("cannot set %d keys to %d values", keys.size(), values.size());
+    }
+    return WithConnection([&](ClientConnection& connection) {
+      return connection.SendAndConfirm({Op::kMultiSet, keys, values});
+    });
+  }
+
+  absl::StatusOr<Strings> MultiGet(const Strings& keys, Duration timeout) override {
+    const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
+    while (true) {
+      WEFT_RETURN_IF_ERROR(WaitUntil(keys, deadline, timeout));
+      WEFT_ASSIGN_OR_RETURN(Strings values, AskForBlobs({Op::kMultiGet, keys}));
+      // A key that was deleted after the wait also reads as empty.
+      if (std::ranges::none_of(values, &std::string::empty)) return values;
+      WEFT_ASSIGN_OR_RETURN(const bool all_exist, Check(keys));
+      if (all_exist) return values;
+    }
+  }
+
+  absl::Status Wait(const Strings& keys, Duration timeout) override {
+    return WaitUntil(keys, DeadlineAfter(steady_clock::now(), timeout), timeout);
+  }
+
+  absl::StatusOr<bool> Check(const Strings& keys) override {
+    WEFT_ASSIGN_OR_RETURN(const uint8_t reply, AskForNumber<uint8_t>({Op::kCheck, keys}));
+    return reply == store::kAllExist;
+  }
+
+  absl::StatusOr<int64_t> Add(const std::string& key, int64_t amount) override {
+    absl::StatusOr<int64_t> sum = AskForNumber<int64_t>({Op::kAdd, {key}, {}, amount});
+    // Hanging up is the server's only way to refuse.
+    if (absl::IsUnavailable(sum.status()) && Check({key}).value_or(false)) {
+      return Failure(Code::kFailedPrecondition,
+                     "the store at %s did not add %d to \"%s\", whose value may not be a number",
+                     address_.ToString(), amount, key);
+    }
+    return sum;
+  }
+
+  absl::StatusOr<std::string> CompareSet(const std::string& key, const std::string& expected,
+                                         const std::string& desired) override {
+    WEFT_ASSIGN_OR_RETURN(Strings reply,
+                          AskForBlobs({Op::kCompareSet, {key}, {expected, desired}}));
+    return std::move(reply.front());
+  }
+
+  absl::StatusOr<bool> Delete(const std::string& key) override {
+    WEFT_ASSIGN_OR_RETURN(const int64_t deleted, AskForNumber<int64_t>({Op::kDelete, {key}}));
+    return deleted == 1;
+  }
+
+ private:
+  absl::StatusOr<ClientConnection> TakeConnection() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+      lock.unlock();
+      return ClientConnection::Open(address_, kLongestAttempt);
+    }
+    ClientConnection connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+
+  template <class Exchange, class Result = std::invoke_result_t<Exchange, ClientConnection&>>
+  Result WithConnection(const Exchange& exchange) {
+    WEFT_ASSIGN_OR_RETURN(ClientConnection connection, TakeConnection());
+    Result result = exchange(connection);
+    if (result.ok()) {
+      const std::lock_guard lock(mutex_);
+      idle_.push_back(std::move(connection));
+    }
+    return result;
+  }
+
+  template <class T>
+  absl::StatusOr<T> AskForNumber(Request request) {
+    return WithConnection([&](ClientConnection& connection) -> absl::StatusOr<T> {
+      WEFT_RETURN_IF_ERROR(connection.Send({std::move(request)}));
+      return connection.Read<T>();
+    });
+  }
+
+  // The reply has a blob for each key.
+  absl::StatusOr<Strings> AskForBlobs(Request request) {
+    return WithConnection([&](ClientConnection& connection) -> absl::StatusOr<Strings> {
+      Strings blobs(request.keys.size());
+      WEFT_RETURN_IF_ERROR(connection.Send({std::move(request)}));
+      for (std::string& blob : blobs) {
+        WEFT_ASSIGN_OR_RETURN(blob, connection.ReadBlob());
+      }
+      return blobs;
+    });
+  }
+
+  absl::Status WaitUntil(const Strings& keys, TimePoint deadline, Duration timeout) {
+    const auto await = [&](ClientConnection& connection) {
+      return AwaitKeys(connection, keys, deadline);
+    };
+    WEFT_ASSIGN_OR_RETURN(const bool all_set, WithConnection(await));
+    if (all_set) return absl::OkStatus();
+    const std::string others =
+        keys.size() > 1 ? absl::StrFormat(" and %d more keys", keys.size() - 1) : "";
+    return Failure(Code::kDeadlineExceeded, "waited %s for \"%s\"%s in the store at %s",
+                   FormatDuration(timeout), keys.empty() ? "" : keys.front(), others,
+                   address_.ToString());
+  }
+
+  const net::Address address_;
+  std::mutex mutex_;
+  std::vector<ClientConnection> idle_;
+};
+
+absl::StatusOr<std::unique_ptr<Store>> TryToConnect(const std::string& host, int port,
+                                                    Duration timeout) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<net::Address> addresses,
+                        net::Address::Resolve(host, port));
+  absl::Status failure;
+  for (const net::Address& address : addresses) {
+    absl::StatusOr<ClientConnection> connection = ClientConnection::Open(address, timeout);
+    if (connection.ok()) {
+      // PyTorch's clients put a slash before every key.
+      return WithPrefix("", std::make_shared<TcpStore>(address, *std::move(connection)));
+    }
+    if (failure.ok() || absl::IsUnavailable(failure)) failure = connection.status();
+  }
+  return failure;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(const std::string& host, int port,
+                                                      Duration timeout) {
+  if (port == 0) return InvalidArgument("cannot connect to port 0; give the store's own port");
+  const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
+  // Growing slowly keeps the time lost to the last pause a small part of the whole wait.
+  for (Duration pause = kFirstRetryPause;;
+       pause = std::min(pause + pause / 4, kLongestRetryPause)) {
+    auto store = TryToConnect(
+        host, port, std::clamp(deadline - steady_clock::now(), kShortestAttempt, kLongestAttempt));
+    if (!absl::IsUnavailable(store.status())) return store;
+    const Duration left = deadline - steady_clock::now();
+    if (left <= Duration::zero()) {
+      return Failure(Code::kDeadlineExceeded, "no store came up at %s:%d within %s (%s)", host,
+                     port, FormatDuration(timeout), store.status().message());
+    }
+    std::this_thread::sleep_for(std::min(pause, left));
+  }
+}
+
+}  // namespace weft
