@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/tensor/storage.h"
+
+namespace weft {
+
+// What one message may hold, envelope and attachments together. A receiver checks both before it
+// allocates, and closes a link that exceeds them.
+inline constexpr uint64_t kMaxMessageBytes = uint64_t{16} << 30;
+inline constexpr size_t kMaxAttachments = 16384;
+
+// Bytes that travel beside an envelope without being copied into it. Never empty. A received one
+// is the whole of a storage of its own.
+struct Attachment {
+  Ref<Storage> storage;
+  size_t offset = 0;
+  size_t size = 0;
+};
+using Attachments = std::vector<Attachment>;
+
+enum class Urgency : uint8_t {
+  kNow,
+  // More is likely to follow, so the message may wait a fraction of a millisecond to share a write.
+  kSoon,
+};
+
+// A two-way connection between two workers. Until it closes, each message arrives exactly once,
+// but not necessarily in order. Thread-safe.
+class Link {
+ public:
+  // Its methods must not block or throw. All the observers of one network are called by one thread
+  // at a time, and never from inside a method of Link or Network.
+  class Observer {
+   public:
+    virtual ~Observer() = default;
+    virtual void OnMessage(std::string_view envelope, Attachments& attachments) = 0;
+    // The last call, after which the link lets go of its observer. NOT_FOUND means that the link
+    // never opened because the worker that was dialled is no longer there.
+    virtual void OnClosed(const absl::Status& reason) = 0;
+  };
+
+  virtual ~Link() = default;
+
+  // Never blocks. Copies `envelope`, which is not empty, and shares the attachments until they are
+  // sent. On a closed link it does nothing.
+  virtual void Send(std::string_view envelope, Attachments attachments, Urgency urgency) = 0;
+  // Messages still on their way may be lost.
+  virtual void Close(absl::Status reason) = 0;
+  // The transport's name; empty until the link has opened.
+  virtual std::string transport() const = 0;
+};
+
+// One worker's means of making links.
+class Network {
+ public:
+  using AcceptFunction = std::function<std::shared_ptr<Link::Observer>(std::shared_ptr<Link>)>;
+
+  virtual ~Network() = default;
+
+  // What others pass to Dial() to reach this worker, and no later one.
+  virtual std::string address() const = 0;
+  // Begins to accept links. Call it once, before anything runs.
+  virtual void Serve(AcceptFunction accept) = 0;
+  // Thread-safe. Returns at once; the link queues until it opens. A worker may dial itself.
+  virtual std::shared_ptr<Link> Dial(const std::string& address,
+                                     std::shared_ptr<Link::Observer> observer) = 0;
+};
+
+}  // namespace weft

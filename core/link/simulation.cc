@@ -1,0 +1,153 @@
+#include "core/link/simulation.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/base/future.h"
+
+namespace weft {
+namespace {
+
+// The same bytes, as a receiver would get them.
+Attachments CopyOf(const Attachments& attachments) {
+  Attachments copies;
+  copies.reserve(attachments.size());
+  for (const Attachment& original : attachments) {
+    Ref<Storage> storage = Storage::Allocate(original.size);
+    std::memcpy(storage->data(), original.storage->data() + original.offset, original.size);
+    copies.push_back({std::move(storage), 0, original.size});
+  }
+  return copies;
+}
+
+}  // namespace
+
+// One end of a link.
+class Simulation::End final : public Link, public std::enable_shared_from_this<End> {
+ public:
+  explicit End(Simulation& simulation) : simulation_(simulation) {}
+
+  void Send(std::string_view envelope, Attachments attachments, Urgency) override {
+    ++simulation_.messages_sent_;
+    simulation_.Post([far = far.lock(), envelope = std::string(envelope),
+                      attachments = CopyOf(attachments)]() mutable {
+      if (far && far->observer) std::shared_ptr(far->observer)->OnMessage(envelope, attachments);
+    });
+  }
+
+  void Close(absl::Status reason) override {
+    simulation_.Post([near = shared_from_this(), reason] {
+      near->Report(reason);
+      if (const auto far = near->far.lock()) far->Report(absl::UnavailableError("link closed"));
+    });
+  }
+
+  std::string transport() const override { return far.expired() ? "" : "simulated"; }
+
+  void Report(const absl::Status& reason) {
+    if (observer) std::exchange(observer, nullptr)->OnClosed(reason);
+  }
+
+  std::weak_ptr<End> far;
+  std::shared_ptr<Observer> observer;
+
+ private:
+  Simulation& simulation_;
+};
+
+class Simulation::Host final : public Network {
+ public:
+  Host(Simulation& simulation, std::string name)
+      : simulation_(simulation), name_(std::move(name)) {}
+
+  std::string address() const override { return name_; }
+  void Serve(AcceptFunction accept) override { simulation_.listeners_[name_] = std::move(accept); }
+
+  std::shared_ptr<Link> Dial(const std::string& address,
+                             std::shared_ptr<Link::Observer> observer) override {
+    auto near = std::make_shared<End>(simulation_);
+    near->observer = std::move(observer);
+    simulation_.ends_.emplace(name_, near);
+    const auto listener = simulation_.listeners_.find(address);
+    if (listener == simulation_.listeners_.end() || !simulation_.listeners_.contains(name_)) {
+      near->Close(absl::NotFoundError("nothing listens there"));
+      return near;
+    }
+    auto far = std::make_shared<End>(simulation_);
+    simulation_.ends_.emplace(address, far);
+    near->far = far;
+    far->far = near;
+    far->observer = listener->second(far);
+    return near;
+  }
+
+ private:
+  Simulation& simulation_;
+  const std::string name_;
+};
+
+std::shared_ptr<Network> Simulation::AddHost() {
+  return std::make_shared<Host>(*this, "host" + std::to_string(++serial_));
+}
+
+void Simulation::CutLinks(const Network& host) {
+  const auto [first, last] = ends_.equal_range(host.address());
+  for (auto end = first; end != last; ++end) end->second->Close(absl::UnavailableError("link cut"));
+}
+
+void Simulation::Crash(const Network& host) {
+  listeners_.erase(host.address());
+  CutLinks(host);
+}
+
+void Simulation::RunFor(Duration span) {
+  const TimePoint end = now_ + span;
+  while (RunNext(end)) {
+  }
+  now_ = std::max(now_, end);
+}
+
+void Simulation::Clear() {
+  listeners_.clear();
+  for (const auto& [host, end] : std::exchange(ends_, {})) end->observer = nullptr;
+  while (!events_.empty()) std::exchange(events_, {}).clear();
+}
+
+Clock::Timer Simulation::RunAt(TimePoint due, Task task) {
+  const Timer timer{due, ++serial_};
+  events_.emplace(timer, std::move(task));
+  return timer;
+}
+
+void Simulation::Cancel(Timer timer) { events_.extract(timer); }
+
+void Simulation::Post(Task task) {
+  // Spread over three orders of magnitude, so that one message can trail a whole exchange.
+  const uint64_t longest = uint64_t{1000} << (random_() % 11);
+  RunAt(now_ + Duration(random_() % longest), std::move(task));
+}
+
+bool Simulation::Await(FutureCore& future, Duration timeout) {
+  const TimePoint deadline = DeadlineAfter(now_, timeout);
+  while (!future.ready()) {
+    if (RunNext(deadline)) continue;
+    if (deadline == kNever) {
+      std::fputs("simulation: waiting for a future that nothing will complete\n", stderr);
+      std::abort();
+    }
+    now_ = std::max(now_, deadline);
+    return false;
+  }
+  return true;
+}
+
+bool Simulation::RunNext(TimePoint limit) {
+  if (events_.empty() || events_.begin()->first.due > limit) return false;
+  auto event = events_.extract(events_.begin());
+  now_ = std::max(now_, event.key().due);
+  event.mapped()();
+  return true;
+}
+
+}  // namespace weft

@@ -1,0 +1,331 @@
+#include "core/transport/connection.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "core/base/status_macros.h"
+#include "core/transport/pipe_guard.h"
+
+namespace weft::transport {
+namespace {
+
+using FrameLength = uint64_t;
+
+// One poll moves at most this much each way, so that other connections get their turn.
+constexpr size_t kBytesPerPoll = size_t{512} << 10;
+// Gathered frames leave once they amount to this, so that the peer can start on them.
+constexpr size_t kGatherBytes = size_t{4} << 10;
+constexpr size_t kBufferBytes = size_t{64} << 10;
+
+class StatusError final : public tensorpipe::BaseError {
+ public:
+  explicit StatusError(const absl::Status& status) : message_(status.message()) {}
+  std::string what() const override { return message_; }
+
+ private:
+  std::string message_;
+};
+
+std::string_view BytesOf(const FrameLength& length) {
+  return {reinterpret_cast<const char*>(&length), sizeof length};
+}
+
+FrameLength LengthAt(std::string_view bytes) {
+  FrameLength length = 0;
+  std::memcpy(&length, bytes.data(), sizeof length);
+  return length;
+}
+
+iovec PartOf(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
+// Drops up to `count` bytes from the front of `bytes`, and takes them off `count`.
+std::string_view Skip(std::string_view bytes, size_t& count) {
+  const size_t skipped = std::min(count, bytes.size());
+  count -= skipped;
+  return bytes.substr(skipped);
+}
+
+}  // namespace
+
+Connection::Connection(std::shared_ptr<net::Reactor> reactor, FailureCallback on_failure)
+    : reactor_(std::move(reactor)), on_failure_(std::move(on_failure)) {}
+
+void Connection::Attach(std::unique_ptr<Stream> stream) {
+  if (error_) return;
+  watch_.emplace(*reactor_, stream->socket().get(), [this](bool readable, bool) {
+    if (readable) stream_->OnSocketReadable();
+    reactor_->Heat(*this);
+  });
+  {
+    const std::lock_guard lock(output_mutex_);
+    stream_ = std::move(stream);
+  }
+  reactor_->Heat(*this);
+}
+
+void Connection::Fail(const absl::Status& reason) {
+  if (error_) return;
+  const auto keep_alive = shared_from_this();
+  error_ = tensorpipe::Error(std::make_shared<StatusError>(reason), "weft", 0);
+  watch_.reset();
+  std::unique_lock lock(output_mutex_);
+  failed_ = true;
+  stream_.reset();
+  const auto written = std::exchange(written_, {});
+  const auto outputs = std::exchange(outputs_, {});
+  lock.unlock();
+
+  // The owner goes first, so that it hears the reason before TensorPipe's rewording of it.
+  std::exchange(on_failure_, nullptr)(reason);
+  for (const write_callback_fn& done : written) done(tensorpipe::Error::kSuccess);
+  for (const Output& output : outputs) {
+    if (output.done) output.done(error_);
+  }
+  for (const Input& input : std::exchange(inputs_, {})) input.done(error_, nullptr, 0);
+}
+
+void Connection::close() { Fail(absl::CancelledError("the connection was closed")); }
+
+void Connection::Send(std::string_view frame, Urgency urgency) {
+  const FrameLength length = frame.size();
+  {
+    const std::lock_guard lock(output_mutex_);
+    if (failed_) return;
+    const bool writable = stream_ && !stream_is_full_;
+    const bool urgent = writable && (urgency == Urgency::kNow || !stream_->uses_socket_for_data());
+    // A failed write leaves its bytes queued, so the poller tries again and reports the failure.
+    size_t sent = 0;
+    const bool direct = urgent && outputs_.empty();
+    if (direct) {
+      const std::array parts = {PartOf(BytesOf(length)), PartOf(frame)};
+      sent = stream_->Write(parts.data(), parts.size()).value_or(0);
+    }
+    if (sent < sizeof length + length) {
+      if (outputs_.empty() || outputs_.back().done ||
+          outputs_.back().copied.size() > kBufferBytes) {
+        outputs_.emplace_back();
+      }
+      std::string& copied = outputs_.back().copied;
+      copied.append(Skip(BytesOf(length), sent));
+      copied.append(Skip(frame, sent));
+      has_output_.store(true);
+      if (writable && !direct && (urgent || copied.size() >= kGatherBytes)) Flush().IgnoreError();
+    }
+  }
+  // Even with nothing left to write: an answer is likely, and a hot connection sees it sooner.
+  reactor_->Heat(*this);
+}
+
+void Connection::write(const void* ptr, size_t length, write_callback_fn fn) {
+  Enqueue(Output{.copied = std::string(BytesOf(length)),
+                 .lent = {static_cast<const char*>(ptr), length},
+                 .done = std::move(fn)});
+}
+
+void Connection::write(const tensorpipe::AbstractNopHolder& object, write_callback_fn fn) {
+  const std::string frame = EncodePipeMessage(object);
+  Enqueue(Output{.copied = std::string(BytesOf(frame.size())) + frame, .done = std::move(fn)});
+}
+
+void Connection::ReadAll(std::function<void(std::string_view)> on_frame) {
+  on_frame_ = std::move(on_frame);
+  reactor_->Heat(*this);
+}
+
+void Connection::read(read_callback_fn fn) { Enqueue(Input{.done = std::move(fn)}); }
+
+void Connection::read(void* ptr, size_t length, read_callback_fn fn) {
+  Enqueue(Input{.done = std::move(fn), .destination = static_cast<char*>(ptr), .length = length});
+}
+
+void Connection::read(tensorpipe::AbstractNopHolder& object, read_nop_callback_fn fn) {
+  read([this, &object, fn = std::move(fn)](const tensorpipe::Error& error, const void* frame,
+                                           size_t length) {
+    if (!error) {
+      const absl::Status checked =
+          DecodePipeMessage({static_cast<const char*>(frame), length}, object);
+      if (!checked.ok()) Fail(checked);
+    }
+    fn(error_);
+  });
+}
+
+void Connection::Enqueue(Output output) {
+  if (error_) {
+    output.done(error_);
+    return;
+  }
+  {
+    const std::lock_guard lock(output_mutex_);
+    outputs_.push_back(std::move(output));
+    has_output_.store(true);
+  }
+  reactor_->Heat(*this);
+}
+
+void Connection::Enqueue(Input input) {
+  if (error_) {
+    input.done(error_, nullptr, 0);
+    return;
+  }
+  inputs_.push_back(std::move(input));
+  reactor_->Heat(*this);
+}
+
+absl::StatusOr<size_t> Connection::Flush() {
+  std::array<iovec, 16> parts{};
+  size_t count = 0;
+  size_t offered = 0;
+  for (const Output& output : outputs_) {
+    if (count + 2 > parts.size() || offered == kBytesPerPoll) break;
+    size_t sent = output.sent;
+    for (std::string_view bytes : {std::string_view(output.copied), output.lent}) {
+      bytes = Skip(bytes, sent).substr(0, kBytesPerPoll - offered);
+      if (!bytes.empty()) parts[count++] = PartOf(bytes);
+      offered += bytes.size();
+    }
+  }
+  if (count == 0) return size_t{0};
+  WEFT_ASSIGN_OR_RETURN(const size_t taken, stream_->Write(parts.data(), count));
+  stream_is_full_ = taken < offered;
+  for (size_t rest = taken; rest > 0;) {
+    Output& output = outputs_.front();
+    const size_t size = output.copied.size() + output.lent.size();
+    const size_t step = std::min(rest, size - output.sent);
+    output.sent += step;
+    rest -= step;
+    if (output.sent < size) break;
+    if (output.done) written_.push_back(std::move(output.done));
+    outputs_.pop_front();
+  }
+  return taken;
+}
+
+bool Connection::Poll() {
+  if (!stream_) return false;
+  const bool wrote = has_output_.load() && PollOutput();
+  const bool received = stream_ && PollInput();
+  return wrote || received;
+}
+
+bool Connection::PollOutput() {
+  std::unique_lock lock(output_mutex_);
+  const absl::StatusOr<size_t> sent = Flush();
+  const auto written = std::exchange(written_, {});
+  has_output_.store(!outputs_.empty());
+  lock.unlock();
+  for (const write_callback_fn& done : written) done(tensorpipe::Error::kSuccess);
+  if (!sent.ok()) Fail(sent.status());
+  return !sent.ok() || *sent > 0 || !written.empty();
+}
+
+bool Connection::PollInput() {
+  if (DeliverBuffered()) return true;
+  Input* const filling = !inputs_.empty() && inputs_.front().started ? &inputs_.front() : nullptr;
+  if (filling == nullptr && !MakeRoom()) return false;
+  // A large frame goes straight to where it belongs.
+  const size_t used = buffered_.data() - buffer_.get() + buffered_.size();
+  char* const into = filling ? filling->destination + filling->received : buffer_.get() + used;
+  const size_t room = filling ? filling->length.value_or(0) - filling->received : capacity_ - used;
+  const absl::StatusOr<size_t> count = stream_->Read(into, std::min(room, kBytesPerPoll));
+  if (!count.ok()) {
+    Fail(count.status());
+    return true;
+  }
+  if (*count == 0) return false;
+  if (filling) {
+    filling->received += *count;
+  } else {
+    buffered_ = {buffered_.data(), buffered_.size() + *count};
+  }
+  DeliverBuffered();
+  return true;
+}
+
+// Returns whether it completed a read or failed the connection.
+bool Connection::DeliverBuffered() {
+  bool delivered = false;
+  while (!error_ && (on_frame_ || !inputs_.empty())) {
+    std::string_view frame;
+    if (!on_frame_ && inputs_.front().length) {
+      Input& input = inputs_.front();
+      if (!FillDestination(input)) break;
+      frame = {input.destination, input.received};
+    } else {
+      if (buffered_.size() < sizeof(FrameLength)) break;
+      const FrameLength length = LengthAt(buffered_);
+      if (length > kMaxFrameBytes) {
+        Fail(Failure(Code::kDataLoss, "a frame of %d bytes exceeds the limit of %d", length,
+                     kMaxFrameBytes));
+      }
+      if (error_ || buffered_.size() < sizeof length + length) break;
+      frame = buffered_.substr(sizeof length, length);
+      buffered_.remove_prefix(sizeof length + length);
+    }
+    delivered = true;
+    if (on_frame_) {
+      on_frame_(frame);
+    } else {
+      const read_callback_fn done = std::move(inputs_.front().done);
+      inputs_.pop_front();
+      done(tensorpipe::Error::kSuccess, frame.data(), frame.size());
+    }
+  }
+  return delivered || error_;
+}
+
+// Returns whether the frame is complete.
+bool Connection::FillDestination(Input& input) {
+  const size_t expected = input.length.value_or(0);
+  if (!input.started) {
+    if (buffered_.size() < sizeof(FrameLength)) return false;
+    if (const FrameLength length = LengthAt(buffered_); length != expected) {
+      Fail(Failure(Code::kDataLoss, "expected a frame of %d bytes, not %d", expected, length));
+      return false;
+    }
+    buffered_.remove_prefix(sizeof(FrameLength));
+    input.started = true;
+    input.received = buffered_.copy(input.destination, expected);
+    buffered_.remove_prefix(input.received);
+  }
+  return input.received == expected;
+}
+
+// Returns false if the buffer is full of frames that nobody has asked for yet.
+bool Connection::MakeRoom() {
+  size_t wanted = std::max(capacity_, kBufferBytes);
+  if (buffered_.size() >= sizeof(FrameLength) && (on_frame_ || !inputs_.empty())) {
+    // DeliverBuffered() has checked this length.
+    wanted = std::max(wanted, sizeof(FrameLength) + LengthAt(buffered_));
+  }
+  if (buffered_.size() == wanted) return false;
+  if (wanted > capacity_) {
+    auto larger = std::make_unique_for_overwrite<char[]>(wanted);
+    buffered_.copy(larger.get(), buffered_.size());
+    buffer_ = std::move(larger);
+    capacity_ = wanted;
+  } else if (!buffered_.empty() && buffered_.data() != buffer_.get()) {
+    std::memmove(buffer_.get(), buffered_.data(), buffered_.size());
+  }
+  buffered_ = {buffer_.get(), buffered_.size()};
+  return true;
+}
+
+void Connection::OnHot() {
+  if (!stream_ || !watch_) return;
+  stream_->CancelWakeUp();
+  // Polling sees data by itself, but only the socket tells that a peer behind a ring has died.
+  watch_->Set(!stream_->uses_socket_for_data(), false);
+}
+
+void Connection::OnCold() {
+  if (!stream_ || !watch_) return;
+  const bool wants_room = has_output_.load();
+  stream_->RequestWakeUp(wants_room);
+  // With a full buffer, a readable socket would wake us in vain until the next read() is queued.
+  const bool can_read = buffered_.size() < std::max(capacity_, kBufferBytes);
+  watch_->Set(can_read, wants_room && stream_->uses_socket_for_data());
+}
+
+}  // namespace weft::transport

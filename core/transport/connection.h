@@ -1,0 +1,108 @@
+#pragma once
+
+#include <tensorpipe/transport/connection.h>
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/link/link.h"
+#include "core/net/reactor.h"
+#include "core/transport/stream.h"
+
+namespace weft::transport {
+
+// The longest frame that is buffered. Only a read that names its own length may be longer.
+inline constexpr size_t kMaxFrameBytes = size_t{1} << 20;
+
+// Length-prefixed frames over a Stream: the TensorPipe connection of both our transports. A Pipe
+// uses it through TensorPipe's interface. The call lane uses Send() and ReadAll(), which do the
+// same without a callback for each frame.
+//
+// Only Send() may be called off the poller. Operations queue until Attach(). Every callback fires
+// exactly once, from Poll() or with an error, and never under a lock.
+class Connection final : public tensorpipe::transport::Connection, public net::Reactor::Source {
+ public:
+  using FailureCallback = std::function<void(const absl::Status&)>;
+
+  // The owner calls Fail() or close() before it lets go.
+  Connection(std::shared_ptr<net::Reactor> reactor, FailureCallback on_failure);
+
+  void Attach(std::unique_ptr<Stream> stream);
+  // Closes the stream and fails everything pending. The first reason stands.
+  void Fail(const absl::Status& reason);
+
+  // Copies `frame`, or writes it on this thread.
+  void Send(std::string_view frame, Urgency urgency);
+  // Gives `on_frame` every frame from now on. The bytes last until it returns.
+  void ReadAll(std::function<void(std::string_view)> on_frame);
+
+  void read(read_callback_fn fn) override;
+  void read(void* ptr, size_t length, read_callback_fn fn) override;
+  void read(tensorpipe::AbstractNopHolder& object, read_nop_callback_fn fn) override;
+  void write(const void* ptr, size_t length, write_callback_fn fn) override;
+  void write(const tensorpipe::AbstractNopHolder& object, write_callback_fn fn) override;
+  void setId(std::string) override {}
+  void close() override;
+
+  bool Poll() override;
+  void OnHot() override;
+  void OnCold() override;
+
+ private:
+  // Bytes waiting to go: some of our own, then some that the writer lent us.
+  struct Output {
+    std::string copied;
+    std::string_view lent;
+    size_t sent = 0;
+    write_callback_fn done;
+  };
+  // A read that waits for its frame.
+  struct Input {
+    read_callback_fn done;
+    // Where the frame goes, if the reader knows its length.
+    char* destination = nullptr;
+    std::optional<size_t> length;
+    bool started = false;
+    size_t received = 0;
+  };
+
+  void Enqueue(Output output);
+  void Enqueue(Input input);
+  // Needs output_mutex_.
+  absl::StatusOr<size_t> Flush();
+  bool PollOutput();
+  bool PollInput();
+  bool DeliverBuffered();
+  bool FillDestination(Input& input);
+  bool MakeRoom();
+
+  const std::shared_ptr<net::Reactor> reactor_;
+  FailureCallback on_failure_;
+  tensorpipe::Error error_;
+
+  // The poller changes stream_ only under this lock, and so may read it without.
+  std::mutex output_mutex_;
+  std::unique_ptr<Stream> stream_;
+  bool failed_ = false;
+  std::deque<Output> outputs_;
+  std::vector<write_callback_fn> written_;
+  bool stream_is_full_ = false;
+  std::atomic<bool> has_output_{false};
+
+  std::optional<net::Reactor::Watch> watch_;
+  std::function<void(std::string_view)> on_frame_;
+  std::deque<Input> inputs_;
+  std::unique_ptr<char[]> buffer_;
+  size_t capacity_ = 0;
+  // What has been received and not yet delivered; part of buffer_.
+  std::string_view buffered_;
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <list>
+#include <memory>
+
+#include "core/net/acceptor.h"
+#include "core/net/reactor.h"
+#include "core/transport/stream.h"
+
+namespace weft::transport {
+
+inline constexpr uint32_t kWireVersion = 1;
+inline constexpr std::array<char, 8> kMagic = {'T', 'N', 'S', 'R', 'W', 'E', 'F', 'T'};
+
+// Random, and part of a worker's address: it keeps out whoever merely found the port, and whoever
+// meant an earlier worker on the same port.
+using Token = std::array<uint64_t, 2>;
+
+enum class Lane : uint32_t { kCall = 1, kBulk = 2 };
+
+// The first bytes on every socket. No length is read from a peer until these have been accepted.
+struct Greeting {
+  std::array<char, 8> magic = kMagic;
+  uint32_t version = kWireVersion;
+  Lane lane = Lane::kCall;
+  Token token{};
+  // Chosen by the dialer; the same on all connections of one link.
+  uint64_t link = 0;
+};
+
+enum class Verdict : uint32_t {
+  kWelcome = 0,
+  kWrongVersion = 1,
+  kWrongToken = 2,
+  kNoResources = 3
+};
+
+struct Answer {
+  std::array<char, 8> magic = kMagic;
+  uint32_t version = kWireVersion;
+  Verdict verdict = Verdict::kWelcome;
+};
+
+// Turns sockets into streams, in both directions. Destroying it drops the handshakes that are
+// under way, without calling back. Poller only.
+class Handshaker {
+ public:
+  using DialCallback = std::function<void(absl::StatusOr<std::unique_ptr<Stream>>)>;
+  using AcceptCallback =
+      std::function<void(const Transport&, const Greeting&, std::unique_ptr<Stream>)>;
+
+  Handshaker(net::Reactor& reactor, const Token& token, AcceptCallback on_accept);
+  ~Handshaker();
+
+  // Anything that connects and does not greet properly is closed, and disturbs nothing else.
+  void Listen(const Transport& transport, net::Fd listener);
+  // May call `done` before it returns. NOT_FOUND means that the worker is no longer there.
+  void Dial(const Transport& transport, const net::Address& address, const Greeting& greeting,
+            DialCallback done);
+
+ private:
+  struct Outgoing;
+  struct Incoming;
+
+  void Admit(const Transport& transport, net::Fd socket);
+  void Advance(std::list<Outgoing>::iterator outgoing);
+  void Advance(std::list<Incoming>::iterator incoming);
+  void Drop(std::list<Incoming>::iterator incoming);
+
+  net::Reactor& reactor_;
+  const Token token_;
+  const AcceptCallback on_accept_;
+  std::list<net::Acceptor> acceptors_;
+  std::list<Outgoing> outgoing_;
+  std::list<Incoming> incoming_;
+};
+
+}  // namespace weft::transport

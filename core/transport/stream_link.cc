@@ -1,0 +1,131 @@
+#include "core/transport/stream_link.h"
+
+#include "core/transport/connection.h"
+
+namespace weft::transport {
+namespace {
+
+// No envelope is empty, so an empty frame is free to mean "open the bulk lane".
+constexpr std::string_view kOpenBulkLane;
+
+}  // namespace
+
+StreamLink::StreamLink(std::shared_ptr<net::Reactor> reactor, std::function<void()> on_released)
+    : reactor_(std::move(reactor)), on_released_(std::move(on_released)) {}
+
+std::shared_ptr<StreamLink> StreamLink::Create(std::shared_ptr<net::Reactor> reactor,
+                                               std::function<void()> on_released) {
+  std::shared_ptr<StreamLink> link(new StreamLink(std::move(reactor), std::move(on_released)));
+  link->call_lane_ = link->NewConnection();
+  return link;
+}
+
+// Release() closes every connection, so none calls back after the link is gone.
+std::shared_ptr<Connection> StreamLink::NewConnection() {
+  return std::make_shared<Connection>(reactor_,
+                                      [this](const absl::Status& reason) { Fail(reason); });
+}
+
+void StreamLink::Open(const Transport& transport, std::unique_ptr<Stream> call_lane,
+                      BulkDialer dial_bulk) {
+  if (failed_) return;
+  transport_ = &transport;
+  dial_bulk_ = std::move(dial_bulk);
+  call_lane_->Attach(std::move(call_lane));
+  call_lane_->ReadAll([this](std::string_view frame) { OnFrame(frame); });
+  for (auto& [envelope, attachments] : std::exchange(early_bulk_, {})) {
+    SendBulk(std::move(envelope), std::move(attachments));
+  }
+}
+
+void StreamLink::Send(std::string_view envelope, Attachments attachments, Urgency urgency) {
+  if (attachments.empty() && envelope.size() <= kMaxFrameBytes) {
+    call_lane_->Send(envelope, urgency);
+    return;
+  }
+  reactor_->Post([self = shared_from_this(), envelope = std::string(envelope),
+                  attachments = std::move(attachments)]() mutable {
+    self->SendBulk(std::move(envelope), std::move(attachments));
+  });
+}
+
+void StreamLink::SendBulk(std::string envelope, Attachments attachments) {
+  if (failed_) return;
+  if (transport_ == nullptr) {
+    early_bulk_.emplace_back(std::move(envelope), std::move(attachments));
+    return;
+  }
+  if (!bulk_lane_ && !dial_bulk_) call_lane_->Send(kOpenBulkLane, Urgency::kNow);
+  bulk_lane().Send(std::move(envelope), std::move(attachments));
+}
+
+BulkLane& StreamLink::bulk_lane() {
+  if (!bulk_lane_) {
+    BulkLane::Owner& owner = *this;
+    bulk_lane_ = std::make_unique<BulkLane>(owner, dial_bulk_ ? Side::kDialer : Side::kAcceptor);
+  }
+  return *bulk_lane_;
+}
+
+BulkLane::ConnectionPtr StreamLink::DialBulkConnection() {
+  std::shared_ptr<Connection> connection = bulk_connections_.emplace_back(NewConnection());
+  dial_bulk_([connection](absl::StatusOr<std::unique_ptr<Stream>> stream) {
+    if (stream.ok()) {
+      connection->Attach(*std::move(stream));
+    } else {
+      // The link was open, so this must not read as one that never opened.
+      connection->Fail(absl::UnavailableError(stream.status().message()));
+    }
+  });
+  return connection;
+}
+
+void StreamLink::AcceptBulkConnection(std::unique_ptr<Stream> stream) {
+  if (failed_ || dial_bulk_ || bulk_connections_.size() == BulkLane::kConnections) return;
+  const std::shared_ptr<Connection> connection = bulk_connections_.emplace_back(NewConnection());
+  connection->Attach(std::move(stream));
+  bulk_lane().Accept(connection);
+}
+
+void StreamLink::OnFrame(std::string_view frame) {
+  if (frame != kOpenBulkLane) {
+    Attachments none;
+    OnMessage(frame, none);
+  } else if (!failed_) {
+    bulk_lane();
+  }
+}
+
+void StreamLink::OnMessage(std::string_view envelope, Attachments& attachments) {
+  if (!failed_) observer_->OnMessage(envelope, attachments);
+}
+
+void StreamLink::Close(absl::Status reason) {
+  reactor_->Post([self = shared_from_this(), reason = std::move(reason)] { self->Fail(reason); });
+}
+
+void StreamLink::Fail(const absl::Status& reason) {
+  if (std::exchange(failed_, true)) return;
+  observer_->OnClosed(reason);
+  // This may be inside a TensorPipe callback, where the lane cannot be destroyed.
+  reactor_->Post([self = shared_from_this()] { self->Release(); });
+}
+
+void StreamLink::Release() {
+  if (!on_released_) return;
+  call_lane_->close();
+  for (const std::shared_ptr<Connection>& connection : std::exchange(bulk_connections_, {})) {
+    connection->close();
+  }
+  bulk_lane_.reset();
+  early_bulk_.clear();
+  observer_.reset();
+  std::exchange(on_released_, nullptr)();
+}
+
+std::string StreamLink::transport() const {
+  const Transport* transport = transport_;
+  return transport != nullptr ? std::string(transport->name) : "";
+}
+
+}  // namespace weft::transport
