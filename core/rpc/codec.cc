@@ -1,0 +1,201 @@
+#include "core/rpc/codec.h"
+
+namespace weft::rpc {
+namespace {
+
+using Kind = Value::Kind;
+
+constexpr uint8_t kAttached = 1;
+constexpr uint8_t kHasNote = 2;
+
+}  // namespace
+
+Encoder::~Encoder() {
+  for (Task& undo : undo_) undo();
+}
+
+void Encoder::Write(const Arguments& arguments) {
+  bytes_.Varint(arguments.positional.size());
+  for (const Value& value : arguments.positional) Write(value);
+  bytes_.Varint(arguments.keywords.size());
+  for (const auto& [name, value] : arguments.keywords) {
+    bytes_.String(name);
+    Write(value);
+  }
+}
+
+void Encoder::Write(const Value& value, int depth) {
+  if (depth > kMaxNesting) {
+    Throw(InvalidArgument("a value nested more than %d deep cannot travel", kMaxNesting));
+  }
+  bytes_.Fixed(value.kind());
+  switch (value.kind()) {
+    case Kind::kNone:
+      return;
+    case Kind::kBool:
+      return bytes_.Fixed<uint8_t>(value.ToBool());
+    case Kind::kInt:
+      return bytes_.Fixed(value.ToInt());
+    case Kind::kFloat:
+      return bytes_.Fixed(value.ToFloat());
+    case Kind::kString:
+    case Kind::kBytes:
+      return bytes_.String(value.ToString());
+    case Kind::kTensor:
+      return WriteTensor(value.ToTensor());
+    case Kind::kList:
+    case Kind::kTuple:
+      bytes_.Varint(value.items().size());
+      for (const Value& item : value.items()) Write(item, depth + 1);
+      return;
+    case Kind::kDict:
+      bytes_.Varint(value.entries().size());
+      for (const auto& [key, item] : value.entries()) {
+        Write(key, depth + 1);
+        Write(item, depth + 1);
+      }
+      return;
+    case Kind::kFuture:
+      Throw(InvalidArgument("a future cannot travel in a call; send its value instead"));
+    case Kind::kObject:
+      auto* portable = dynamic_cast<Portable*>(&value.ToObject());
+      if (portable == nullptr) {
+        Throw(InvalidArgument("an object of class %s cannot travel in a call; send an RRef to it",
+                              value.ToObject().class_name()));
+      }
+      bytes_.String(portable->class_name());
+      return portable->Encode(*this);
+  }
+}
+
+void Encoder::WriteTensor(const Tensor& tensor) {
+  const size_t size = tensor.nbytes();
+  if (size > kMaxMessageBytes) {
+    Throw(Failure(Code::kResourceExhausted, "%s exceeds the limit of %d bytes for a message",
+                  Describe(tensor), kMaxMessageBytes));
+  }
+  ByteWriter note;
+  if (scope_ != nullptr && tensor.requires_grad()) scope_->OnSend(tensor, *this, note);
+  const bool attached = size > kMaxInlineTensorBytes && attachments_.size() < kMaxAttachments;
+  bytes_.Fixed(tensor.dtype());
+  bytes_.Fixed<uint8_t>((attached ? kAttached : 0) | (note.size() > 0 ? kHasNote : 0));
+  bytes_.Varint(tensor.shape().size());
+  for (const int64_t extent : tensor.shape()) bytes_.Varint(extent);
+  if (attached) {
+    const Tensor dense = tensor.Dense();
+    const auto offset = static_cast<size_t>(dense.raw_data() - dense.storage()->data());
+    attachments_.push_back({dense.storage(), offset, size});
+  } else {
+    tensor.CopyTo(bytes_.Extend(size));
+  }
+  if (note.size() > 0) bytes_.String(note.view());
+}
+
+void Encoder::CheckSize() const {
+  // Leaves room for the few bytes that the agent adds afterwards.
+  size_t total = bytes_.size() + 64;
+  for (const Attachment& attachment : attachments_) total += attachment.size;
+  if (total > kMaxMessageBytes) {
+    Throw(Failure(Code::kResourceExhausted, "a message of %d bytes exceeds the limit of %d", total,
+                  kMaxMessageBytes));
+  }
+}
+
+void Encoder::SendOn(Link& link, Urgency urgency) {
+  undo_.clear();
+  link.Send(bytes_.view(), std::move(attachments_), urgency);
+}
+
+void Decoder::Expect(bool condition) const {
+  if (!condition || !bytes_.ok()) Throw(absl::DataLossError("a malformed message arrived"));
+}
+
+void Decoder::ExpectEnd() const {
+  Expect(bytes_.remaining() == 0 && attachments_used_ == attachments_.size());
+}
+
+Arguments Decoder::ReadArguments() {
+  Arguments arguments;
+  for (size_t n = bytes_.Count(); n > 0; --n) arguments.positional.push_back(ReadValue());
+  for (size_t n = bytes_.Count(); n > 0; --n) {
+    const std::string_view name = bytes_.String();
+    arguments.keywords.emplace_back(name, ReadValue());
+  }
+  return arguments;
+}
+
+// Containers grow as items arrive: reserving what each level claims would multiply a lie.
+Value Decoder::ReadValue(int depth) {
+  const auto kind = bytes_.Fixed<Kind>();
+  Expect(depth <= kMaxNesting);
+  switch (kind) {
+    case Kind::kNone:
+      return {};
+    case Kind::kBool:
+      return bytes_.Fixed<uint8_t>() != 0;
+    case Kind::kInt:
+      return bytes_.Fixed<int64_t>();
+    case Kind::kFloat:
+      return bytes_.Fixed<double>();
+    case Kind::kString:
+      return bytes_.String();
+    case Kind::kBytes:
+      return Value::Bytes(std::string(bytes_.String()));
+    case Kind::kTensor:
+      return ReadTensor();
+    case Kind::kList:
+    case Kind::kTuple: {
+      Value::Items items;
+      for (size_t n = bytes_.Count(); n > 0; --n) items.push_back(ReadValue(depth + 1));
+      return kind == Kind::kList ? Value::List(std::move(items)) : Value::Tuple(std::move(items));
+    }
+    case Kind::kDict: {
+      Value::Entries entries;
+      for (size_t n = bytes_.Count(); n > 0; --n) {
+        Value key = ReadValue(depth + 1);
+        entries.emplace_back(std::move(key), ReadValue(depth + 1));
+      }
+      return Value::Dict(std::move(entries));
+    }
+    case Kind::kObject: {
+      const auto decoder = objects_.find(bytes_.String());
+      Expect(decoder != objects_.end());
+      return decoder->second(*this);
+    }
+    case Kind::kFuture:
+      break;
+  }
+  Expect(false);
+  return {};
+}
+
+Tensor Decoder::ReadTensor() {
+  const std::optional<DType> known = DTypeFromNumber(bytes_.Fixed<uint8_t>());
+  const DType dtype = known.value_or(DType::kUInt8);
+  const auto flags = bytes_.Fixed<uint8_t>();
+  const size_t rank = bytes_.Count();
+  Expect(known.has_value() && rank <= kMaxRank);
+  Shape shape(rank);
+  for (int64_t& extent : shape) extent = static_cast<int64_t>(bytes_.Varint());
+  const size_t size = DenseBytes(shape, dtype);
+
+  Tensor tensor;
+  if (flags & kAttached) {
+    Expect(attachments_used_ < attachments_.size() && attachments_[attachments_used_].size == size);
+    tensor = Tensor::FromStorage(std::move(attachments_[attachments_used_++].storage), dtype, shape,
+                                 DenseStrides(shape), 0);
+  } else {
+    const std::string_view data = bytes_.Raw(size);
+    Expect(data.size() == size);
+    tensor = Tensor::FromBytes(data.data(), size, shape, dtype);
+  }
+  if (flags & kHasNote) {
+    ByteReader note(bytes_.String());
+    // There is no scope for a reply that nobody waits for any more.
+    if (scope_ != nullptr) scope_->OnReceive(tensor, sender_, note);
+    Expect(note.ok());
+  }
+  return tensor;
+}
+
+}  // namespace weft::rpc

@@ -1,0 +1,119 @@
+#include "core/rpc/shutdown.h"
+
+#include "core/function/make_function.h"
+
+namespace weft::rpc {
+namespace {
+
+constexpr int kLeader = 0;
+constexpr char kWatch[] = "weft::shutdown.watch";
+constexpr char kAwaitRequest[] = "weft::shutdown.await_request";
+constexpr char kPoll[] = "weft::shutdown.poll";
+constexpr char kConclude[] = "weft::shutdown.conclude";
+
+absl::Status Incomplete(const absl::Status& cause) {
+  if (cause.ok()) return cause;
+  return Failure(cause.code(), "the group did not shut down cleanly: %s", cause.message());
+}
+
+}  // namespace
+
+GroupShutdown::GroupShutdown(Agent& agent, std::function<void()> release)
+    : agent_(agent), release_(std::move(release)), outcome_(agent.activity()) {
+  Registry& control = agent.extensions().control_functions;
+  control.Add(MakeFunction(kWatch, [this] { return never_.future(); }));
+  control.Add(MakeFunction(kAwaitRequest, [this] { return requested_.future(); }));
+  control.Add(MakeFunction(kPoll, [this](bool release) {
+    if (release) std::call_once(released_, [this] { agent_.activity()->Post(release_); });
+    const Promise<Value> answer;
+    agent_.activity()->WhenIdle().OnReady(
+        [answer](const Future<int64_t>& begun) { answer.Set(begun.value()); });
+    return answer.future();
+  }));
+  control.Add(MakeFunction(kConclude, [this](uint8_t code, const std::string& message) {
+    outcome_.Finish(absl::Status(static_cast<Code>(code), message));
+  }));
+}
+
+Future<Done> GroupShutdown::Request() {
+  requested_.Set({});
+  if (agent_.group().own_rank() != kLeader) {
+    Ask(kLeader, kWatch).OnReady([outcome = outcome_](const Future<Value>& lost) {
+      outcome.Fail(Incomplete(lost.status()));
+    });
+    return outcome_.future();
+  }
+  requests_ = AskAll(kAwaitRequest);
+  AllOf(requests_).OnReady([this](const Future<Done>& all) {
+    if (!all.status().ok()) return Conclude(all.status());
+    // A member may be lost between polls while another is slow to become idle.
+    for (const Future<Value>& watch : AskAll(kWatch)) {
+      watch.OnReady([this](const Future<Value>& lost) { Conclude(lost.status()); });
+    }
+    Poll(-1, false);
+  });
+  return outcome_.future();
+}
+
+std::vector<int> GroupShutdown::Awaited() const {
+  if (agent_.group().own_rank() != kLeader) return {kLeader};
+  std::vector<int> ranks;
+  for (size_t rank = 0; rank < requests_.size(); ++rank) {
+    if (!requests_[rank].ready()) ranks.push_back(static_cast<int>(rank));
+  }
+  return ranks;
+}
+
+Future<Value> GroupShutdown::Ask(int rank, std::string_view function, Arguments arguments) {
+  return agent_.Call({.callee = rank,
+                      .function = function,
+                      .arguments = std::move(arguments),
+                      .label = "shutdown",
+                      .uncounted = true});
+}
+
+std::vector<Future<Value>> GroupShutdown::AskAll(std::string_view function,
+                                                 const Arguments& arguments) {
+  std::vector<Future<Value>> answers;
+  answers.reserve(agent_.group().size());
+  for (int rank = 0; rank < agent_.group().size(); ++rank) {
+    answers.push_back(Ask(rank, function, arguments));
+  }
+  return answers;
+}
+
+void GroupShutdown::Poll(int64_t previous_total, bool released) {
+  const std::vector<Future<Value>> answers = AskAll(kPoll, MakeArguments(released));
+  AllOf(answers).OnReady([=, this](const Future<Done>& all) {
+    if (!all.status().ok()) return Conclude(all.status());
+    int64_t total = 0;
+    for (const Future<Value>& answer : answers) {
+      if (answer.value().kind() != Value::Kind::kInt) {
+        return Conclude(absl::DataLossError("a malformed answer to a poll arrived"));
+      }
+      total += static_cast<uint32_t>(answer.value().ToInt());
+    }
+    if (total != previous_total) {
+      Poll(total, released);
+    } else if (!released) {
+      Poll(-1, true);
+    } else {
+      Conclude(absl::OkStatus());
+    }
+  });
+}
+
+void GroupShutdown::Conclude(const absl::Status& outcome) {
+  if (concluded_.exchange(true)) return;
+  const absl::Status verdict = Incomplete(outcome);
+  std::vector<Future<Value>> heard;
+  for (int rank = kLeader + 1; rank < agent_.group().size(); ++rank) {
+    heard.push_back(
+        Ask(rank, kConclude, MakeArguments(verdict.raw_code(), std::string(verdict.message()))));
+  }
+  // A member that hangs up instead of answering has heard too, or is past hearing.
+  AllOf(heard).OnReady(
+      [result = outcome_, verdict](const Future<Done>&) { result.Finish(verdict); });
+}
+
+}  // namespace weft::rpc

@@ -1,0 +1,63 @@
+#include "core/rref/owner_table.h"
+
+namespace weft::rref {
+namespace {
+
+bool IsPlainData(const Promise<Value>& value) {
+  return value.ready() && value.future().value().kind() <= Value::Kind::kTensor;
+}
+
+}  // namespace
+
+Ref<Owned>& OwnerTable::Slot(RRefId id) {
+  Ref<Owned>& owned = listed_[id];
+  if (!owned) owned = MakeRef<Owned>(id, Promise<Value>(executor_), /*creation_seen=*/false);
+  return owned;
+}
+
+Ref<Owned> OwnerTable::Find(RRefId id) {
+  const std::lock_guard lock(mutex_);
+  return Slot(id);
+}
+
+Ref<Owned> OwnerTable::NoteCreation(RRefId id) {
+  const std::lock_guard lock(mutex_);
+  const Ref<Owned>& owned = Slot(id);
+  if (!std::exchange(owned->creation_seen_, true)) owned->holders_.insert(id);
+  return owned;
+}
+
+void OwnerTable::AddHolder(const Ref<Owned>& owned, ForkId fork) {
+  const std::lock_guard lock(mutex_);
+  owned->holders_.insert(fork);
+  listed_.try_emplace(owned->id, owned);
+}
+
+void OwnerTable::RemoveHolder(RRefId id, ForkId fork) {
+  std::unique_lock lock(mutex_);
+  const auto entry = listed_.find(id);
+  if (entry == listed_.end()) return;
+  entry->second->holders_.erase(fork);
+  if (!entry->second->holders_.empty() || !entry->second->creation_seen_) return;
+  Ref<Owned> unlisted = std::move(entry->second);
+  listed_.erase(entry);
+  lock.unlock();
+  // This may be the thread that reads the network, where an application's destructor must not run.
+  if (!IsPlainData(unlisted->value)) executor_->Post([last = std::move(unlisted)] {});
+}
+
+void OwnerTable::Clear() {
+  std::unique_lock lock(mutex_);
+  const auto unlisted = std::exchange(listed_, {});
+  lock.unlock();
+  for (const auto& [id, owned] : unlisted) {
+    owned->value.Fail(absl::FailedPreconditionError("the RRef's owner has shut down"));
+  }
+}
+
+size_t OwnerTable::size() const {
+  const std::lock_guard lock(mutex_);
+  return listed_.size();
+}
+
+}  // namespace weft::rref

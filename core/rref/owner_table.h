@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/base/future.h"
+#include "core/function/value.h"
+
+namespace weft::rref {
+
+using RRefId = uint64_t;
+// Names one user's reference. The creator's fork has the id of the RRef itself.
+using ForkId = uint64_t;
+
+// A value, or the wait for one, on its owner. The owner's own references hold it directly.
+class Owned final : public RefCounted {
+ public:
+  Owned(RRefId id, Promise<Value> value, bool creation_seen)
+      : id(id), value(std::move(value)), creation_seen_(creation_seen) {}
+
+  const RRefId id;
+  const Promise<Value> value;
+
+ private:
+  friend class OwnerTable;
+  // Both are guarded by the table's lock.
+  bool creation_seen_;
+  absl::flat_hash_set<ForkId> holders_;
+};
+
+// The values that other workers can name. One is listed while it has holders, or while a message
+// about it has overtaken the one that creates it. Every method is idempotent and thread-safe.
+class OwnerTable {
+ public:
+  // Waits for values use `executor`, and values that may run code as they go are freed on it.
+  explicit OwnerTable(Ref<Executor> executor) : executor_(std::move(executor)) {}
+
+  // An id that is not listed is taken to be one whose creation is on its way. That is safe because
+  // a user holds its fork until every message of its own that names the id has settled.
+  Ref<Owned> Find(RRefId id);
+  // The creation has arrived, or word that it never will. Counts the creator as a holder.
+  Ref<Owned> NoteCreation(RRefId id);
+
+  void AddHolder(const Ref<Owned>& owned, ForkId fork);
+  void RemoveHolder(RRefId id, ForkId fork);
+
+  // Unlists everything, and fails the waits for values that do not exist yet.
+  void Clear();
+  size_t size() const;
+
+ private:
+  Ref<Owned>& Slot(RRefId id);
+
+  const Ref<Executor> executor_;
+  mutable std::mutex mutex_;
+  absl::flat_hash_map<RRefId, Ref<Owned>> listed_;
+};
+
+}  // namespace weft::rref

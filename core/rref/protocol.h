@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/rpc/agent.h"
+#include "core/rref/owner_table.h"
+#include "core/rref/rref.h"
+
+// The lifetime protocol. The owner keeps a value while it counts any fork of it, and these rules
+// keep that count above zero, in any order of delivery, while a reference exists or is in flight:
+//
+// - Each transfer makes a child fork. An owner counts the child as it sends it. A user instead
+//   *lends* its own fork: the child registers with the owner ("fork"), and only then tells the
+//   sender ("accept"), which may now let go.
+// - A fork announces its end ("delete") when its last handle goes. Every message that names the
+//   value holds a handle until it has settled, so the delete comes last.
+// - A creator whose "create" failed says so ("abandon"), for the sake of those who await it.
+namespace weft::rref {
+
+class Protocol;
+
+// One unit of the owner's count.
+class Fork final : public RefCounted {
+ public:
+  Fork(std::shared_ptr<Protocol> protocol, ForkId id) : protocol_(std::move(protocol)), id_(id) {}
+  ~Fork() override;
+
+  std::atomic<bool> confirmed{false};
+
+ private:
+  const std::shared_ptr<Protocol> protocol_;
+  const ForkId id_;
+};
+
+// What an RRef is as a Value. Immutable once made.
+class Reference final : public rpc::Portable {
+ public:
+  static constexpr std::string_view kClassName = "RRef";
+  std::string_view class_name() const override { return kClassName; }
+  void Encode(rpc::Encoder& encoder) override;
+
+  std::shared_ptr<Protocol> protocol;
+  RRefId id = 0;
+  int owner = 0;
+  // The owner has the first, and a user the second.
+  Ref<Owned> owned;
+  Ref<Fork> fork;
+  // Valid for the worker that asked for the value to be made.
+  Future<Value> creation;
+};
+
+// One worker's part in it. Thread-safe; nothing here blocks.
+class Protocol : public std::enable_shared_from_this<Protocol> {
+ public:
+  // Extends `agent`, and must last until its environment has stopped.
+  explicit Protocol(std::shared_ptr<rpc::Agent> agent);
+
+  rpc::Agent& agent() const { return *agent_; }
+
+  RRef Wrap(Value value);
+  // Has `owner` run `function` and keep the result.
+  RRef Create(int owner, std::string_view function, Arguments arguments, rpc::CallOptions options);
+  // The same for a method of the value behind `self`.
+  RRef CreateByMethod(const RRef& self, std::string_view method, Arguments arguments,
+                      rpc::CallOptions options);
+  Future<Value> Fetch(const RRef& rref, rpc::CallOptions options);
+  Future<Value> CallMethod(const RRef& rref, std::string_view method, Arguments arguments,
+                           rpc::CallOptions options);
+  Future<Value> Created(const RRef& rref);
+  // Fails for another worker's reference, a released one, and one whose creation was lost.
+  absl::Status CheckUsable(const Reference& reference) const;
+
+  // Ends every fork that this worker holds, whatever handles remain. They are unusable after it.
+  void ReleaseForks();
+  // After the agent has stopped: also frees what this worker owns for others.
+  void Clear();
+
+  size_t owned_values() const { return owned_.size(); }
+  size_t forks() const;
+
+ private:
+  friend class Fork;
+  friend class Reference;
+  struct Held {
+    RRefId value;
+    int owner;
+  };
+
+  void AddControlFunctions();
+  int self() const { return agent_->group().own_rank(); }
+  Ref<Reference> NewReference(RRefId id, int owner, Ref<Owned> owned, Ref<Fork> fork);
+  Ref<Fork> NewFork(RRefId value, int owner, ForkId id);
+  void EndFork(ForkId id);
+  void EndLoan(ForkId child);
+
+  // A fork that keeps the value listed on its owner, even if that is this worker.
+  Ref<Fork> Pin(const Reference& reference);
+  RRef CreateFrom(rpc::Request request, Ref<Fork> pinned);
+  Future<Value> CallOwner(const Reference& reference, rpc::Request request);
+  void FailIfCreationDoes(const Reference& reference, const Promise<Value>& result);
+
+  void Send(const Reference& reference, rpc::Encoder& encoder);
+  Value Receive(rpc::Decoder& decoder);
+
+  const std::shared_ptr<rpc::Agent> agent_;
+  OwnerTable owned_;
+  std::atomic<bool> released_{false};
+
+  mutable std::mutex mutex_;
+  absl::flat_hash_map<ForkId, Held> forks_;
+  // By the id of the child that has not accepted yet.
+  absl::flat_hash_map<ForkId, Ref<Fork>> loans_;
+};
+
+}  // namespace weft::rref
