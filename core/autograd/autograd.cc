@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/autograd/arithmetic.h"
 #include "core/autograd/engine.h"
 #include "core/autograd/slot.h"
 #include "core/base/error.h"
@@ -29,11 +28,7 @@ class LeafSink final : public autograd::Engine::Sink {
   void OnLeaf(const Tensor& leaf, Tensor gradient) override {
     Slot& slot = *SlotOf(leaf);
     const std::lock_guard lock(slot.gradient_mutex);
-    if (slot.gradient.defined()) {
-      autograd::AddInPlace(slot.gradient, gradient);
-    } else {
-      slot.gradient = autograd::IsPrivate(gradient) ? std::move(gradient) : gradient.DenseCopy();
-    }
+    autograd::Deposit(slot.gradient, std::move(gradient));
   }
   void OnBoundary(autograd::Node& boundary, Tensor) override { RefuseBoundary(boundary); }
 };

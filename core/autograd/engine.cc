@@ -199,4 +199,12 @@ void Accumulate(Tensor& total, Tensor gradient) {
   }
 }
 
+void Deposit(Tensor& kept, Tensor gradient) {
+  if (kept.defined()) {
+    AddInPlace(kept, gradient);
+  } else {
+    kept = IsPrivate(gradient) ? std::move(gradient) : gradient.DenseCopy();
+  }
+}
+
 }  // namespace weft::autograd

@@ -52,4 +52,8 @@ Tensor SeedGradient(const Tensor& root);
 // see `total`'s elements.
 void Accumulate(Tensor& total, Tensor gradient);
 
+// Adds `gradient` to what is kept for a leaf, which may be undefined. That stays one dense tensor
+// that shares storage with no other leaf's.
+void Deposit(Tensor& kept, Tensor gradient);
+
 }  // namespace weft::autograd

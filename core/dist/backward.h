@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/dist/pass_state.h"
+
+// Backward across workers, in two waves that spread from the roots and echo back:
+//
+//   1. Count. Each worker's engine learns which of its sent edges will get a gradient. What the
+//      roots do not reach is never counted, so an unused call cannot hold anything up.
+//   2. Deliver. Each counted edge gets exactly one gradient, possibly undefined.
+//
+// A worker answers a wave's call once its own nested calls have been answered, so a wave is over
+// when the root's are. What it has for its caller travels in that answer.
+//
+// The root skips the first wave if every reply that it reaches said where it leads back to. It then
+// knows each peer's edges, and announces them with its first gradients.
+namespace weft::dist {
+
+// Adds the functions that serve other workers' waves.
+void AddBackwardFunctions(Registry& functions);
+
+// Blocks until every worker has finished, running this worker's share on the calling thread.
+// `timeout` is for each call. Throws Error.
+void Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph, Duration timeout);
+
+}  // namespace weft::dist
