@@ -1,0 +1,86 @@
+#include "core/worker/caller.h"
+
+#include "core/worker/options.h"
+#include "core/worker/runtime.h"
+
+namespace weft {
+
+Runtime& Caller::runtime() const {
+  if (!runtime_) Throw(absl::FailedPreconditionError("the worker has not been started"));
+  return *runtime_;
+}
+
+Duration Caller::timeout() const {
+  return timeout_ ? *timeout_ : runtime().agent->default_timeout();
+}
+
+Caller Caller::WithTimeout(Duration timeout) const {
+  Caller copy = *this;
+  copy.timeout_ = CheckedTimeout(timeout);
+  return copy;
+}
+
+int Caller::RankOf(Target target) const {
+  const rpc::Membership& group = runtime().agent->group();
+  if (const auto* name = std::get_if<std::string_view>(&target.where_)) {
+    return ValueOrThrow(group.RankOf(*name));
+  }
+  const int* rank = std::get_if<int>(&target.where_);
+  return ValueOrThrow(
+      group.RankOf(rank != nullptr ? *rank : std::get<const RRef*>(target.where_)->owner().rank));
+}
+
+WorkerInfo Caller::info() const { return InfoOf(runtime().agent->group().own_rank()); }
+
+WorkerInfo Caller::InfoOf(Target target) const {
+  return runtime().agent->group().info(RankOf(target));
+}
+
+std::vector<WorkerInfo> Caller::members() const {
+  const rpc::Membership& group = runtime().agent->group();
+  std::vector<WorkerInfo> members;
+  members.reserve(group.size());
+  for (int rank = 0; rank < group.size(); ++rank) members.push_back(group.info(rank));
+  return members;
+}
+
+rpc::CallOptions Caller::Options(bool awaited) const {
+  return {.timeout = timeout(),
+          .scope = Ref<rpc::Scope>(static_cast<rpc::Scope*>(scope_.get())),
+          .pace = awaited ? rpc::Pace::kNow : rpc::Pace::kWithOthers};
+}
+
+Future<Value> Caller::Send(Target target, std::string_view function, Arguments&& arguments,
+                           bool awaited) const {
+  if (const auto* rref = std::get_if<const RRef*>(&target.where_)) {
+    return runtime().rrefs->CallMethod(**rref, function, std::move(arguments), Options(awaited));
+  }
+  return runtime().agent->Call({.callee = RankOf(target),
+                                .function = function,
+                                .arguments = std::move(arguments),
+                                .options = Options(awaited)});
+}
+
+RRef Caller::Create(Target target, std::string_view function, Arguments&& arguments) const {
+  rref::Protocol& rrefs = *runtime().rrefs;
+  if (const auto* rref = std::get_if<const RRef*>(&target.where_)) {
+    return rrefs.CreateByMethod(**rref, function, std::move(arguments), Options(false));
+  }
+  return rrefs.Create(RankOf(target), function, std::move(arguments), Options(false));
+}
+
+Future<Value> Caller::Fetch(const RRef& rref, bool awaited) const {
+  return runtime().rrefs->Fetch(rref, Options(awaited));
+}
+
+RRef Caller::Wrap(Value value) const { return runtime().rrefs->Wrap(std::move(value)); }
+
+Context::Context(const CallContext& context)
+    : Caller(static_cast<Runtime*>(context.host)->shared_from_this(), context.scope),
+      caller_(context.caller) {}
+
+Tensor Context::Gradient(const Tensor& leaf) const {
+  return dist::PassState::Of({.scope = scope_}).Gradient(leaf);
+}
+
+}  // namespace weft

@@ -1,0 +1,93 @@
+#include "core/worker/options.h"
+
+#include <cstdlib>
+
+#include "absl/strings/numbers.h"
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/rpc/membership.h"
+#include "core/transport/network.h"
+
+namespace weft {
+namespace {
+
+// Empty if it is not set.
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never set any.
+  return value != nullptr ? value : "";
+}
+
+std::optional<int> IntVariable(const char* name) {
+  const std::string text = Variable(name);
+  if (text.empty()) return std::nullopt;
+  int number = 0;
+  if (!absl::SimpleAtoi(text, &number)) {
+    Throw(InvalidArgument("%s must be a whole number, not \"%s\"", name, text));
+  }
+  return number;
+}
+
+void CheckRange(const char* what, int value, int min, int max) {
+  if (value < min || value > max) {
+    Throw(InvalidArgument("%s must be from %d to %d, not %d", what, min, max, value));
+  }
+}
+
+void ResolvePlace(WorkerOptions& options) {
+  if (!options.rank) options.rank = LauncherRank();
+  if (!options.world_size) options.world_size = IntVariable("WORLD_SIZE");
+  if (!options.world_size && options.rank) {
+    Throw(InvalidArgument("rank %d was given without a world size: set world_size or WORLD_SIZE",
+                          *options.rank));
+  }
+  const int size = options.world_size.emplace(options.world_size.value_or(1));
+  CheckRange("the world size", size, 1, kMaxWorldSize);
+  if (!options.rank && size > 1) {
+    Throw(InvalidArgument("a member of a group of %d needs a rank: set rank or RANK", size));
+  }
+  const int rank = options.rank.emplace(options.rank.value_or(0));
+  CheckRange("the rank", rank, 0, size - 1);
+  if (options.name.empty()) options.name = "worker" + std::to_string(rank);
+  ThrowIfError(CheckWorkerName(options.name));
+}
+
+void ResolveStore(WorkerOptions& options) {
+  if (options.store_host.empty()) options.store_host = Variable("MASTER_ADDR");
+  if (options.store_host.empty()) options.store_host = "127.0.0.1";
+  if (!options.store_port) options.store_port = IntVariable("MASTER_PORT");
+  if (options.store_port) {
+    CheckRange("the store's port", *options.store_port, 1, 65535);
+  } else if (options.world_size != 1) {
+    Throw(InvalidArgument("a group of %d meets at a store: set store_port or MASTER_PORT",
+                          *options.world_size));
+  }
+  if (!options.hosts_store) {
+    options.hosts_store = options.rank == 0 && Variable("TORCHELASTIC_USE_AGENT_STORE") != "True";
+  }
+  if (options.group.empty()) options.group = "group" + Variable("TORCHELASTIC_RESTART_COUNT");
+}
+
+}  // namespace
+
+std::optional<int> LauncherRank() { return IntVariable("RANK"); }
+
+WorkerOptions Resolve(WorkerOptions options) {
+  ResolvePlace(options);
+  ResolveStore(options);
+  ThrowIfError(transport::CheckTransportNames(options.transports));
+  if (options.threads < 1) {
+    Throw(InvalidArgument("threads must be at least 1, not %d", options.threads));
+  }
+  CheckedTimeout(options.call_timeout);
+  CheckedTimeout(options.join_timeout);
+  return options;
+}
+
+Duration CheckedTimeout(Duration timeout) {
+  if (timeout < Duration::zero()) {
+    Throw(InvalidArgument("a timeout cannot be negative, as %s is", FormatDuration(timeout)));
+  }
+  return timeout == Duration::zero() ? kNoLimit : timeout;
+}
+
+}  // namespace weft

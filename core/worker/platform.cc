@@ -1,0 +1,56 @@
+#include "core/worker/platform.h"
+
+#include "core/base/status_macros.h"
+#include "core/rpc/rendezvous.h"
+#include "core/store/tcp_store.h"
+
+namespace weft {
+
+Platform::Platform(const WorkerOptions& options)
+    : options_(options),
+      reactor_(ValueOrThrow(net::Reactor::Create())),
+      network_(ValueOrThrow(transport::OpenNetwork(reactor_, options.transports))),
+      scheduler_(
+          MakeRef<net::Scheduler>(reactor_, net::Scheduler::Options{.threads = options.threads})) {}
+
+rpc::Membership Platform::Meet() {
+  const rpc::Member self{options_.name, network_->address()};
+  if (options_.world_size == 1) return ValueOrThrow(rpc::Membership::Create({self}, 0));
+  const auto meet = [&]() -> absl::StatusOr<rpc::Membership> {
+    const std::string& host = options_.store_host;
+    const int port = *options_.store_port;
+    const Duration timeout = CheckedTimeout(options_.join_timeout);
+    if (*options_.hosts_store) {
+      WEFT_ASSIGN_OR_RETURN(store_server_, StoreServer::Start(host, port));
+    }
+    WEFT_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, ConnectToStore(host, port, timeout));
+    store_ = WithPrefix("weft/" + options_.group, std::move(store));
+    return rpc::JoinStaticGroup(*store_, self, *options_.rank, *options_.world_size, timeout);
+  };
+  absl::StatusOr<rpc::Membership> group = meet();
+  if (!group.ok()) {
+    Throw(Failure(group.status().code(), "worker \"%s\" cannot join its group: %s", options_.name,
+                  group.status().message()));
+  }
+  return *std::move(group);
+}
+
+void Platform::Leave() {
+  const std::lock_guard lock(store_mutex_);
+  // This fails if the store has gone, and then there is nothing to remove.
+  if (store_ && !store_server_) rpc::LeaveStaticGroup(*store_, *options_.rank).IgnoreError();
+  store_.reset();
+  store_server_.reset();
+}
+
+void Platform::Close() {
+  if (std::exchange(closed_, true)) return;
+  scheduler_->Stop();
+  network_->Close();
+  reactor_->Close();
+  scheduler_->Join();
+  store_.reset();
+  store_server_.reset();
+}
+
+}  // namespace weft

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/function/make_function.h"
+#include "core/worker/caller.h"
+#include "core/worker/options.h"
+#include "core/worker/pass.h"
+
+namespace weft {
+namespace rpc {
+struct Environment;
+}
+
+// What a worker holds now. All are zero once the application holds nothing and messages have
+// arrived.
+struct WorkerStats {
+  size_t pending_calls = 0;
+  // Values that it keeps for other workers.
+  size_t owned_rrefs = 0;
+  // References that it holds to other workers' values.
+  size_t forks = 0;
+  size_t passes = 0;
+
+  bool operator==(const WorkerStats&) const = default;
+};
+
+// A member of a group: it serves its registered functions and the built-in operators, and makes
+// calls. A process may have any number. Thread-safe once started. Failures throw Error.
+//
+//   weft::Worker worker({.name = "server"});
+//   worker.Register("double", [](const weft::Tensor& x) { return x * 2; });
+//   worker.Start();
+//   worker.Shutdown();  // Serves until every member has come this far.
+class Worker : public Caller {
+ public:
+  // Only checks the options.
+  explicit Worker(WorkerOptions options = {});
+  // A started worker, for one that registers nothing that others call straight away.
+  static Worker Join(WorkerOptions options = {});
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  // Calls Stop().
+  ~Worker();
+
+  // With the defaults filled in.
+  const WorkerOptions& options() const;
+
+  // Serves `handler` under a name, or under a schema that also gives parameters names and defaults.
+  // MakeFunction says what it may take and return. The name "Class.method" makes it a method of
+  // the Objects of that class. It may run on several threads at once.
+  template <class F>
+  void Register(std::string_view name_or_schema, F handler) {
+    Register(MakeFunction(name_or_schema, std::move(handler)));
+  }
+  void Register(Function function);
+
+  // Waits until every member has joined, then begins to serve.
+  void Start();
+  // Starts in an environment that the caller runs, as a simulation does.
+  void StartIn(const rpc::Environment& environment, rpc::Membership group);
+
+  Pass BeginPass() const;
+
+  // Serves until every member has called this and no call is active anywhere, then stops. If a
+  // member is lost or `timeout` passes first, it stops all the same and throws. Zero is no limit.
+  void Shutdown(Duration timeout = kNoLimit);
+  // Stops without waiting for any peer. Pending calls fail, and it waits for running handlers
+  // unless it is called from one.
+  void Stop();
+
+  // "shm" or "tcp"; empty unless a call to that worker has opened a link.
+  std::string TransportTo(Target target) const;
+  WorkerStats stats() const;
+
+ private:
+  struct Parts;
+  struct Started {};
+  Worker(WorkerOptions options, Started);
+
+  const std::shared_ptr<Parts> parts_;
+};
+
+}  // namespace weft

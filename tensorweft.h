@@ -1,0 +1,12 @@
+#pragma once
+
+// The C++ API. Each of these headers documents its part; docs/cpp.md is the tour.
+
+// IWYU pragma: begin_exports
+#include "core/autograd/autograd.h"
+#include "core/model/safetensors.h"
+#include "core/ops/ops.h"
+#include "core/optim/optimizer.h"
+#include "core/store/store_server.h"
+#include "core/worker/worker.h"
+// IWYU pragma: end_exports
