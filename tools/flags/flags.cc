@@ -1,6 +1,10 @@
 #include "tools/flags/flags.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <cstdlib>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
@@ -37,6 +41,20 @@ bool LooksLikeFlag(const std::string& argument) {
 }
 
 }  // namespace
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+void EnterUsersDirectory() {
+  const char* directory = std::getenv("BUILD_WORKING_DIRECTORY");
+  if (directory == nullptr) return;
+  if (chdir(directory) != 0) {
+    const int error = errno;
+    Throw(SystemFailure(error, absl::StrCat("cannot enter ", directory)));
+  }
+  setenv("PWD", directory, 1);
+  // A descendant that has moved elsewhere must not be sent back.
+  unsetenv("BUILD_WORKING_DIRECTORY");
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 Flags::Flags(std::string usage, std::string description)
     : usage_(std::move(usage)), description_(std::move(description)) {}
@@ -84,7 +102,7 @@ void Flags::Double(const std::string& spelling, const std::string& help, double*
                     }});
 }
 
-std::optional<int> Flags::Parse(const Arguments& arguments) {
+std::optional<int> Flags::Parse(const Words& arguments) {
   size_t next = 0;
   while (next < arguments.size() && LooksLikeFlag(arguments[next])) {
     if (arguments[next] == "--") {
@@ -112,8 +130,11 @@ bool Flags::Given(const std::string& name) const {
 }
 
 int Flags::UsageError(const std::string& message) const {
-  const std::string command(absl::StripAsciiWhitespace(
-      absl::string_view(usage_).substr(0, usage_.find_first_of("[ABCDEFGHIJKLMNOPQRSTUVWXYZ"))));
+  size_t end = usage_.find(' ');
+  while (end != std::string::npos && absl::ascii_islower(usage_[end + 1])) {
+    end = usage_.find(' ', end + 1);
+  }
+  const std::string command = usage_.substr(0, end);
   std::cerr << absl::StrFormat("%s: %s\nUsage: %s\nRun \"%s --help\" for more.\n", command, message,
                                usage_, command);
   return kUsageError;
@@ -128,7 +149,7 @@ std::optional<size_t> Flags::Find(const std::string& name) const {
   return std::nullopt;
 }
 
-absl::Status Flags::TakeFlag(const Arguments& arguments, size_t& next) {
+absl::Status Flags::TakeFlag(const Words& arguments, size_t& next) {
   const std::string& argument = arguments[next++];
   std::string name = argument.substr(0, argument.find('='));
   std::optional<std::string> text;

@@ -10,10 +10,16 @@
 
 namespace weft {
 
-using Arguments = std::vector<std::string>;
+// A command line, without the name of the program.
+using Words = std::vector<std::string>;
 
 // The exit code for a wrong command line.
 inline constexpr int kUsageError = 2;
+
+// `bazel run` starts a program among its build outputs. This returns to where the user typed the
+// command, so that relative paths mean what they expect. Call it before starting any thread.
+// Throws.
+void EnterUsersDirectory();
 
 // The command line of one program or subcommand (absl::flags allows only one in a process).
 //
@@ -27,7 +33,7 @@ inline constexpr int kUsageError = 2;
 // outlive Parse() and starts at its default, which the help shows if the flag would accept it.
 class Flags {
  public:
-  // `usage` is the command's name followed by its arguments in capitals or brackets.
+  // `usage` is the command's name in lower case, then its arguments: "weft run -n N PROGRAM".
   Flags(std::string usage, std::string description);
 
   void Bool(const std::string& spelling, const std::string& help, bool* value);
@@ -42,11 +48,11 @@ class Flags {
 
   // Flags end at `--` or at the first other word, and the rest goes to `operands` untouched.
   // Without this call any such word is an error.
-  void Operands(Arguments* operands) { operands_ = operands; }
+  void Operands(Words* operands) { operands_ = operands; }
 
   // Sets the variables and returns nothing if the command should run. Otherwise it has printed the
   // help or an error, and returns the exit code.
-  std::optional<int> Parse(const Arguments& arguments);
+  std::optional<int> Parse(const Words& arguments);
 
   // Whether Parse() met the flag with this name, such as "--lr".
   bool Given(const std::string& name) const;
@@ -66,13 +72,13 @@ class Flags {
 
   std::optional<size_t> Find(const std::string& name) const;
   // Consumes the flag at `arguments[next]` and its value.
-  absl::Status TakeFlag(const Arguments& arguments, size_t& next);
+  absl::Status TakeFlag(const Words& arguments, size_t& next);
   std::string Help() const;
 
   const std::string usage_;
   const std::string description_;
   std::vector<Flag> flags_;
-  Arguments* operands_ = nullptr;
+  Words* operands_ = nullptr;
 };
 
 }  // namespace weft

@@ -18,7 +18,7 @@ struct FlagsTest : testing::Test {
     flags.Bool("--json", "Print JSON", &json);
   }
 
-  std::string ErrorFor(const Arguments& arguments) {
+  std::string ErrorFor(const Words& arguments) {
     testing::internal::CaptureStderr();
     EXPECT_EQ(flags.Parse(arguments), kUsageError);
     return testing::internal::GetCapturedStderr();
@@ -33,8 +33,8 @@ struct FlagsTest : testing::Test {
 };
 
 TEST_F(FlagsTest, TakesEverySpelling) {
-  for (const Arguments& arguments :
-       {Arguments{"-n", "3"}, {"-n3"}, {"-n=3"}, {"--count", "3"}, {"--count=3"}}) {
+  for (const Words& arguments :
+       {Words{"-n", "3"}, {"-n3"}, {"-n=3"}, {"--count", "3"}, {"--count=3"}}) {
     count = 0;
     EXPECT_EQ(flags.Parse(arguments), std::nullopt);
     EXPECT_EQ(count, 3);
@@ -55,7 +55,7 @@ TEST_F(FlagsTest, SetsEveryKindOfValue) {
 }
 
 TEST_F(FlagsTest, OperandsKeepTheirOwnFlags) {
-  Arguments operands;
+  Words operands;
   flags.Operands(&operands);
   EXPECT_EQ(flags.Parse({"-n", "2", "program", "--help", "--", "-n"}), std::nullopt);
   EXPECT_THAT(operands, ElementsAre("program", "--help", "--", "-n"));

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+#include "tensorweft.h"
+
+namespace weft::bench {
+
+inline constexpr char kPeer[] = "peer";
+
+// Collects the times of a benchmark's rounds.
+class Stopwatch {
+ public:
+  template <class F>
+  auto Time(F round) {
+    const auto start = std::chrono::steady_clock::now();
+    auto result = round();
+    times_.push_back(std::chrono::steady_clock::now() - start);
+    return result;
+  }
+
+  double MedianSeconds() {
+    const auto middle = times_.begin() + std::ssize(times_) / 2;
+    std::ranges::nth_element(times_, middle);
+    return middle->count();
+  }
+
+ private:
+  std::vector<std::chrono::duration<double>> times_;
+};
+
+// calls.cc
+void ServeCalls(Worker& worker);
+void AwaitFirstReply(const Worker& worker);
+double SmallCallMicros(const Worker& worker);
+double PipelinedCallsPerSecond(const Worker& worker);
+double EchoGigabytesPerSecond(const Worker& worker, int64_t bytes, int rounds);
+double RemoteToHereMicros(const Worker& worker);
+
+// training.cc
+void ServeTraining(Worker& worker);
+double SplitStepMicros(const Worker& worker);
+
+// process.cc
+void ServeProcessFigures(Worker& worker);
+double ResidentMebibytes();
+double IdlePercentOfCore(const Worker& worker);
+
+}  // namespace weft::bench

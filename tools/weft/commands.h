@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tools/flags/flags.h"
+
+// The subcommands of `weft`, each in its own file and listed in main.cc. Each takes the arguments
+// after its name, answers --help, and returns the exit code. What one throws is printed.
+namespace weft {
+
+int BenchCommand(const Words& arguments);
+int RunCommand(const Words& arguments);
+
+}  // namespace weft

@@ -1,0 +1,64 @@
+#include <array>
+#include <exception>
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "tools/weft/commands.h"
+
+namespace weft {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* summary;
+  int (*run)(const Words&);
+};
+
+constexpr std::array kCommands = {
+    Command{"run", "Start a group of processes on this machine", RunCommand},
+    Command{"bench", "Measure calls, transfers and training between two processes", BenchCommand},
+};
+
+std::string Overview() {
+  std::string text = "Usage: weft COMMAND [ARGS...]\n\nCommands:\n";
+  for (const Command& command : kCommands) {
+    absl::StrAppendFormat(&text, "  %-8s%s\n", command.name, command.summary);
+  }
+  return text + "\nRun \"weft COMMAND --help\" for more.\n";
+}
+
+int Reject(const std::string& problem) {
+  std::cerr << "weft: " << problem << "\n\n" << Overview();
+  return kUsageError;
+}
+
+bool AsksForHelp(const std::string& word) {
+  return word == "help" || word == "--help" || word == "-h";
+}
+
+int Dispatch(const Words& arguments) {
+  if (arguments.empty()) return Reject("name a command");
+  if (AsksForHelp(arguments[0])) {
+    if (arguments.size() > 1 && !AsksForHelp(arguments[1]))
+      return Dispatch({arguments[1], "--help"});
+    std::cout << Overview();
+    return 0;
+  }
+  for (const Command& command : kCommands) {
+    if (arguments[0] == command.name) return command.run({arguments.begin() + 1, arguments.end()});
+  }
+  return Reject(absl::StrFormat("unknown command \"%s\"", arguments[0]));
+}
+
+}  // namespace
+}  // namespace weft
+
+int main(int argc, char** argv) {
+  try {
+    weft::EnterUsersDirectory();
+    return weft::Dispatch({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << "weft: " << error.what() << '\n';
+    return 1;
+  }
+}
