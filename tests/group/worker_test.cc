@@ -1,0 +1,181 @@
+// What needs real threads and sockets.
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+#include "core/net/socket.h"
+#include "tests/group/group.h"
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+
+ptrdiff_t CountEntries(const char* folder) {
+  return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
+// A port that nobody else can take.
+class Port {
+ public:
+  int number() const { return ValueOrThrow(net::Address::OfSocket(socket_)).port(); }
+  WorkerOptions For(const std::string& name, int rank) const {
+    return {.name = name, .rank = rank, .world_size = 2, .store_port = number()};
+  }
+
+ private:
+  const net::Fd socket_ = ValueOrThrow(net::ReserveLoopbackPort());
+};
+
+// Runs both at once, and returns what each threw.
+std::pair<absl::Status, absl::Status> Both(const std::function<void()>& first,
+                                           const std::function<void()>& second) {
+  std::pair<absl::Status, absl::Status> outcomes;
+  std::thread other([&] { outcomes.second = StatusOf(second); });
+  outcomes.first = StatusOf(first);
+  other.join();
+  return outcomes;
+}
+
+// M2, M9
+TEST(WorkerTest, AGroupOfOneNeedsNoSettings) {
+  Worker worker;
+  worker.Register("double", [](int x) { return 2 * x; });
+  WEFT_EXPECT_ERROR(worker.Call(0, "double", 1), kFailedPrecondition, "not been started");
+  WEFT_EXPECT_ERROR(worker.Register("double", [] {}), kAlreadyExists, "\"double\"");
+  WEFT_EXPECT_ERROR(worker.Register("weft::mine", [] {}), kInvalidArgument, "weft::mine");
+  worker.Start();
+  WEFT_EXPECT_ERROR(worker.Start(), kFailedPrecondition, "only once");
+  EXPECT_EQ(worker.Call<int>("worker0", "double", 21), 42);
+  worker.Shutdown();
+}
+
+// M9, H7
+TEST(WorkerTest, GroupsFollowOneAnotherOnOnePortAndLeaveNothingOpen) {
+  const Port port;
+  const auto member = [&](int rank, int rounds) {
+    for (int round = 0; round < rounds; ++round) {
+      Worker worker = Worker::Join(port.For(rank == 0 ? "a" : "b", rank));
+      EXPECT_EQ(worker.Call<Tensor>(1 - rank, "aten::sum", Ones({100000})).Item(), 100000);
+      worker.Shutdown();
+    }
+  };
+  const auto run = [&](int rounds) {
+    EXPECT_EQ(Both([&] { member(0, rounds); }, [&] { member(1, rounds); }),
+              std::pair(absl::OkStatus(), absl::OkStatus()));
+  };
+  // libuv and the sanitizers keep a little for the life of the process.
+  run(1);
+  const ptrdiff_t descriptors = CountEntries("/proc/self/fd");
+  const ptrdiff_t threads = CountEntries("/proc/self/task");
+  run(5);
+  EXPECT_EQ(CountEntries("/proc/self/fd"), descriptors);
+  // A thread stays listed for a moment after it has been joined.
+  while (CountEntries("/proc/self/task") > threads) std::this_thread::yield();
+}
+
+// M2
+TEST(WorkerTest, JoiningNamesTheMissingRanksAtItsTimeout) {
+  const Port port;
+  WorkerOptions options = port.For("a", 0);
+  options.world_size = 3;
+  options.join_timeout = 200ms;
+  WEFT_EXPECT_ERROR(Worker::Join(options), kDeadlineExceeded, "\"a\"", "missing ranks: 1, 2");
+}
+
+TEST(WorkerTest, APortInUseIsNamed) {
+  const auto squatter = ValueOrThrow(StoreServer::Start("127.0.0.1", 0));
+  WEFT_EXPECT_ERROR(Worker::Join({.rank = 0, .world_size = 2, .store_port = squatter->port()}),
+                    kAlreadyExists, std::to_string(squatter->port()), "in use");
+}
+
+// M4
+TEST(WorkerTest, TwoMembersCannotShareAName) {
+  const auto store = ValueOrThrow(StoreServer::Start("127.0.0.1", 0));
+  const auto join = [&](int rank) {
+    Worker::Join({.name = "twin",
+                  .rank = rank,
+                  .world_size = 2,
+                  .store_port = store->port(),
+                  .hosts_store = false});
+  };
+  const auto [first, second] = Both([&] { join(0); }, [&] { join(1); });
+  EXPECT_THAT(first, FailsWith(Code::kAlreadyExists, "\"twin\""));
+  EXPECT_THAT(second, FailsWith(Code::kAlreadyExists, "\"twin\""));
+}
+
+TEST(WorkerTest, AHandlerMayStopOrDestroyItsWorkerButNotWaitForItself) {
+  auto worker = std::make_unique<Worker>();
+  const Promise<Done> destroyed;
+  const Promise<Done> may_destroy;
+  worker->Register("shut_down", [&] { worker->Shutdown(); });
+  worker->Register("destroy", [&worker, destroyed, may_destroy] {
+    may_destroy.future().Get();
+    worker.reset();
+    destroyed.Set({});
+  });
+  worker->Start();
+  WEFT_EXPECT_ERROR(worker->Call(0, "shut_down"), kFailedPrecondition, "cannot call it");
+  const Future<Value> reply = worker->CallAsync(0, "destroy");
+  may_destroy.Set({});
+  destroyed.future().Get();
+  EXPECT_THAT(reply.Wait(), FailsWith(Code::kFailedPrecondition, "not running"));
+}
+
+using ThreadTest = GroupTest;
+
+// C7
+TEST_P(ThreadTest, ManyThreadsCallInEveryDirection) {
+  std::vector<std::jthread> threads;
+  threads.reserve(12);
+  for (int thread = 0; thread < 12; ++thread) {
+    threads.emplace_back([this, thread] {
+      for (int i = 0; i < 200; ++i) {
+        const int64_t size = i % 50 == 0 ? 100000 : 4;
+        const auto echo = group[thread % 3].Call<Tensor>(i % 3, "echo", Full({size}, thread + i));
+        EXPECT_EQ(echo.data<float>()[size - 1], thread + i);
+      }
+    });
+  }
+}
+
+// A6, O6
+TEST_P(ThreadTest, ConcurrentTrainersLoseNoUpdate) {
+  const Tensor weight = RequireGrad(Zeros({5000}));
+  b.Register("weight", [weight](const Context& context) { return context.Share(weight); });
+  // Made once, so that no forward reads the weight while the other trainer's step writes it.
+  b.Register("total", [total = Sum(weight)] { return total; });
+  const auto train = [](Worker& worker) {
+    const DistOptimizer optimizer(worker, Sgd{.lr = 1}, {worker.Call<RRef>("b", "weight")});
+    for (int step = 0; step < 100; ++step) {
+      const Pass pass = worker.BeginPass();
+      pass.Backward(pass.Call<Tensor>("b", "total"), /*retain_graph=*/true);
+      optimizer.Step(pass);
+    }
+  };
+  EXPECT_EQ(Both([&] { train(a); }, [&] { train(c); }),
+            std::pair(absl::OkStatus(), absl::OkStatus()));
+  EXPECT_EQ(weight.ToVector<float>(), std::vector<float>(5000, -200));
+}
+
+// H6
+TEST_P(ThreadTest, StoppingRacesWithCallsAndFailsThem) {
+  std::atomic<int> answered = 0;
+  std::vector<std::jthread> threads;
+  threads.reserve(6);
+  for (int thread = 0; thread < 6; ++thread) {
+    threads.emplace_back([&, thread] {
+      const Tensor payload = Ones({thread < 2 ? 100000 : 4});
+      while (group[thread % 2].CallAsync(1 - thread % 2, "echo", payload).Wait().ok()) ++answered;
+    });
+  }
+  EXPECT_TRUE(group.Eventually([&] { return answered > 200; }));
+  Kill(0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, ThreadTest, ::testing::Values(Medium{"shm"}, Medium{"tcp"}),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace weft
