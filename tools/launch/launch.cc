@@ -8,10 +8,8 @@
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
-#include <map>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "tools/launch/process.h"
 #include "tools/launch/relay.h"
@@ -27,22 +25,17 @@ constexpr Duration kTimeToEndUnasked = std::chrono::seconds(1);
 constexpr Duration kTimeToObeySigterm = std::chrono::seconds(3);
 constexpr char kMessagePrefix[] = "weft: ";
 
-std::vector<std::string> Environment(const LaunchOptions& options, int rank, int port) {
-  std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    std::pair<std::string, std::string> variable = absl::StrSplit(*entry, absl::MaxSplits('=', 1));
-    // An enclosing torchrun's would tell rank 0 that the store is hosted already.
-    if (!variable.first.starts_with("TORCHELASTIC_")) variables.insert(std::move(variable));
-  }
+Variables Environment(const LaunchOptions& options, int rank, int port) {
+  Variables variables = OwnVariables();
+  // An enclosing torchrun's would tell rank 0 that the store is hosted already.
+  std::erase_if(variables,
+                [](const auto& entry) { return entry.first.starts_with("TORCHELASTIC_"); });
   variables["RANK"] = variables["LOCAL_RANK"] = std::to_string(rank);
   variables["WORLD_SIZE"] = variables["LOCAL_WORLD_SIZE"] = std::to_string(options.count);
   variables["MASTER_ADDR"] = "127.0.0.1";
   variables["MASTER_PORT"] = std::to_string(port);
   for (const auto& [name, value] : options.environment) variables[name] = value;
-  std::vector<std::string> entries;
-  entries.reserve(variables.size());
-  for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
-  return entries;
+  return variables;
 }
 
 // Otherwise one of the launcher's pipes could take the number of a stream that the user closed.

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,37 +10,23 @@
 
 #include "core/base/error.h"
 #include "core/net/socket.h"
+#include "tests/support/subprocess.h"
 #include "tools/launch/process.h"
 
 namespace weft {
 namespace {
 
 using launch::Pipe;
+using support::Lines;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
-using Lines = std::vector<std::string>;
 
-// Only turns a hang into a failure.
-constexpr int kPatienceMs = 30'000;
 // Prints a line once it has a child of its own.
 constexpr char kLingerWithChild[] = "sleep 600 & echo up; wait";
 
-void AwaitReadable(const Pipe& pipe) {
-  pollfd watched{pipe.read_end.get(), POLLIN, 0};
-  if (poll(&watched, 1, kPatienceMs) != 1) throw std::runtime_error("a pipe stayed silent");
-}
-
-// Stops early at the end of the stream. A last line must have its newline.
 Lines ReadLines(const Pipe& pipe, size_t count = SIZE_MAX) {
-  Lines lines;
-  std::string line;
-  for (char c = 0; lines.size() < count;) {
-    AwaitReadable(pipe);
-    if (read(pipe.read_end.get(), &c, 1) != 1) break;
-    c == '\n' ? lines.push_back(std::exchange(line, "")) : line.push_back(c);
-  }
-  return lines;
+  return support::ReadLines(pipe.read_end, count);
 }
 
 LaunchOptions Script(int count, const std::string& script) {
@@ -173,7 +158,7 @@ TEST(LaunchTest, AClosedOutputEndsTheJob) {
 
 TEST(LaunchTest, AStalledReaderDoesNotBlockASignal) {
   const Launcher launcher(Script(1, "yes"));
-  AwaitReadable(launcher.out);
+  support::AwaitReadable(launcher.out.read_end);
   kill(launcher.id, SIGINT);
   EXPECT_EQ(launcher.Finish(), 128 + SIGINT);
 }

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 
 // The launcher may have threads, so the code after each fork() allocates nothing and takes no lock.
@@ -34,6 +36,15 @@ absl::Status ExecFailure(const std::string& program, int error) {
 
 }  // namespace
 
+Variables OwnVariables() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::pair<std::string, std::string> variable = absl::StrSplit(*entry, absl::MaxSplits('=', 1));
+    variables.insert(std::move(variable));
+  }
+  return variables;
+}
+
 absl::StatusOr<Pipe> Pipe::Open(int flags) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC | flags) != 0) return SystemFailure(errno, "cannot open a pipe");
@@ -47,10 +58,13 @@ Exit Exit::BySignal(int signal) {
 }
 
 absl::StatusOr<std::unique_ptr<Process>> Process::Start(std::vector<std::string> command,
-                                                        std::vector<std::string> environment,
+                                                        const Variables& variables,
                                                         const net::Fd& out, const net::Fd& err) {
   const std::vector<char*> arguments = NullTerminated(command);
-  const std::vector<char*> variables = NullTerminated(environment);
+  std::vector<std::string> entries;
+  entries.reserve(variables.size());
+  for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
+  const std::vector<char*> environment = NullTerminated(entries);
   // Carries errno if exec fails, and closes if it succeeds.
   WEFT_ASSIGN_OR_RETURN(Pipe report, Pipe::Open());
   const pid_t launcher = getpid();
@@ -63,7 +77,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(std::vector<std::string>
     if (getppid() != launcher) _exit(1);
     if (out.valid()) dup2(out.get(), STDOUT_FILENO);
     if (err.valid()) dup2(err.get(), STDERR_FILENO);
-    execvpe(arguments[0], arguments.data(), variables.data());
+    execvpe(arguments[0], arguments.data(), environment.data());
     const int error = errno;
     std::ignore = write(report.write_end.get(), &error, sizeof error);
     _exit(1);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,11 @@
 #include "core/net/socket.h"
 
 namespace weft::launch {
+
+// An environment, by name.
+using Variables = std::map<std::string, std::string>;
+
+Variables OwnVariables();
 
 // Both ends are closed on exec.
 struct Pipe {
@@ -35,7 +41,7 @@ class Process {
   // An invalid `out` or `err` leaves the child the launcher's own. A program that is missing is
   // NOT_FOUND, and one that cannot be executed is PERMISSION_DENIED.
   static absl::StatusOr<std::unique_ptr<Process>> Start(std::vector<std::string> command,
-                                                        std::vector<std::string> environment,
+                                                        const Variables& variables,
                                                         const net::Fd& out, const net::Fd& err);
 
   // Starts a process that kills `groups` if the launcher dies. The system can be asked to do that
