@@ -62,6 +62,9 @@ std::vector<double> Measure(const std::vector<Figure>& figures,
   if (measures) {
     AwaitFirstReply(worker);
     const std::chrono::duration<double> start_up = std::chrono::steady_clock::now() - launched;
+    if (const std::string used = worker.TransportTo(kPeer); used != transport) {
+      Throw(Failure(Code::kInternal, "the link to measure uses \"%s\", not %s", used, transport));
+    }
     for (const Benchmark& benchmark : kBenchmarks) {
       if (std::ranges::count(figures, FullName(transport, benchmark), &Figure::name) > 0) {
         values.push_back(benchmark.measure({worker, start_up.count()}));

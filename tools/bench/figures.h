@@ -19,7 +19,7 @@ std::vector<Figure> AllFigures();
 
 // Plays this process's part in a launcher's group of two, which was started at `launched`. Rank 0
 // measures `figures`, which share a transport, and returns their values. Throws if any reply is
-// wrong.
+// wrong, or the link uses another transport.
 std::vector<double> Measure(const std::vector<Figure>& figures,
                             std::chrono::steady_clock::time_point launched);
 

@@ -1,6 +1,7 @@
 #include <array>
 #include <exception>
 #include <iostream>
+#include <stdexcept>
 
 #include "absl/strings/str_format.h"
 #include "tools/weft/commands.h"
@@ -56,7 +57,9 @@ int Dispatch(const Words& arguments) {
 int main(int argc, char** argv) {
   try {
     weft::EnterUsersDirectory();
-    return weft::Dispatch({argv + 1, argv + argc});
+    const int exit_code = weft::Dispatch({argv + 1, argv + argc});
+    if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
+    return exit_code;
   } catch (const std::exception& error) {
     std::cerr << "weft: " << error.what() << '\n';
     return 1;

@@ -1,24 +1,42 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 
-#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_join.h"
+#include "tests/support/subprocess.h"
 
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using weft::support::Lines;
+using weft::support::Outcome;
 
-// Runs the real command, and checks its exit code and what it wrote to stdout and stderr.
+// Runs the real command, with stderr joined to stdout. `prefix` comes before it in the shell.
+Outcome Weft(const std::string& arguments, const std::string& prefix = "") {
+  return weft::support::Subprocess({"sh", "-c", prefix + " tools/weft/weft 2>&1 " + arguments})
+      .Finish();
+}
+
 void Expect(const std::string& arguments, int exit_code, const std::string& text,
-            const std::string& variables = "") {
+            const std::string& prefix = "") {
   SCOPED_TRACE(arguments);
-  FILE* pipe = popen((variables + " tools/weft/weft " + arguments + " 2>&1").c_str(), "r");
-  ASSERT_NE(pipe, nullptr);
-  std::string output;
-  for (int c = fgetc(pipe); c != EOF; c = fgetc(pipe)) output += static_cast<char>(c);
-  const int status = pclose(pipe);
-  EXPECT_EQ(WEXITSTATUS(status), exit_code);
-  EXPECT_THAT(output, HasSubstr(text));
+  const Outcome outcome = Weft(arguments, prefix);
+  EXPECT_EQ(outcome.exit_code, exit_code);
+  EXPECT_THAT(absl::StrJoin(outcome.out, "\n") + "\n", HasSubstr(text));
+}
+
+Lines Bench(const std::string& arguments) {
+  const Outcome outcome = Weft("bench " + arguments);
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  return outcome.out;
+}
+
+Lines Names(Lines figures) {
+  for (std::string& line : figures) line = line.substr(0, line.find(' '));
+  return figures;
 }
 
 TEST(WeftTest, ExplainsItself) {
@@ -45,6 +63,49 @@ TEST(WeftTest, RunsWhereBazelRunWasTyped) {
   Expect("run -n 1 printenv PWD", 0, "[0] /usr\n", "BUILD_WORKING_DIRECTORY=/usr");
   Expect("run -n 1 pwd -P", 0, "[0] /usr\n", "BUILD_WORKING_DIRECTORY=/usr");
   Expect("run -n 1 true", 1, "/absent", "BUILD_WORKING_DIRECTORY=/absent");
+}
+
+TEST(BenchTest, ExplainsItself) {
+  Expect("bench --help", 0, "--only PATTERN");
+  Expect("help bench", 0, "--json");
+  Expect("bench --only", 2, "--only needs");
+}
+
+TEST(BenchTest, PrintsNameValueAndUnit) {
+  EXPECT_THAT(Bench("--only 'tcp.(rss|start)'"),
+              ElementsAre(MatchesRegex(R"(weft\.tcp\.start_to_first_reply +[0-9]+\.[0-9]+ s)"),
+                          MatchesRegex(R"(weft\.tcp\.rss +[0-9]+\.[0-9]+ MiB)")));
+}
+
+TEST(BenchTest, OnlyTakesARegularExpressionOrAGlob) {
+  EXPECT_THAT(Names(Bench("--only 'shm.rs+$'")), ElementsAre("weft.shm.rss"));
+  EXPECT_THAT(Names(Bench("--only '*.rs?'")), ElementsAre("weft.shm.rss", "weft.tcp.rss"));
+}
+
+TEST(BenchTest, APatternThatMatchesNothingListsTheNames) {
+  Expect("bench --only fastest", 2, "\"fastest\" matches none of:\n  weft.shm.");
+  Expect("bench --only '('", 2, "weft.tcp.small\n");
+}
+
+TEST(BenchTest, JsonHasTheSameFigures) {
+  const std::string only = "--only 'rss|start'";
+  Lines names;
+  Lines units;
+  for (const auto& figure : nlohmann::json::parse(absl::StrJoin(Bench(only + " --json"), "\n"))) {
+    names.push_back(figure.at("name"));
+    units.push_back(figure.at("unit"));
+    EXPECT_GT(figure.at("value").get<double>(), 0);
+  }
+  EXPECT_EQ(names, Names(Bench(only)));
+  EXPECT_THAT(units, ElementsAre("s", "MiB", "s", "MiB"));
+}
+
+TEST(BenchTest, AFailureIsExplainedAndGivesANonZeroExitCode) {
+  // With no room for files there is no shared memory, and nowhere for the pair's results.
+  const std::string no_files = "trap '' XFSZ; ulimit -f 0;";
+  Expect("bench --only shm.rss", 1, "rank 0 exited with code 1", no_files);
+  Expect("bench --only tcp.rss", 1, "weft.tcp.rss was not measured", no_files);
+  Expect("bench --only tcp.rss >/dev/full", 1, "cannot write the output");
 }
 
 }  // namespace
