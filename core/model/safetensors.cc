@@ -21,10 +21,13 @@ constexpr uint64_t kMaxHeaderBytes = 16 << 20;
 // Fills `out` with the next `count` bytes, which are known to exist.
 using ReadNext = absl::FunctionRef<void(char* out, size_t count)>;
 
-// Checkpoints in PyTorch's own formats are often mistaken for safetensors.
+// Checkpoints in PyTorch's own formats, and failed downloads, are often mistaken for safetensors.
 const char* HintFor(std::string_view start) {
   if (start.starts_with("PK\x03\x04")) return " (it looks like a zip archive, as from torch.save)";
   if (start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) return " (it looks like a pickle)";
+  if (start.starts_with("\x1F\x8B")) return " (it looks compressed with gzip)";
+  if (start == "version ") return " (it looks like a Git LFS pointer; run git lfs pull)";
+  if (start[0] == '<') return " (it looks like a web page)";
   return "";
 }
 
