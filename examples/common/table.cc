@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 
@@ -31,7 +33,6 @@ class RowSplitter {
   size_t line() const { return line_; }
   bool unclosed_quote() const { return quoted_; }
 
-  // The next row, without the empty cells at its end.
   Cells Next() {
     Cells cells(1);
     while (!done()) {
@@ -52,7 +53,6 @@ class RowSplitter {
       }
     }
     for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
     return cells;
   }
 
@@ -69,6 +69,12 @@ class RowSplitter {
   size_t line_ = 1;
   bool quoted_ = false;
 };
+
+// Drops the empty cells at the end of a row, except among its first `kept`.
+Cells Trimmed(Cells cells, size_t kept = 0) {
+  while (cells.size() > kept && cells.back().empty()) cells.pop_back();
+  return cells;
+}
 
 std::optional<double> ParseNumber(absl::string_view cell) {
   double value = 0;
@@ -124,8 +130,9 @@ bool IsText(const Cells& cells, size_t columns) {
 }
 
 // pandas heads unnamed columns 0, 1, 2 and so on. Only a long run cannot be taken for data.
-bool NumbersTheColumns(const Cells& cells) {
+bool NumbersTheColumns(std::span<const std::string> cells) {
   constexpr size_t kShortestRun = 32;
+  if (cells[0].empty()) cells = cells.subspan(1);  // It heads the row numbers.
   if (cells.size() <= kShortestRun) return false;
   const size_t first = cells[0] == "1" ? 1 : 0;
   // The last column is often a named or separately numbered label.
@@ -135,36 +142,26 @@ bool NumbersTheColumns(const Cells& cells) {
   return true;
 }
 
-bool IsPreamble(const Cells& cells, size_t columns) {
-  return NumbersTheColumns(cells) || IsText(cells, columns);
-}
-
-// A header whose first column, one too many, has no name.
-bool HeadsRowNumbers(const Cells& cells, size_t columns) {
-  return cells.size() == columns + 1 && cells[0].empty() &&
-         IsPreamble(Cells(cells.begin() + 1, cells.end()), columns);
-}
-
 std::string Quote(const std::string& cell) {
   constexpr size_t kShown = 40;
   return '"' + absl::Utf8SafeCEscape(cell.substr(0, kShown)) +
          (cell.size() > kShown ? "...\"" : "\"");
 }
 
-void AddRow(Table& table, size_t line, const Cells& cells, size_t columns) {
-  if (cells.size() != columns) {
-    table.Fail(line, absl::StrFormat("expected %d values but found %d, starting with %s", columns,
+void AddRow(Table& table, size_t line, const Cells& cells, size_t width) {
+  if (cells.size() != width) {
+    table.Fail(line, absl::StrFormat("expected %d values but found %d, starting with %s", width,
                                      cells.size(), Quote(cells[0])));
   }
   std::vector<double> values;
-  values.reserve(columns);
-  for (const std::string& cell : cells) {
-    const size_t column = table.first_column + values.size();
-    if (cell.empty()) table.Fail(line, absl::StrFormat("column %d is empty", column));
+  values.reserve(table.columns.size());
+  for (const size_t column : table.columns) {
+    const std::string& cell = cells[column];
+    if (cell.empty()) table.Fail(line, absl::StrFormat("column %d is empty", column + 1));
     const std::optional<double> value = ParseNumber(cell);
     if (!value) {
       table.Fail(line, absl::StrFormat("column %d is %s; expected a plain number such as 1234.5",
-                                       column, Quote(cell)));
+                                       column + 1, Quote(cell)));
     }
     values.push_back(*value);
   }
@@ -177,23 +174,25 @@ void Table::Fail(size_t line, const std::string& cause) const {
   throw std::runtime_error(absl::StrFormat("%s:%d: %s", path, line, cause));
 }
 
-Table ReadTable(const std::string& path, size_t columns) {
+Table ReadTable(const std::string& path, size_t columns, PickColumns pick) {
   const std::string text = absl::StrReplaceAll(
       ReadTextFile(path), {{"\u00A0", " "}, {"\u202F", " "}, {"\u200B", ""}});  // Unseen spaces.
-  Table table{.path = path};
+  Table table{.path = path, .columns = std::vector<size_t>(columns)};
+  std::iota(table.columns.begin(), table.columns.end(), 0);
+  Cells header;
   for (RowSplitter rows(text, DetectSeparator(text)); !rows.done();) {
     const size_t line = rows.line();
-    Cells cells = rows.Next();
+    const Cells row = rows.Next();
     if (rows.unclosed_quote()) table.Fail(line, "a quotation mark is never closed");
-    if (cells.empty()) continue;
-    if (table.rows.empty() && HeadsRowNumbers(cells, columns)) table.first_column = 2;
-    if (table.first_column == 2) cells.erase(cells.begin());
-    if (cells.empty()) table.Fail(line, "expected values after the first column");
-    if (cells == table.header) continue;
-    if (table.rows.empty() && IsPreamble(cells, columns)) {
-      if (cells.size() == columns && table.header.empty()) table.header = std::move(cells);
-    } else {
-      AddRow(table, line, cells, columns);
+    const Cells cells = Trimmed(row);
+    if (cells.empty() || cells == header) continue;
+    if (!table.rows.empty() || !(NumbersTheColumns(cells) || IsText(cells, columns))) {
+      const size_t width = header.empty() ? columns : header.size();
+      AddRow(table, line, Trimmed(row, width), width);
+    } else if (std::vector<size_t> picked = pick(cells);
+               header.empty() && picked.size() == columns) {
+      header = cells;
+      table.columns = std::move(picked);
     }
   }
   if (table.rows.empty()) {

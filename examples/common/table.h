@@ -17,16 +17,18 @@ struct Table {
   [[noreturn]] void Fail(size_t line, const std::string& cause) const;
 
   std::string path;
-  std::vector<std::string> header;  // A name for each column, or empty.
+  std::vector<size_t> columns;  // For each of a row's values, its column in the file, from 0.
   std::vector<Row> rows;
-  size_t first_column = 1;  // The file's column that `values[0]` came from.
 };
+
+// Given a header, returns the columns to read, in the order wanted; or none, if it cannot tell.
+using PickColumns = std::vector<size_t> (*)(const std::vector<std::string>& header);
 
 // Reads one or more rows of `columns` finite numbers, as people and spreadsheets save them:
 // separated by commas, semicolons, tabs, bars or spaces; quoted or not; with a decimal point or
 // comma. Title lines and a header before the first row are skipped, as are blank rows, repeats
-// of the header, and the unnamed first column in which pandas and R number the rows. Anything else
-// throws std::runtime_error naming the file, the line and the cause.
-Table ReadTable(const std::string& path, size_t columns);
+// of the header, and the columns that `pick` leaves out. Anything else throws std::runtime_error
+// naming the file, the line and the cause.
+Table ReadTable(const std::string& path, size_t columns, PickColumns pick);
 
 }  // namespace examples

@@ -14,8 +14,8 @@ struct Dataset {
 };
 
 // Reads a table whose rows are 64 pixels from 0 to 16 and a label from 0 to 9. A header may
-// name and number them in another order. Throws std::runtime_error naming the file,
-// the line and the cause.
+// name and number them in another order, or among other columns. Throws std::runtime_error naming
+// the file, the line and the cause.
 Dataset ReadDataset(const std::string& path);
 
 }  // namespace digits

@@ -87,6 +87,8 @@ TEST(DatasetTest, EveryWayOfSavingGivesTheSameData) {
       {"titles", "Digits, 8 x 8\nYear,1998\n\"two\n\"\"lines\"\"\"\n\n" + header + TwoRows()},
       {"separator hint", "sep=;\n" + Replaced(",", ";")},
       {"row numbers", "," + Names("") + "64\n0," + Pixels(0) + "7\n1," + Pixels(5) + "9"},
+      {"remarks", Names("p") + "label,Remarks\n" + Pixels(0) + "7,\"ok, 2\"\n" + Pixels(5) + "9,"},
+      {"ids", "id,y," + Names("p") + "fold1\na,7," + Pixels(0) + "1\nb,9," + Pixels(5) + "2"},
       {"label first", "Label," + Names("p") + "\n7," + Pixels(0) + "\n9," + Pixels(5)},
   };
   std::vector<float> pixels;
@@ -111,6 +113,15 @@ TEST(DatasetTest, NumberedNamesOrderThePixels) {
   EXPECT_EQ(dataset.pixels[10], 0);
 }
 
+TEST(DatasetTest, ExtraColumnsAreNeverGuessedAt) {
+  const std::string row = Pixels(0) + "7,1\n";
+  for (const char* names : {"kind,fold\n", "label,class\n", "label,p64\n"}) {
+    ExpectFailure(Names("p").append(names).append(row), ":2: expected 65 values but found 66");
+  }
+  ExpectFailure(Names("p") + "label,fold\n" + row.substr(2), ":2: expected 66 values but found 65");
+  ExpectFailure("id," + Names("p") + "label\n1," + Pixels(0) + "10", ":2: column 66 is 10");
+}
+
 TEST(DatasetTest, ADamagedFirstRowIsNotAHeader) {
   ExpectFailure("x" + TwoRows(), ":1: column 1 is \"x0\"");
   ExpectFailure(Pixels(0) + "seven\n" + TwoRows(), ":1: column 65 is \"seven\"");
@@ -130,7 +141,8 @@ TEST(DatasetTest, NamesTheLineAndTheCause) {
       {"-1" + after_first, "column 1 is -1"},
       {"0.25" + after_first, "column 1 is 0.25"},
       {Pixels(0) + "10", "column 65 is 10; a label is a whole number from 0 to 9"},
-      {Pixels(0), "expected 65 values but found 64"},
+      {Pixels(0), "column 65 is empty"},
+      {Pixels(0).substr(2) + "7", "expected 65 values but found 64"},
       {Pixels(0) + "1,1", "expected 65 values but found 66"},
       {"Total", "expected 65 values but found 1, starting with \"Total\""},
       {"\"" + TwoRows(), "a quotation mark is never closed"},

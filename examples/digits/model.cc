@@ -1,5 +1,7 @@
 #include "examples/digits/model.h"
 
+#include <cmath>
+#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -43,7 +45,14 @@ Weights ReadWeights(const std::string& path) {
       throw std::runtime_error(absl::StrFormat("%s: \"%s\" must be floats of shape [%s], not %s",
                                                path, name, wanted, Describe(tensor)));
     }
-    return weights[name] = weft::To(tensor, weft::DType::kFloat32);
+    const weft::Tensor floats = weft::To(tensor, weft::DType::kFloat32);
+    for (const float value : std::span(floats.data<float>(), floats.numel())) {
+      if (!std::isfinite(value)) {
+        throw std::runtime_error(
+            absl::StrFormat("%s: \"%s\" holds %g; weights must be finite", path, name, value));
+      }
+    }
+    return weights[name] = floats;
   };
   int64_t width = kPixelsPerImage;
   for (const std::string layer : {"fc1", "fc2", "fc3"}) {

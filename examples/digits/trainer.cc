@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "examples/digits/dataset.h"
 #include "examples/digits/model.h"
+#include "examples/digits/step_times.h"
 
 namespace digits {
 namespace {
@@ -126,20 +127,18 @@ void Train(const weft::Worker& worker, const weft::WorkerInfo& server, const Tra
                                train.count(), training.optimizer.algorithm, worker.info().name,
                                server.name);
 
-  Clock::duration stepping{};
-  int64_t steps = 0;
+  StepTimes times;
   for (int epoch = 1; epoch <= training.epochs; ++epoch) {
     double total = 0;
     for (int64_t first = 0; first < train.count(); first += kBatchSize) {
       const Examples batch = train.Rows(first, first + kBatchSize);
       const Clock::time_point start = Clock::now();
       const double loss = model.Step(batch);
-      stepping += Clock::now() - start;
-      ++steps;
+      times.Add(std::chrono::round<std::chrono::microseconds>(Clock::now() - start));
       log.Add(loss);
       if (!std::isfinite(loss)) {
         throw std::runtime_error(
-            absl::StrFormat("the loss is %g at step %d; try a lower --lr", loss, steps));
+            absl::StrFormat("the loss is %g at step %d; try a lower --lr", loss, times.count()));
       }
       total += loss * static_cast<double>(batch.count());
     }
@@ -151,13 +150,11 @@ void Train(const weft::Worker& worker, const weft::WorkerInfo& server, const Tra
 
   const int64_t correct = model.CountCorrect(test);
   std::cout << absl::StrFormat(
-                   "test accuracy: %.1f%% (%d of %d)\ntransport: %s\nstep time: %.0f us (mean of "
-                   "%d)\n",
+                   "test accuracy: %.1f%% (%d of %d)\n",
                    100.0 * static_cast<double>(correct) / static_cast<double>(test.count()),
-                   correct, test.count(), worker.TransportTo(server),
-                   std::chrono::duration<double, std::micro>(stepping).count() /
-                       static_cast<double>(steps),
-                   steps)
+                   correct, test.count())
+            << absl::StrFormat("transport: %s\nstep time: %d us (median of %d)\n",
+                               worker.TransportTo(server), times.Median().count(), times.count())
             << std::flush;
 }
 
