@@ -1,10 +1,14 @@
 #include "core/net/reactor.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include <algorithm>
+#include <cerrno>
 
-#include "core/base/error.h"
+#include "core/base/status_macros.h"
+#include "core/net/socket.h"
 
 namespace weft::net {
 namespace {
@@ -21,6 +25,21 @@ uv_handle_t* AsHandle(Handle* handle) {
   return reinterpret_cast<uv_handle_t*>(handle);
 }
 
+// libuv aborts if it runs out of descriptors while making its first loop, or if it has to close one
+// with the number of a standard stream. This checks that there are enough, and occupies any such
+// number that is free for as long as the result lives.
+absl::StatusOr<std::vector<Fd>> MakeWayForLoop() {
+  constexpr size_t kLoopDescriptors = 6;
+  std::vector<Fd> standard;
+  std::vector<Fd> others;
+  while (others.size() < kLoopDescriptors) {
+    Fd fd(eventfd(0, EFD_CLOEXEC));
+    if (!fd.valid()) return SystemFailure(errno, "cannot create an event loop");
+    (fd.get() <= STDERR_FILENO ? standard : others).push_back(std::move(fd));
+  }
+  return standard;
+}
+
 }  // namespace
 
 struct Reactor::Loop {
@@ -31,14 +50,23 @@ struct Reactor::Loop {
 
 // Outlives its Watch, because libuv closes handles asynchronously.
 struct Reactor::Watch::Handle {
+  static void OnEvents(uv_poll_t* uv, int status, int ready) {
+    auto* handle = static_cast<Handle*>(uv->data);
+    // libuv stops watching at an error, though data may be queued ahead of it.
+    if (status < 0) uv_poll_start(uv, handle->events, OnEvents);
+    ++handle->reactor->events_seen_;
+    handle->callback(status < 0 || (ready & UV_READABLE), status < 0 || (ready & UV_WRITABLE));
+  }
+
   uv_poll_t poll;
   Reactor* reactor;
   Callback callback;
-  bool usable;
+  bool usable = false;
+  int events = 0;
 };
 
 Reactor::Watch::Watch(Reactor& reactor, int fd, Callback callback)
-    : handle_(new Handle{{}, &reactor, std::move(callback), false}) {
+    : handle_(new Handle{{}, &reactor, std::move(callback)}) {
   handle_->usable = uv_poll_init(&reactor.loop_->uv, &handle_->poll, fd) == 0;
   handle_->poll.data = handle_;
 }
@@ -54,18 +82,15 @@ Reactor::Watch::~Watch() {
 
 void Reactor::Watch::Set(bool readable, bool writable) {
   const int events = (readable ? UV_READABLE : 0) | (writable ? UV_WRITABLE : 0);
-  if (std::exchange(events_, events) == events || !handle_->usable) return;
-  uv_poll_start(&handle_->poll, events, [](uv_poll_t* uv, int status, int ready) {
-    auto* handle = static_cast<Handle*>(uv->data);
-    ++handle->reactor->events_seen_;
-    handle->callback(status < 0 || (ready & UV_READABLE), status < 0 || (ready & UV_WRITABLE));
-  });
+  if (std::exchange(handle_->events, events) == events || !handle_->usable) return;
+  uv_poll_start(&handle_->poll, events, Handle::OnEvents);
 }
 
 Reactor::Reactor() = default;
 Reactor::~Reactor() { Close(); }
 
 absl::StatusOr<std::shared_ptr<Reactor>> Reactor::Create() {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Fd> placeholders, MakeWayForLoop());
   auto loop = std::make_unique<Loop>();
   int error = uv_loop_init(&loop->uv);
   if (error == 0) {

@@ -19,7 +19,7 @@ namespace weft::net {
 class Reactor final : public Clock {
  public:
   // Reports when a descriptor can be read or written, for as long as it can. A failed descriptor
-  // is reported once, as both. Destroy it before closing the descriptor; its callback may do so.
+  // is reported as both. Destroy it before closing the descriptor; its callback may do so.
   class Watch {
    public:
     using Callback = std::function<void(bool readable, bool writable)>;
@@ -35,7 +35,6 @@ class Reactor final : public Clock {
    private:
     struct Handle;
     Handle* handle_;
-    int events_ = 0;
   };
 
   // Something worth polling directly while it is busy ("hot"), because asking the kernel what is

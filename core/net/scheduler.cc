@@ -89,6 +89,8 @@ bool Scheduler::Await(FutureCore& future, Duration timeout) {
     UpdateRunnable();
     if (runnable_) SummonServer();
   }
+  // There is no standby after Stop(), and this may be a wait for a task that is still queued.
+  if (stopping_ && runnable_) StartThread();
   if (holder_ != Holder::kNobody) ContendForBaton(lock, future);
   if (!future.ready() && TryTakeBaton(Holder::kWaiter)) {
     lock.unlock();
@@ -282,18 +284,23 @@ void Scheduler::KeepStandbyTicking() {
     --idle_threads_;
     ++idle_threads_called_;
     idle_signal_.notify_one();
-  } else {
-    // A retired thread gave up the lock for the last time before we took it.
-    for (std::thread& thread : retired_) thread.join();
-    retired_.clear();
-    const auto slot = threads_.emplace(threads_.end());
-    try {
-      *slot = std::thread([this, slot] { RunPoolThread(slot); });
-    } catch (const std::system_error&) {
-      // The threads that exist carry on, and the next handover tries again.
-      threads_.erase(slot);
-      standby_ = Standby::kNone;
-    }
+  } else if (!StartThread()) {
+    // The threads that exist carry on, and the next handover tries again.
+    standby_ = Standby::kNone;
+  }
+}
+
+bool Scheduler::StartThread() {
+  // A retired thread gave up the lock for the last time before we took it.
+  for (std::thread& thread : retired_) thread.join();
+  retired_.clear();
+  const auto slot = threads_.emplace(threads_.end());
+  try {
+    *slot = std::thread([this, slot] { RunPoolThread(slot); });
+    return true;
+  } catch (const std::system_error&) {
+    threads_.erase(slot);
+    return false;
   }
 }
 

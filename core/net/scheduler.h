@@ -67,6 +67,7 @@ class Scheduler final : public Executor {
   void PutBatonDown();
   void UpdateRunnable();
   void KeepStandbyTicking();
+  bool StartThread();
   void SummonServer();
 
   const std::shared_ptr<Reactor> reactor_;

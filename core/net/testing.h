@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include <filesystem>
+#include <functional>
+#include <stdexcept>
+#include <vector>
+
+#include "core/net/reactor.h"
+#include "core/net/socket.h"
+
+namespace weft::net {
+
+// Only turns a hang into a failure.
+inline constexpr std::chrono::seconds kPatience(20);
+
+// Polls, and sleeps whenever there is nothing to do, so a lost wake-up uses up the patience and
+// throws even if the work is found afterwards.
+inline void PollUntil(Reactor& reactor, const std::function<bool()>& done) {
+  const TimePoint deadline = reactor.Now() + kPatience;
+  while (!done()) {
+    if (!reactor.Poll() && !done()) reactor.Sleep(deadline);
+    if (reactor.Now() >= deadline) throw std::runtime_error("the awaited event never came");
+  }
+}
+
+inline ptrdiff_t CountEntries(const char* directory) {
+  return std::distance(std::filesystem::directory_iterator(directory), {});
+}
+inline ptrdiff_t OpenDescriptors() { return CountEntries("/proc/self/fd"); }
+
+// While it lives, the process can open only `spare` more descriptors.
+class DescriptorShortage {
+ public:
+  explicit DescriptorShortage(size_t spare = 0) {
+    getrlimit(RLIMIT_NOFILE, &before_);
+    const rlimit low{256, before_.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &low);
+    for (Fd fd; (fd = Fd(eventfd(0, EFD_CLOEXEC))).valid();) taken_.push_back(std::move(fd));
+    taken_.resize(taken_.size() - spare);
+  }
+  ~DescriptorShortage() { setrlimit(RLIMIT_NOFILE, &before_); }
+
+ private:
+  rlimit before_{};
+  std::vector<Fd> taken_;
+};
+
+}  // namespace weft::net
