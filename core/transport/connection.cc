@@ -246,7 +246,7 @@ bool Connection::PollInput() {
 // Returns whether it completed a read or failed the connection.
 bool Connection::DeliverBuffered() {
   bool delivered = false;
-  while (!error_ && (on_frame_ || !inputs_.empty())) {
+  while (!error_ && has_reader()) {
     std::string_view frame;
     if (!on_frame_ && inputs_.front().length) {
       Input& input = inputs_.front();
@@ -295,7 +295,7 @@ bool Connection::FillDestination(Input& input) {
 // Returns false if the buffer is full of frames that nobody has asked for yet.
 bool Connection::MakeRoom() {
   size_t wanted = std::max(capacity_, kBufferBytes);
-  if (buffered_.size() >= sizeof(FrameLength) && (on_frame_ || !inputs_.empty())) {
+  if (buffered_.size() >= sizeof(FrameLength) && has_reader()) {
     // DeliverBuffered() has checked this length.
     wanted = std::max(wanted, sizeof(FrameLength) + LengthAt(buffered_));
   }
@@ -324,7 +324,7 @@ void Connection::OnCold() {
   const bool wants_room = has_output_.load();
   stream_->RequestWakeUp(wants_room);
   // With a full buffer, a readable socket would wake us in vain until the next read() is queued.
-  const bool can_read = buffered_.size() < std::max(capacity_, kBufferBytes);
+  const bool can_read = has_reader() || buffered_.size() < std::max(capacity_, kBufferBytes);
   watch_->Set(can_read, wants_room && stream_->uses_socket_for_data());
 }
 

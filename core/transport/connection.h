@@ -73,6 +73,7 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
     size_t received = 0;
   };
 
+  bool has_reader() const { return on_frame_ || !inputs_.empty(); }
   void Enqueue(Output output);
   void Enqueue(Input input);
   // Needs output_mutex_.

@@ -116,7 +116,7 @@ class SocketNetworkImpl final : public SocketNetwork {
       links_.emplace(id, link);
       absl::StatusOr<Contact> peer = SharedRoutes(address);
       if (peer.ok()) {
-        TryRoutes(link, {.token = peer->token, .link = id}, std::move(peer->routes));
+        TryRoutes(link, peer->token, std::move(peer->routes));
       } else {
         link->Fail(peer.status());
       }
@@ -169,8 +169,10 @@ class SocketNetworkImpl final : public SocketNetwork {
     }
   }
 
-  void TryRoutes(const std::shared_ptr<StreamLink>& link, const Greeting& greeting,
+  void TryRoutes(const std::shared_ptr<StreamLink>& link, const Token& token,
                  std::vector<Route> routes) {
+    // New for each attempt: the peer may still hold a link for one that failed at this end.
+    const Greeting greeting{.token = token, .link = RandomWord()};
     const Route route = routes.front();
     routes.erase(routes.begin());
     Connect(route, greeting, [=, this](absl::StatusOr<std::unique_ptr<Stream>> stream) {
@@ -182,15 +184,14 @@ class SocketNetworkImpl final : public SocketNetwork {
       } else if (routes.empty()) {
         link->Fail(stream.status());
       } else {
-        TryRoutes(link, greeting, routes);
+        TryRoutes(link, token, routes);
       }
     });
   }
 
   void OnGreeted(const Transport& transport, const Greeting& greeting,
                  std::unique_ptr<Stream> stream) {
-    // The complement keeps the two ends apart should a worker dial its own address.
-    const uint64_t id = ~greeting.link;
+    const uint64_t id = greeting.link;
     const auto known = links_.find(id);
     if (greeting.lane == Lane::kBulk && known != links_.end()) {
       known->second->AcceptBulkConnection(std::move(stream));

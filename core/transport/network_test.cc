@@ -1,0 +1,259 @@
+// What Link and Network promise, over each transport.
+
+#include <fstream>
+#include <random>
+#include <thread>
+
+#include "core/base/future.h"
+#include "core/net/scheduler.h"
+#include "core/transport/connection.h"
+#include "core/transport/testing.h"
+
+namespace weft::transport {
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+
+// Has no period, so bytes that are lost, repeated or swapped show.
+std::string Noise(size_t size) {
+  std::minstd_rand random(size);
+  std::string bytes(size, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(random() >> 8);
+  return bytes;
+}
+
+int MappedRings() {
+  std::ifstream maps("/proc/self/maps");
+  int count = 0;
+  for (std::string line; std::getline(maps, line);) count += line.find("weft-ring") != line.npos;
+  return count;
+}
+
+using NetworkTest = NetworkFixture;
+INSTANTIATE_TEST_SUITE_P(, NetworkTest, ::testing::Values(&kSharedMemory, &kTcp),
+                         NetworkFixture::NameOf);
+
+TEST_P(NetworkTest, EnvelopesOfEverySizeArriveBothWays) {
+  const auto [near, far] = Connect(client_, server_);
+  EXPECT_EQ(near->link->transport(), name_);
+  EXPECT_EQ(far->link->transport(), name_);
+  std::vector<Message> messages;
+  // Around the sizes at which a frame, with its length, fills a buffer or a ring, or changes lane.
+  for (const size_t size : {size_t{9}, size_t{4096}, kMiB / 16, kMiB / 4, kMaxFrameBytes}) {
+    for (const int more : {-8, -7, 0, 1}) messages.push_back({Noise(size + more)});
+  }
+  ExpectDelivery(near, far, messages);
+  ExpectDelivery(far, near, messages);
+}
+
+TEST_P(NetworkTest, GatheredMessagesLeaveWithoutAnUrgentOne) {
+  const auto [near, far] = Connect(client_, server_);
+  for (const int count : {1, 3, 20000}) {
+    std::vector<Message> messages;
+    for (int i = 0; i < count; ++i) {
+      near->Send(messages.emplace_back(1, std::to_string(i) + Noise(i % 50)), Urgency::kSoon);
+    }
+    ExpectArrival(far, messages);
+  }
+}
+
+TEST_P(NetworkTest, EitherEndOrBothMayOpenTheBulkLane) {
+  const Message large = {Noise(kMiB + 1), Noise(3 * kMiB + 5), "x", Noise(70000)};
+  for (const std::string opener : {"dialer", "acceptor", "both"}) {
+    SCOPED_TRACE(opener);
+    auto [first, second] = Connect(client_, server_);
+    if (opener == "acceptor") std::swap(first, second);
+    first->Send(large);
+    if (opener == "both") second->Send(large);
+    ExpectArrival(second, {large});
+    if (opener != "both") second->Send(large);
+    ExpectArrival(first, {large});
+  }
+}
+
+TEST_P(NetworkTest, MessagesQueueUntilTheLinkOpens) {
+  const EndPtr near = Dial(client_, server_.address());
+  const std::vector<Message> messages = {{"a"}, {Noise(kMiB / 2)}, {"b", Noise(kMiB)}, {"c"}};
+  for (const Message& message : messages) near->Send(message);
+  EXPECT_EQ(near->link->transport(), "");
+  ExpectArrival(NextAccepted(), messages);
+}
+
+TEST_P(NetworkTest, AWorkerMayDialItself) { ExpectBothLanesWork(Connect(server_, server_)); }
+
+TEST_P(NetworkTest, TheMostAttachmentsAllowedArrive) {
+  const auto [near, far] = Connect(client_, server_);
+  Message message = {"envelope"};
+  for (size_t i = 0; i < kMaxAttachments; ++i) message.push_back(std::to_string(i));
+  ExpectDelivery(near, far, {message});
+}
+
+TEST_P(NetworkTest, ClosingReachesBothEndsOnceAndReleasesTheObservers) {
+  const auto [near, far] = Connect(client_, server_);
+  near->link->Close(absl::AbortedError("first"));
+  near->link->Close(absl::InternalError("second"));
+  EXPECT_FALSE(near->closed);
+  EXPECT_EQ(ReasonForClosing(near), absl::AbortedError("first"));
+  EXPECT_EQ(ReasonForClosing(far).code(), Code::kUnavailable);
+  near->Send({"late"});
+  near->Send({"late", "tensor"});
+  for (const std::weak_ptr<End>& end : {std::weak_ptr(near), std::weak_ptr(far)}) {
+    RunUntil([&] { return end.use_count() == 1; });
+  }
+  EXPECT_EQ(far->received.size(), 0);
+}
+
+TEST_P(NetworkTest, ClosingAtAnyMomentOfABulkTransferReleasesTheStorage) {
+  const Ref<Storage> storage = Storage::Allocate(8 * kMiB);
+  for (int moment = 0; moment < 64; ++moment) {
+    SCOPED_TRACE(moment);
+    auto [sender, receiver] = Connect(client_, server_);
+    if (moment & 1) std::swap(sender, receiver);
+    // Lets the test see when the link lets go.
+    struct View final : Storage {
+      View(const Storage& of, bool& alive) : Storage(of.data(), of.size()), alive(alive) {}
+      ~View() override { alive = false; }
+      bool& alive;
+    };
+    bool alive = true;
+    sender->link->Send("bulk", {{MakeRef<View>(*storage, alive), 0, 8 * kMiB}}, Urgency::kNow);
+    for (int poll = 0; poll < moment / 4; ++poll) reactor_->Poll();
+    (moment & 2 ? sender : receiver)->link->Close(absl::CancelledError("enough"));
+    EXPECT_NE(ReasonForClosing(sender).code(), Code::kNotFound);
+    EXPECT_NE(ReasonForClosing(receiver).code(), Code::kNotFound);
+    RunUntil([&] { return !alive; });
+  }
+  ExpectBothLanesWork(Connect(client_, server_));
+}
+
+TEST_P(NetworkTest, AWorkerThatHasGoneIsNotFound) {
+  server_.Close();
+  const EndPtr near = Dial(client_, server_.address());
+  near->Send({"lost", "tensor"});
+  EXPECT_EQ(ReasonForClosing(near).code(), Code::kNotFound);
+}
+
+TEST_P(NetworkTest, AnAddressThatCannotBeUsedSaysWhy) {
+  const std::string address = server_.address();
+  const size_t routes = address.rfind(' ' + name_ + ' ');
+  const auto refusal = [&](const std::string& text) {
+    return ReasonForClosing(Dial(client_, text));
+  };
+  EXPECT_THAT(refusal("nonsense"), FailsWith(Code::kInvalidArgument, "malformed"));
+  EXPECT_THAT(refusal(address + " tcp localhost:1"),
+              FailsWith(Code::kInvalidArgument, "localhost:1"));
+  EXPECT_THAT(refusal("1 2 elsewhere" + address.substr(routes)),
+              FailsWith(Code::kFailedPrecondition, "another host"));
+}
+
+TEST_P(NetworkTest, TheBestTransportThatBothAllowIsChosen) {
+  SocketNetwork& both = Open({"tcp", "shm"});
+  EXPECT_EQ(Connect(both, server_).first->link->transport(), name_);
+  EXPECT_EQ(Connect(client_, both).first->link->transport(), name_);
+  EXPECT_EQ(Connect(both, both).first->link->transport(), "shm");
+}
+
+TEST_P(NetworkTest, NoCommonTransportNamesBothSides) {
+  const std::string other = name_ == "shm" ? "tcp" : "shm";
+  EXPECT_THAT(ReasonForClosing(Dial(Open({other}), server_.address())),
+              FailsWith(Code::kFailedPrecondition, "it allows " + name_, "this worker " + other));
+  EXPECT_THAT(OpenNetwork(reactor_, {name_, "ibv"}).status(),
+              FailsWith(Code::kInvalidArgument, "\"ibv\"", "shm, tcp"));
+  EXPECT_THAT(OpenNetwork(reactor_, {}).status(), FailsWith(Code::kInvalidArgument, "shm, tcp"));
+}
+
+TEST_P(NetworkTest, CloseSendsWhatWasGathered) {
+  const auto [near, far] = Connect(client_, server_);
+  near->Send({"last words"}, Urgency::kSoon);
+  client_.Close();
+  ExpectArrival(far, {{"last words"}});
+}
+
+TEST_P(NetworkTest, CloseEndsEveryLinkAndLeavesNoDescriptorMappingOrThread) {
+  const ptrdiff_t descriptors = net::OpenDescriptors();
+  const ptrdiff_t threads = net::CountEntries("/proc/self/task");
+  SocketNetwork& left = Open({name_});
+  SocketNetwork& right = Open({name_});
+  const auto ends = Connect(left, right);
+  ExpectBothLanesWork(ends);
+  EXPECT_EQ(MappedRings() > 0, name_ == "shm");
+  ends.first->Send({"under way", Noise(4 * kMiB)});
+  const EndPtr greeting = Dial(left, right.address());
+  reactor_->Poll();
+  const EndPtr just_dialled = Dial(left, right.address());
+  left.Close();
+  right.Close();
+  for (const EndPtr& end : {ends.first, ends.second, greeting, just_dialled}) {
+    EXPECT_TRUE(end->closed);
+  }
+  EXPECT_EQ(net::OpenDescriptors(), descriptors);
+  EXPECT_EQ(MappedRings(), 0);
+  EXPECT_LE(net::CountEntries("/proc/self/task"), threads);
+}
+
+// A network with a poller of its own. The tick is off, so only real wake-ups move messages.
+struct ThreadedNetwork {
+  ThreadedNetwork(const std::string& name, Network::AcceptFunction accept)
+      : network(ValueOrThrow(OpenNetwork(reactor, {name}))) {
+    network->Serve(std::move(accept));
+    scheduler->Start();
+  }
+  ~ThreadedNetwork() {
+    scheduler->Stop();
+    network->Close();
+    reactor->Close();
+    scheduler->Join();
+  }
+
+  std::shared_ptr<net::Reactor> reactor = ValueOrThrow(net::Reactor::Create());
+  std::shared_ptr<SocketNetwork> network;
+  Ref<net::Scheduler> scheduler =
+      MakeRef<net::Scheduler>(reactor, net::Scheduler::Options{.tick = std::chrono::hours(10)});
+};
+
+struct Handler final : Link::Observer {
+  using Function = std::function<void(std::string_view, Attachments&)>;
+  explicit Handler(Function function) : function(std::move(function)) {}
+  void OnMessage(std::string_view envelope, Attachments& attachments) override {
+    function(envelope, attachments);
+  }
+  void OnClosed(const absl::Status&) override {}
+  Function function;
+};
+
+TEST_P(NetworkTest, ManyThreadsShareALinkWhoseEndsSleepAndWake) {
+  constexpr size_t kThreads = 4;
+  constexpr size_t kCalls = 30;
+  const ThreadedNetwork echo(name_, [](const std::shared_ptr<Link>& link) {
+    return std::make_shared<Handler>([link](std::string_view envelope, Attachments& attachments) {
+      link->Send(envelope, std::move(attachments), Urgency::kSoon);
+    });
+  });
+  std::vector<Promise<std::string>> replies;
+  const ThreadedNetwork caller(name_, nullptr);
+  for (size_t id = 0; id < kThreads * kCalls; ++id) replies.emplace_back(caller.scheduler);
+  End near;
+  near.link = caller.network->Dial(
+      echo.network->address(),
+      std::make_shared<Handler>([&](std::string_view envelope, Attachments& attachments) {
+        std::string bytes(envelope);
+        for (const Attachment& part : attachments) bytes.append(part.storage->data(), part.size);
+        EXPECT_TRUE(replies[envelope[0]].Set(bytes));
+      }));
+  std::vector<std::jthread> threads;
+  for (size_t first = 0; first < replies.size(); first += kCalls) {
+    threads.emplace_back([&, first] {
+      for (size_t id = first; id < first + kCalls && !HasFailure(); ++id) {
+        Message message = {static_cast<char>(id) + Noise(id % 5 == 0 ? 400000 : id)};
+        if (id % 7 == 0) message.push_back(Noise(300000 + id));
+        near.Send(message, id % 2 ? Urgency::kNow : Urgency::kSoon);
+        const Future<std::string> reply = replies[id].future();
+        ASSERT_EQ(reply.Wait(net::kPatience), absl::OkStatus());
+        EXPECT_TRUE(reply.value() == message[0] + (id % 7 == 0 ? message[1] : ""));
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace weft::transport
