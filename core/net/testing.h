@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <functional>
@@ -10,6 +11,20 @@
 
 #include "core/net/reactor.h"
 #include "core/net/socket.h"
+
+#ifdef __SANITIZE_ADDRESS__
+// The sanitizer probes objects through a pipe, and calls them invalid if it cannot open one. This
+// exempts it from a DescriptorShortage. Neither our code nor libuv calls pipe().
+extern "C" [[gnu::used, gnu::visibility("default")]] inline int pipe(int fds[2]) noexcept {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit lifted{limit.rlim_max, limit.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &lifted);
+  const int result = pipe2(fds, 0);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return result;
+}
+#endif
 
 namespace weft::net {
 

@@ -100,9 +100,7 @@ BulkLane::BulkLane(Owner& owner, Side side)
     return;
   }
   listener_ = context_->listen({url});
-  listener_->accept([this](const tp::Error& error, std::shared_ptr<tp::Pipe> pipe) {
-    Guarded(error, [&] { Use(std::move(pipe)); });
-  });
+  AcceptPipes();
 }
 
 // Joining fires every remaining callback while the members that they use still exist.
@@ -117,6 +115,17 @@ void BulkLane::Send(std::string envelope, Attachments attachments) {
   } else {
     waiting_.push_back(std::move(message));
   }
+}
+
+// It never stops, because the listener would leak a pipe that nobody accepted.
+void BulkLane::AcceptPipes() {
+  listener_->accept([this](const tp::Error& error, std::shared_ptr<tp::Pipe> pipe) {
+    Guarded(error, [&] {
+      AcceptPipes();
+      if (pipe_) Throw(absl::DataLossError("the peer opened a second pipe on the bulk lane"));
+      Use(std::move(pipe));
+    });
+  });
 }
 
 void BulkLane::Use(std::shared_ptr<tp::Pipe> pipe) {

@@ -62,6 +62,7 @@ class BulkLane {
     Attachments attachments;
   };
 
+  void AcceptPipes();
   void Use(std::shared_ptr<tensorpipe::Pipe> pipe);
   void Write(Outgoing message);
   void ReadNext();

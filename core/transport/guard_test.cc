@@ -38,7 +38,7 @@ absl::StatusOr<T> Decode(const std::string& frame) {
   // Of the exact size, so that a sanitizer sees a read past the end.
   const std::vector<char> copy(frame.begin(), frame.end());
   tp::NopHolder<T> holder;
-  const absl::Status status = DecodePipeMessage({copy.data(), copy.size()}, holder);
+  absl::Status status = DecodePipeMessage({copy.data(), copy.size()}, holder);
   if (!status.ok()) return status;
   return holder.getObject();
 }
@@ -303,15 +303,20 @@ TEST_P(GuardTest, ADescriptorThatWeWouldNotSendClosesTheLink) {
 }
 
 TEST_P(GuardTest, PipeConnectionsThatNobodyAskedForHarmNothing) {
-  for (const tp::Packet& hello :
-       {tp::Packet(tp::RequestedConnection{99}), tp::Packet(tp::SpontaneousConnection{})}) {
-    const EndPtr end = OpenLink();
-    Stream& calls = *streams_.back();
-    for (int i = 0; i < 3; ++i) Write(OpenLane(Lane::kBulk), Frame(Encode(hello)));
-    ExpectSilentHangUp(Greet({.lane = Lane::kBulk, .token = token_, .link = link_}).socket);
-    Write(calls, Length(kMaxFrameBytes + 1));
-    EXPECT_FALSE(ReasonForClosing(end).ok());
+  const EndPtr end = OpenLink();
+  const std::string hello = Frame(Encode(tp::Packet(tp::RequestedConnection{99})));
+  for (int i = 0; i < 3; ++i) Write(OpenLane(Lane::kBulk), hello);
+  ExpectSilentHangUp(Greet({.lane = Lane::kBulk, .token = token_, .link = link_}).socket);
+  Write(*streams_.front(), Length(kMaxFrameBytes + 1));
+  EXPECT_FALSE(ReasonForClosing(end).ok());
+}
+
+TEST_P(GuardTest, ASecondPipeClosesTheLink) {
+  const EndPtr end = OpenLink();
+  for (Stream* stream : {&OpenLane(Lane::kBulk), &OpenLane(Lane::kBulk), &OpenLane(Lane::kBulk)}) {
+    Write(*stream, Frame(Encode(tp::Packet(tp::SpontaneousConnection{}))));
   }
+  EXPECT_THAT(ReasonForClosing(end), FailsWith(Code::kDataLoss, "second pipe"));
 }
 
 TEST_P(GuardTest, TooManyAttachmentsCloseTheLink) {

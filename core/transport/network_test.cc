@@ -231,6 +231,7 @@ TEST_P(NetworkTest, ManyThreadsShareALinkWhoseEndsSleepAndWake) {
   });
   std::vector<Promise<std::string>> replies;
   const ThreadedNetwork caller(name_, nullptr);
+  replies.reserve(kThreads * kCalls);
   for (size_t id = 0; id < kThreads * kCalls; ++id) replies.emplace_back(caller.scheduler);
   End near;
   near.link = caller.network->Dial(

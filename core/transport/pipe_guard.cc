@@ -62,12 +62,23 @@ bool IsExpected(const tp::Descriptor& descriptor) {
   return true;
 }
 
+// The base class would hand memcpy the null pointer of an empty vector.
+struct BoundedReader : nop::PedanticBufferReader {
+  using PedanticBufferReader::PedanticBufferReader;
+
+  nop::Status<void> Read(uint8_t* byte) { return Read(byte, byte + 1); }
+  template <class T>
+  nop::Status<void> Read(T* begin, T* end) {
+    return begin == end ? nop::Status<void>() : PedanticBufferReader::Read(begin, end);
+  }
+};
+
 // False also if `message` is of another type.
 template <class T>
 bool DecodesAs(std::string_view frame, tp::AbstractNopHolder& message) {
   auto* holder = dynamic_cast<tp::NopHolder<T>*>(&message);
   if (holder == nullptr) return false;
-  nop::PedanticBufferReader reader(frame.data(), frame.size());
+  BoundedReader reader(frame.data(), frame.size());
   return nop::Encoding<T>::Read(&holder->getObject(), &reader) && reader.empty() &&
          IsExpected(holder->getObject());
 }
