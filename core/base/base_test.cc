@@ -252,6 +252,31 @@ TEST(FutureTest, AllOfWaitsForEveryOneAndGivesTheFirstErrorInOrder) {
   EXPECT_THAT(WaitAll<int>({Future<int>::Ready(1), Future<int>::Ready(2)}), ElementsAre(1, 2));
 }
 
+TEST(FutureTest, AChainOfAnyLengthCompletesOrIsDropped) {
+  for (const bool dropped : {false, true}) {
+    std::optional<Promise<int>> first(std::in_place);
+    Future<int> last = first->future();
+    for (int i = 0; i < 200000; ++i) {
+      last = last.Then(
+          [](const Future<int>& before) { return before.status().ok() ? before.value() + 1 : -1; });
+    }
+    dropped ? first.reset() : static_cast<void>(first->Set(0));
+    EXPECT_EQ(last.Get(), dropped ? 199998 : 200000);
+  }
+}
+
+TEST(FutureTest, AFollowerWithNoExecutorRunsCallbacksOnItsSources) {
+  const Ref<ManualExecutor> executor = MakeRef<ManualExecutor>();
+  const Promise<int> source(executor);
+  const Promise<int> follower;
+  const Future<Done> called = follower.future().Then([](const Future<int>&) {});
+  follower.Follow(source.future());
+  source.Set(1);
+  EXPECT_FALSE(called.ready());
+  executor->RunAll();
+  EXPECT_TRUE(called.ready());
+}
+
 TEST(MailboxTest, TheWaitingThreadRunsTasksInOrder) {
   const Ref<Mailbox> mailbox = MakeRef<Mailbox>(MakeRef<ManualExecutor>());
   const Promise<Done> done;
@@ -265,14 +290,15 @@ TEST(MailboxTest, TheWaitingThreadRunsTasksInOrder) {
     }
     done.Fail(absl::AbortedError("over"));
   });
-  EXPECT_EQ(mailbox->RunUntil(*done.future().state()), absl::AbortedError("over"));
+  mailbox->RunUntil(*done.future().state());
   EXPECT_EQ(next, 1000);
 }
 
 TEST(MailboxTest, LateTasksGoToTheParent) {
   const Ref<ManualExecutor> parent = MakeRef<ManualExecutor>();
   const Ref<Mailbox> mailbox = MakeRef<Mailbox>(parent);
-  EXPECT_TRUE(mailbox->RunUntil(*Future<Done>::Ready({}).state()).ok());
+  const Promise<Done> never;
+  mailbox->RunUntil(*never.future().state(), /*patience=*/Duration::zero());
   bool ran = false;
   mailbox->Post([&] { ran = true; });
   EXPECT_FALSE(ran);

@@ -65,7 +65,7 @@ class ByteReader {
       Invalidate();
       return {};
     }
-    const std::string_view bytes(rest_.data(), count);
+    const std::string_view bytes = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return bytes;
   }
@@ -73,6 +73,7 @@ class ByteReader {
   requires std::is_trivially_copyable_v<T> T Fixed() {
     T value{};
     const std::string_view bytes = Raw(sizeof value);
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a constant size is inlined.
     if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof value);
     return value;
   }

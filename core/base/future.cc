@@ -1,33 +1,44 @@
 #include "core/base/future.h"
 
-#include <condition_variable>
-#include <memory>
+#include <deque>
 
 #include "core/base/clock.h"
 
 namespace weft {
 namespace {
 
-bool SleepUntilReady(FutureCore& future, Duration timeout) {
-  // Shared, because the callback outlives a wait that times out.
-  struct Signal {
-    std::mutex mutex;
-    std::condition_variable changed;
-  };
-  auto signal = std::make_shared<Signal>();
-  future.OnReady([signal](FutureCore&) {
-    const std::lock_guard lock(signal->mutex);
-    signal->changed.notify_one();
-  });
-  std::unique_lock lock(signal->mutex);
-  return signal->changed.wait_until(lock, DeadlineAfter(std::chrono::steady_clock::now(), timeout),
-                                    [&] { return future.ready(); });
+// A callback may complete another future, and so on along a chain of any length. Beyond this depth
+// the rest of the chain runs in a loop rather than further down the stack.
+constexpr int kMaxCallbackDepth = 32;
+
+struct Deferred {
+  Ref<FutureCore> future;
+  std::vector<FutureCore::Callback> callbacks;
+};
+constinit thread_local int callback_depth = 0;
+constinit thread_local std::deque<Deferred>* deferred = nullptr;
+
+// Destroying a callback may drop a promise, so that too happens in here.
+void RunAndDrop(FutureCore& future, std::vector<FutureCore::Callback> callbacks) {
+  for (FutureCore::Callback& callback : callbacks) callback(future);
 }
 
 }  // namespace
 
 bool Executor::Await(FutureCore& future, Duration timeout) {
-  return SleepUntilReady(future, timeout);
+  return future.SleepUntilReady(timeout);
+}
+
+bool FutureCore::SleepUntilReady(Duration timeout) {
+  std::unique_lock lock(mutex_);
+  if (!sleepers_) sleepers_ = std::make_unique<std::condition_variable>();
+  return sleepers_->wait_until(lock, DeadlineAfter(std::chrono::steady_clock::now(), timeout),
+                               [this] { return ready(); });
+}
+
+bool FutureCore::ReadyWithin(Duration timeout) {
+  if (ready() || timeout <= Duration::zero()) return ready();
+  return executor_ ? executor_->Await(*this, timeout) : SleepUntilReady(timeout);
 }
 
 void FutureCore::OnReady(Callback callback) {
@@ -42,9 +53,7 @@ void FutureCore::OnReady(Callback callback) {
 }
 
 absl::Status FutureCore::Wait(Duration timeout) {
-  if (ready() || (executor_ ? executor_->Await(*this, timeout) : SleepUntilReady(*this, timeout))) {
-    return status_;
-  }
+  if (ReadyWithin(timeout)) return status_;
   return Failure(Code::kDeadlineExceeded, "no result within %s", FormatDuration(timeout));
 }
 
@@ -63,17 +72,39 @@ void FutureCore::DropPromise() {
   }
 }
 
+void FutureCore::Inherit(const FutureCore& source) {
+  status_ = source.status_;
+  if (!executor_) inherited_ = source.callback_executor();
+}
+
 void FutureCore::Publish() {
   std::vector<Callback> callbacks;
   {
     const std::lock_guard lock(mutex_);
     ready_.store(true, std::memory_order_release);
     callbacks.swap(callbacks_);
+    if (sleepers_) sleepers_->notify_all();
   }
-  if (callbacks.empty()) return;
+  if (!callbacks.empty()) RunCallbacks(std::move(callbacks));
+}
+
+void FutureCore::RunCallbacks(std::vector<Callback> callbacks) {
   // A callback may destroy the promise that is being fulfilled.
-  const Ref<FutureCore> keep_alive(this);
-  for (Callback& callback : callbacks) callback(*this);
+  Ref<FutureCore> self(this);
+  if (deferred != nullptr) {
+    deferred->push_back({std::move(self), std::move(callbacks)});
+  } else if (callback_depth < kMaxCallbackDepth) {
+    ++callback_depth;
+    RunAndDrop(*this, std::move(callbacks));
+    --callback_depth;
+  } else {
+    std::deque<Deferred> chain;
+    chain.push_back({std::move(self), std::move(callbacks)});
+    for (deferred = &chain; !chain.empty(); chain.pop_front()) {
+      RunAndDrop(*chain.front().future, std::move(chain.front().callbacks));
+    }
+    deferred = nullptr;
+  }
 }
 
 Future<Done> AllOfCores(std::vector<Ref<FutureCore>> futures, Ref<Executor> executor) {

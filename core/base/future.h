@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <type_traits>
@@ -24,11 +26,16 @@ class FutureCore : public RefCounted {
   // Meaningful once ready.
   const absl::Status& status() const { return status_; }
   const Ref<Executor>& executor() const { return executor_; }
+  // Where Then() callbacks run. Meaningful once ready.
+  const Ref<Executor>& callback_executor() const { return executor_ ? executor_ : inherited_; }
 
   // Runs `callback` on the thread that completes the future, or at once if it is ready.
   void OnReady(Callback callback);
   // The outcome, or DEADLINE_EXCEEDED (which leaves the future as it was).
   absl::Status Wait(Duration timeout);
+  bool ReadyWithin(Duration timeout);
+  // The same, without helping the executor.
+  bool SleepUntilReady(Duration timeout);
 
   bool Fail(absl::Status error);
   void AddPromise() { promises_.fetch_add(1, std::memory_order_relaxed); }
@@ -38,14 +45,21 @@ class FutureCore : public RefCounted {
   // Whoever wins Claim() stores the value and then calls Publish().
   bool Claim() { return !claimed_.exchange(true, std::memory_order_acq_rel); }
   void Publish();
+  // Between the two: takes the status of `source`, and its executor if there is none here.
+  void Inherit(const FutureCore& source);
 
  private:
+  void RunCallbacks(std::vector<Callback> callbacks);
+
   std::atomic<int32_t> promises_{1};
   std::atomic<bool> claimed_{false};
   std::atomic<bool> ready_{false};
   absl::Status status_;
   const Ref<Executor> executor_;
+  Ref<Executor> inherited_;
   std::mutex mutex_;
+  // Made by the first thread that sleeps.
+  std::unique_ptr<std::condition_variable> sleepers_;
   std::vector<Callback> callbacks_;
 };
 
@@ -64,11 +78,17 @@ class Future {
     using FutureCore::FutureCore;
     bool Set(T&& result) {
       if (!Claim()) return false;
-      value = std::move(result);
+      value.emplace(std::move(result));
       Publish();
       return true;
     }
-    T value{};
+    void CopyOutcome(const State& source) {
+      if (!Claim()) return;
+      Inherit(source);
+      if (source.value) value.emplace(*source.value);
+      Publish();
+    }
+    std::optional<T> value;
   };
 
   // An empty handle; only valid() may be called on it.
@@ -92,14 +112,15 @@ class Future {
   // Blocks and returns the outcome. If `timeout` passes first, that is DEADLINE_EXCEEDED and the
   // future can be waited on again.
   absl::Status Wait(Duration timeout = kNoLimit) const { return state_->Wait(timeout); }
+  bool ReadyWithin(Duration timeout) const { return state_->ReadyWithin(timeout); }
   // Blocks and returns the value, or throws Error.
   T Get(Duration timeout = kNoLimit) const {
     ThrowIfError(Wait(timeout));
     return value();
   }
 
-  // A future of `callback(*this)`, or of what it throws. The callback runs on the future's
-  // executor, so it may block and make calls.
+  // A future of `callback(*this)`, or of what it throws. The callback may block and make calls: it
+  // runs on the future's executor or, for a promise that has none, on the thread that sets it.
   template <class F>
   auto Then(F callback) const {
     using Returned = std::invoke_result_t<F&, const Future&>;
@@ -119,7 +140,7 @@ class Future {
           promise.Fail(CurrentExceptionStatus());
         }
       };
-      const Ref<Executor>& executor = done.state_->executor();
+      const Ref<Executor>& executor = done.state_->callback_executor();
       executor ? executor->Post(std::move(run)) : run();
     });
     return result;
@@ -136,7 +157,7 @@ class Future {
 
   // These two are meaningful once the future is ready, and value() only if it succeeded.
   const absl::Status& status() const { return state_->status(); }
-  const T& value() const { return state_->value; }
+  const T& value() const { return *state_->value; }
 
   const Ref<State>& state() const { return state_; }
 
@@ -176,9 +197,8 @@ class Promise {
 
   // Takes the outcome of `source` when that arrives.
   void Follow(const Future<T>& source) const {
-    source.OnReady([promise = *this](const Future<T>& done) {
-      done.status().ok() ? promise.Set(done.value()) : promise.Fail(done.status());
-    });
+    source.OnReady(
+        [promise = *this](const Future<T>& done) { promise.state_->CopyOutcome(*done.state()); });
   }
 
  private:

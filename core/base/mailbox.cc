@@ -10,32 +10,35 @@ void Mailbox::Post(Task task) {
     return;
   }
   tasks_.push_back(std::move(task));
-  const std::optional<Promise<Done>> doorbell = std::exchange(doorbell_, std::nullopt);
-  lock.unlock();
-  if (doorbell) doorbell->Set({});
+  Ring(lock);
 }
 
-absl::Status Mailbox::RunUntil(FutureCore& done) {
+void Mailbox::RunUntil(FutureCore& done, Duration patience) {
   done.OnReady([self = Ref<Mailbox>(this)](FutureCore&) {
-    self->Post([self] {
-      const std::lock_guard lock(self->mutex_);
-      self->closed_ = true;
-    });
+    std::unique_lock lock(self->mutex_);
+    self->Ring(lock);
   });
-  for (;;) {
+  for (bool patient = true;;) {
     std::vector<Task> tasks;
     Future<Done> rung;
     {
       const std::lock_guard lock(mutex_);
       tasks.swap(tasks_);
       if (tasks.empty()) {
-        if (closed_) return done.status();
+        closed_ = done.ready() || !patient;
+        if (closed_) return;
         rung = doorbell_.emplace(parent_).future();
       }
     }
-    if (rung.valid()) rung.Wait().IgnoreError();
+    if (rung.valid()) patient = rung.ReadyWithin(patience);
     for (Task& task : tasks) task();
   }
+}
+
+void Mailbox::Ring(std::unique_lock<std::mutex>& lock) {
+  const std::optional<Promise<Done>> doorbell = std::exchange(doorbell_, std::nullopt);
+  lock.unlock();
+  if (doorbell) doorbell->Set({});
 }
 
 }  // namespace weft

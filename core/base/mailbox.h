@@ -18,10 +18,14 @@ class Mailbox final : public Executor {
 
   void Post(Task task) override;
 
-  // Runs posted tasks until `done` is ready, and returns its outcome. Call it once.
-  absl::Status RunUntil(FutureCore& done);
+  // Runs posted tasks until `done` is ready, or until one wait for them has outlasted `patience`.
+  // Call it once.
+  void RunUntil(FutureCore& done, Duration patience = kNoLimit);
 
  private:
+  // Releases the lock.
+  void Ring(std::unique_lock<std::mutex>& lock);
+
   const Ref<Executor> parent_;
   std::mutex mutex_;
   std::vector<Task> tasks_;

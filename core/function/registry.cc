@@ -1,5 +1,6 @@
 #include "core/function/registry.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,6 +52,16 @@ void Registry::Link(std::string_view name, const Function& function) {
 
 bool Registry::Contains(std::string_view name) const {
   return Find(name, [](const Function&) { return true; }) != nullptr;
+}
+
+std::vector<const Schema*> Registry::Schemas() const {
+  std::vector<const Schema*> schemas;
+  for (const Registry* registry = this; registry != nullptr; registry = registry->parent_) {
+    const std::lock_guard lock(registry->add_mutex_);
+    for (const Function& function : registry->functions_) schemas.push_back(&function.schema);
+  }
+  std::ranges::sort(schemas, {}, &Schema::full_name);
+  return schemas;
 }
 
 absl::StatusOr<Value> Registry::Call(std::string_view name, CallContext& context,

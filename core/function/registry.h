@@ -5,6 +5,7 @@
 #include <forward_list>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/function/function.h"
@@ -21,6 +22,8 @@ class Registry {
   void Add(Function function);
 
   bool Contains(std::string_view name) const;
+  // Of every function here and in the ancestors, by full name.
+  std::vector<const Schema*> Schemas() const;
 
   // Binds `arguments` to the function called `name` and runs it; what it throws becomes the
   // status. An operator's name without an overload, such as "aten::add", means the first overload
@@ -49,7 +52,7 @@ class Registry {
   const Registry* const parent_;
   std::array<std::atomic<Entry*>, kBucketCount> buckets_{};
 
-  std::mutex add_mutex_;
+  mutable std::mutex add_mutex_;
   std::forward_list<Function> functions_;
   std::forward_list<Entry> entries_;
 };

@@ -1,5 +1,6 @@
 #include "core/function/value.h"
 
+#include <algorithm>
 #include <ostream>
 
 #include "absl/strings/escaping.h"
@@ -35,12 +36,26 @@ Value Value::Bytes(std::string bytes) {
   return {Kind::kBytes, MakeRef<Box<std::string>>(std::move(bytes))};
 }
 
-Value Value::List(Items items) { return {Kind::kList, MakeRef<Box<Items>>(std::move(items))}; }
+Value Value::List(Items items) { return Sequence(Kind::kList, std::move(items)); }
 
-Value Value::Tuple(Items items) { return {Kind::kTuple, MakeRef<Box<Items>>(std::move(items))}; }
+Value Value::Tuple(Items items) { return Sequence(Kind::kTuple, std::move(items)); }
+
+Value Value::Sequence(Kind kind, Items items) {
+  int deepest = 0;
+  for (const Value& item : items) deepest = std::max(deepest, item.depth());
+  return {kind, MakeRef<Box<Items>>(std::move(items), deepest + 1)};
+}
 
 Value Value::Dict(Entries entries) {
-  return {Kind::kDict, MakeRef<Box<Entries>>(std::move(entries))};
+  int deepest = 0;
+  for (const auto& [key, item] : entries) deepest = std::max({deepest, key.depth(), item.depth()});
+  return {Kind::kDict, MakeRef<Box<Entries>>(std::move(entries), deepest + 1)};
+}
+
+int Value::depth() const {
+  if (kind_ == Kind::kDict) return static_cast<const Box<Entries>*>(shared_)->depth;
+  const bool is_sequence = kind_ == Kind::kList || kind_ == Kind::kTuple;
+  return is_sequence ? static_cast<const Box<Items>*>(shared_)->depth : 0;
 }
 
 Future<Value> Value::ToFuture() const {

@@ -97,6 +97,9 @@ class Value {
   Kind kind() const { return kind_; }
   bool is_none() const { return kind_ == Kind::kNone; }
 
+  // How many containers lie around its innermost part: 0 unless it is one.
+  int depth() const;
+
   bool ToBool() const {
     Expect(Kind::kBool);
     return int_ != 0;
@@ -156,12 +159,15 @@ class Value {
  private:
   template <class T>
   struct Box final : RefCounted {
-    explicit Box(T contents) : contents(std::move(contents)) {}
+    explicit Box(T contents, int depth = 0) : depth(depth), contents(std::move(contents)) {}
+    const int depth;
     const T contents;
   };
 
   Value(Kind kind, Ref<RefCounted> shared)
       : kind_(shared ? kind : Kind::kNone), shared_(shared.Leak()) {}
+
+  static Value Sequence(Kind kind, Items items);
 
   // Whether the union holds a reference: tensor_ or shared_.
   bool is_counted() const { return kind_ >= Kind::kString; }

@@ -223,7 +223,7 @@ Keyword Kw(std::string name, T&& value) {
 // Packs values and Keywords. A single Arguments passes through.
 template <class... A>
 Arguments MakeArguments(A&&... arguments) {
-  if constexpr (sizeof...(A) == 1 && (std::same_as<std::decay_t<A>, Arguments> && ...)) {
+  if constexpr (sizeof...(A) <= 1 && (std::same_as<std::decay_t<A>, Arguments> && ...)) {
     return Arguments(std::forward<A>(arguments)...);
   } else {
     Arguments packed;

@@ -4,7 +4,9 @@ namespace weft::rref {
 namespace {
 
 bool IsPlainData(const Promise<Value>& value) {
-  return value.ready() && value.future().value().kind() <= Value::Kind::kTensor;
+  if (!value.ready()) return false;
+  const Future<Value> made = value.future();
+  return !made.status().ok() || made.value().kind() <= Value::Kind::kTensor;
 }
 
 }  // namespace

@@ -6,6 +6,11 @@ namespace weft {
 
 RRef::RRef(const Value& value) : value_(value) { ObjectAs<rref::Reference>(value); }
 
+bool RRef::IsIn(const Value& value) {
+  return value.kind() == Value::Kind::kObject &&
+         dynamic_cast<rref::Reference*>(&value.ToObject()) != nullptr;
+}
+
 rref::Reference& RRef::reference() const {
   return static_cast<rref::Reference&>(value_.ToObject());
 }
@@ -22,14 +27,14 @@ bool RRef::confirmed_by_owner() const { return is_owner() || reference().fork->c
 
 Future<Value> RRef::Created() const { return reference().protocol->Created(*this); }
 
-Value RRef::LocalValue() const {
+Future<Value> RRef::LocalValueAsync() const {
   if (!is_owner()) {
     Throw(Failure(Code::kFailedPrecondition,
                   "the value of this RRef is on worker \"%s\"; fetch it with ToHere",
                   owner().name));
   }
   rref::Protocol& protocol = *reference().protocol;
-  return protocol.Fetch(*this, {.timeout = protocol.agent().default_timeout()}).Get();
+  return protocol.Fetch(*this, {.timeout = protocol.agent().default_timeout()});
 }
 
 }  // namespace weft

@@ -19,6 +19,7 @@ class RRef {
  public:
   // Throws INVALID_ARGUMENT if `value` is not an RRef.
   explicit RRef(const Value& value);
+  static bool IsIn(const Value& value);
   const Value& AsValue() const { return value_; }
 
   // Unique in the group.
@@ -31,7 +32,8 @@ class RRef {
   // Ready once the value exists, or with the error that kept it from being made.
   Future<Value> Created() const;
   // The value itself, waiting for it if need be. Throws Error anywhere but on the owner.
-  Value LocalValue() const;
+  Value LocalValue() const { return LocalValueAsync().Get(); }
+  Future<Value> LocalValueAsync() const;
 
   rref::Reference& reference() const;
 
