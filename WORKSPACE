@@ -1,7 +1,7 @@
 workspace(name = "tensorweft")
 
 load("//tools/rules:offline.bzl", "replace_implicit_downloads")
-load("//tools/rules:system.bzl", "system_library")
+load("//tools/rules:system.bzl", "host_tools_repository", "system_library")
 
 replace_implicit_downloads()
 
@@ -61,3 +61,11 @@ system_library(
     apt = "nlohmann-json3-dev",
     header = "nlohmann/json.hpp",
 )
+
+system_library(
+    name = "dlpack",
+    apt = "libdlpack-dev",
+    header = "dlpack/dlpack.h",
+)
+
+host_tools_repository(name = "host_tools")

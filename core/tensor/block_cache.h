@@ -24,7 +24,8 @@ class BlockCache {
   // `bytes` is what Allocate was asked for.
   void Free(char* block, size_t bytes);
 
-  // Returns every free block to the system.
+  // Return free blocks to the system: until at most `limit` bytes are left, or all of them.
+  void EvictDownTo(size_t limit);
   void Trim() { EvictDownTo(0); }
   size_t cached_bytes() const;
 
@@ -38,7 +39,6 @@ class BlockCache {
   static constexpr size_t kClassCount = 4 * (47 - 14) + 1;
 
   void Unlink(FreeBlock& block);
-  void EvictDownTo(size_t limit);
 
   const size_t capacity_;
   mutable std::mutex mutex_;

@@ -1,5 +1,6 @@
 #include "core/tensor/storage.h"
 
+#include <algorithm>
 #include <new>
 #include <type_traits>
 
@@ -14,6 +15,33 @@ constinit BlockCache cache(kCacheCapacity);
 static_assert(std::is_trivially_destructible_v<BlockCache>, "tensors may outlive main()");
 static_assert(BlockCache::kAlignment % Storage::kAlignment == 0);
 
+constinit std::atomic<size_t> memory_used{0};
+constinit std::atomic<size_t> memory_limit{0};
+
+// Counts `bytes` as used, or throws.
+void Charge(size_t bytes) {
+  const size_t limit = memory_limit.load(std::memory_order_relaxed);
+  if (limit == 0) {
+    memory_used.fetch_add(bytes, std::memory_order_relaxed);
+    return;
+  }
+  size_t used = memory_used.load(std::memory_order_relaxed);
+  do {
+    if (used > limit || bytes > limit - used) {
+      Throw(Failure(Code::kResourceExhausted,
+                    "cannot allocate %d bytes for a tensor: %d are in use, and the limit is %d",
+                    bytes, used, limit));
+    }
+  } while (!memory_used.compare_exchange_weak(used, used + bytes, std::memory_order_relaxed));
+}
+
+void Refund(size_t bytes) { memory_used.fetch_sub(bytes, std::memory_order_relaxed); }
+
+void FitCacheInLimit() {
+  const size_t limit = memory_limit.load(std::memory_order_relaxed);
+  if (limit != 0) cache.EvictDownTo(limit - std::min(limit, TensorMemoryUsed()));
+}
+
 // The elements follow the object in one allocation, aligned by hand because the aligned forms of
 // malloc miss its per-thread cache.
 class SmallStorage final : public Storage {
@@ -24,6 +52,8 @@ class SmallStorage final : public Storage {
     data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
     return Ref<Storage>::Adopt(::new (block) SmallStorage(data, bytes));
   }
+
+  ~SmallStorage() override { Refund(size()); }
 
   // The default would tell the allocator that the block has the size of the object alone.
   static void* operator new(size_t bytes) { return ::operator new(bytes); }
@@ -36,24 +66,39 @@ class SmallStorage final : public Storage {
 class CachedStorage final : public Storage {
  public:
   explicit CachedStorage(size_t bytes) : Storage(TakeBlock(bytes), bytes) {}
-  ~CachedStorage() override { cache.Free(data(), size()); }
+  ~CachedStorage() override {
+    cache.Free(data(), size());
+    Refund(size());
+  }
 
  private:
   static char* TakeBlock(size_t bytes) {
-    if (char* block = cache.Allocate(bytes)) return block;
-    throw std::bad_alloc();
+    char* block = cache.Allocate(bytes);
+    if (block == nullptr) throw std::bad_alloc();
+    FitCacheInLimit();
+    return block;
   }
 };
 
 }  // namespace
 
 Ref<Storage> Storage::Allocate(size_t bytes) {
+  Charge(bytes);
   try {
     if (bytes < BlockCache::kSmallestBlock) return SmallStorage::Make(bytes);
     return MakeRef<CachedStorage>(bytes);
   } catch (const std::bad_alloc&) {
+    Refund(bytes);
     Throw(Failure(Code::kResourceExhausted, "cannot allocate %d bytes for a tensor", bytes));
   }
+}
+
+size_t TensorMemoryUsed() { return memory_used.load(std::memory_order_relaxed); }
+
+size_t LimitTensorMemory(size_t bytes) {
+  const size_t replaced = memory_limit.exchange(bytes);
+  FitCacheInLimit();
+  return replaced;
 }
 
 }  // namespace weft

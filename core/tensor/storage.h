@@ -33,4 +33,10 @@ class Storage : public RefCounted {
   const size_t size_;
 };
 
+// The bytes that Storage::Allocate has handed out and not got back, in the whole process.
+size_t TensorMemoryUsed();
+// Makes Allocate refuse to take that above `bytes`, and keeps the allocator's cache within what is
+// left. 0 lifts the limit. Returns the limit that it replaces.
+size_t LimitTensorMemory(size_t bytes);
+
 }  // namespace weft

@@ -63,6 +63,10 @@ Tensor Tensor::FromBytes(const void* data, size_t bytes, ShapeView shape, DType 
 Tensor Tensor::FromStorage(Ref<Storage> storage, DType dtype, ShapeView shape, ShapeView strides,
                            int64_t offset) {
   if (!storage) Throw(InvalidArgument("a view needs a storage"));
+  if (reinterpret_cast<uintptr_t>(storage->data()) % ElementSize(dtype) != 0) {
+    Throw(InvalidArgument("the memory for a tensor of %s must be aligned to %d bytes",
+                          DTypeName(dtype), ElementSize(dtype)));
+  }
   const int64_t numel = ElementsIn(DenseBytes(shape, dtype), dtype);
   if (!Fits(shape, strides, offset, numel == 0, ElementsIn(storage->size(), dtype))) {
     Throw(InvalidArgument("%s%s with strides %s and offset %d is no view of a storage of %d bytes",

@@ -8,11 +8,11 @@ namespace weft {
 
 // Matches an absl::Status of this code whose message contains each of `parts`.
 template <class... Parts>
-auto FailsWith(Code code, Parts... parts) {
+auto FailsWith(Code code, const Parts&... parts) {
   using ::testing::AllOf;
   return AllOf(::testing::Property(&absl::Status::code, code),
                ::testing::ResultOf([](const absl::Status& status) { return Describe(status); },
-                                   AllOf(::testing::HasSubstr(parts)...)));
+                                   AllOf(::testing::HasSubstr(std::string(parts))...)));
 }
 
 // The status of the Error that `action` throws, or OK.
