@@ -49,16 +49,17 @@ Tensor RequireGrad(Tensor tensor) {
   return tensor;
 }
 
-void Backward(const Tensor& root, bool retain_graph) {
-  Tensor seed = autograd::SeedGradient(root);
-  const autograd::Edge edge = autograd::EdgeOf(root);
+void Backward(const Tensor& root, bool retain_graph) { Backward(std::vector{root}, retain_graph); }
+
+void Backward(const std::vector<Tensor>& roots, bool retain_graph) {
+  autograd::Seeds seeds = autograd::SeedsFor(roots);
   autograd::Engine engine(retain_graph);
   std::vector<autograd::Node*> boundaries;
-  engine.Count(edge, boundaries);
+  for (const autograd::Seed& seed : seeds) engine.Count(seed.edge, boundaries);
   // Before anything runs, so that the graph is intact for a distributed backward.
   if (!boundaries.empty()) RefuseBoundary(*boundaries.front());
   LeafSink sink;
-  engine.Deliver(edge, std::move(seed), sink);
+  for (autograd::Seed& seed : seeds) engine.Deliver(seed.edge, std::move(seed.gradient), sink);
 }
 
 Tensor Grad(const Tensor& leaf) {

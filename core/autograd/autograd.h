@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "core/tensor/tensor.h"
 
 namespace weft {
@@ -10,6 +12,7 @@ Tensor RequireGrad(Tensor tensor);
 // Adds the gradient of the scalar `root` to every leaf that it reaches in this process. A graph
 // that crosses workers needs Pass::Backward instead, and is refused here.
 void Backward(const Tensor& root, bool retain_graph = false);
+void Backward(const std::vector<Tensor>& roots, bool retain_graph = false);
 
 // What Backward() has accumulated for `leaf`; undefined if nothing. Later passes add to this
 // same tensor, until ClearGrad().

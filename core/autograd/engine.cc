@@ -74,6 +74,22 @@ Gradients InputGradients(Node& node, Gradients output_gradients) {
   return input_gradients;
 }
 
+Tensor SeedGradient(const Tensor& root) {
+  const Slot* slot = SlotOf(root);
+  const char* flaw = nullptr;
+  if (slot == nullptr) {
+    flaw = "it needs no gradient";
+  } else if (root.numel() != 1) {
+    flaw = "it is not a scalar";
+  } else if (!slot->node) {
+    flaw = "it is a leaf, with no history";
+  }
+  if (flaw != nullptr) {
+    Throw(InvalidArgument("backward cannot start from %s: %s", Describe(root), flaw));
+  }
+  return OnesLike(root);
+}
+
 }  // namespace
 
 struct Engine::State {
@@ -170,20 +186,11 @@ void Engine::Deliver(const Edge& edge, Tensor gradient, Sink& sink) {
 
 bool Engine::finished() const { return state_->unfinished == 0; }
 
-Tensor SeedGradient(const Tensor& root) {
-  const Slot* slot = SlotOf(root);
-  const char* flaw = nullptr;
-  if (slot == nullptr) {
-    flaw = "it needs no gradient";
-  } else if (root.numel() != 1) {
-    flaw = "it is not a scalar";
-  } else if (!slot->node) {
-    flaw = "it is a leaf, with no history";
-  }
-  if (flaw != nullptr) {
-    Throw(InvalidArgument("backward cannot start from %s: %s", Describe(root), flaw));
-  }
-  return OnesLike(root);
+Seeds SeedsFor(absl::Span<const Tensor> roots) {
+  if (roots.empty()) Throw(InvalidArgument("backward needs at least one root"));
+  Seeds seeds;
+  for (const Tensor& root : roots) seeds.push_back({EdgeOf(root), SeedGradient(root)});
+  return seeds;
 }
 
 void Accumulate(Tensor& total, Tensor gradient) {

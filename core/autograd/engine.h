@@ -44,9 +44,15 @@ class Engine {
   const std::unique_ptr<State> state_;
 };
 
-// Checks that backward can start from `root` (a scalar with a history), and returns its gradient
-// with respect to itself. Throws INVALID_ARGUMENT.
-Tensor SeedGradient(const Tensor& root);
+// Where a backward starts: a root, and its gradient with respect to itself.
+struct Seed {
+  Edge edge;
+  Tensor gradient;
+};
+using Seeds = std::vector<Seed>;
+
+// Throws INVALID_ARGUMENT unless there are roots, and each is a scalar with a history.
+Seeds SeedsFor(absl::Span<const Tensor> roots);
 
 // Adds `gradient` to `total`; either may be undefined. Works in place only where nothing else can
 // see `total`'s elements.

@@ -197,57 +197,73 @@ Future<Value> Serve(Wave::Phase phase, Wave::Setting setting, const Value& messa
   return wave->answer();
 }
 
-// Starts a wave with `visit`, and does this worker's later steps until the wave is over.
-template <class Visit>
-void RunFromRoot(Wave::Phase phase, Wave::Setting setting, Wave::ByRank to_announce, Visit visit) {
-  const auto mailbox = MakeRef<Mailbox>(setting.executor);
-  setting.executor = mailbox;
-  auto wave = MakeRef<Wave>(phase, std::move(setting), std::move(to_announce));
-  const Future<Value> over = wave->answer();
-  wave->Advance(visit);
-  wave = nullptr;
-  ThrowIfError(mailbox->RunUntil(*over.state()));
-}
+// A backward, as the worker that starts it sees it.
+class Root final : public RefCounted {
+ public:
+  Root(Wave::Setting setting, autograd::Seeds seeds)
+      : setting_(std::move(setting)), seeds_(std::move(seeds)), over_(pass().agent().activity()) {}
 
-// Counts as far as this worker can tell by itself. Returns whether that was all of it.
-bool CountLocally(PassState& pass, LocalBackward& backward, absl::Span<const Tensor> roots,
-                  Boundaries& boundaries) {
-  for (const Tensor& root : roots) backward.engine.Count(autograd::EdgeOf(root), boundaries);
-  bool complete = true;
-  for (size_t next = 0; next < boundaries.size(); ++next) {
-    const std::optional<EdgeIds>& back = AsReceived(*boundaries[next], pass).leads_back_to;
-    complete &= back.has_value();
-    if (!back) continue;
-    for (const EdgeId edge : *back) CountSent(pass, backward, edge, boundaries);
+  Future<Done> Start() {
+    Boundaries boundaries;
+    const bool counted = CountLocally(boundaries);
+    Wave::Outbox reached(pass());
+    reached.AddEdges(boundaries);
+    pass().OnRootStarted();
+    counted ? Deliver(std::move(reached.items)) : Count(std::move(reached.items));
+    return over_.future();
   }
-  return complete;
-}
 
-void RunBackward(const Wave::Setting& setting, absl::Span<const Tensor> roots,
-                 absl::Span<Tensor> seeds) {
-  PassState& pass = *setting.pass;
-  autograd::Engine& engine = setting.backward->engine;
-  Boundaries boundaries;
-  Wave::Outbox to_announce(pass);
-  if (CountLocally(pass, *setting.backward, roots, boundaries)) {
-    to_announce.AddEdges(boundaries);
-  } else {
-    RunFromRoot(Wave::Phase::kCount, setting, {},
-                [&](Wave::Outbox& outbox) { outbox.AddEdges(boundaries); });
+ private:
+  PassState& pass() const { return *setting_.pass; }
+  autograd::Engine& engine() const { return setting_.backward->engine; }
+
+  // Counts as far as this worker can tell by itself. Returns whether that was all of it.
+  bool CountLocally(Boundaries& boundaries) {
+    for (const autograd::Seed& seed : seeds_) engine().Count(seed.edge, boundaries);
+    bool complete = true;
+    for (size_t next = 0; next < boundaries.size(); ++next) {
+      const std::optional<EdgeIds>& back = AsReceived(*boundaries[next], pass()).leads_back_to;
+      complete &= back.has_value();
+      if (!back) continue;
+      for (const EdgeId edge : *back) CountSent(pass(), *setting_.backward, edge, boundaries);
+    }
+    return complete;
   }
-  try {
-    RunFromRoot(Wave::Phase::kDeliver, setting, std::move(to_announce.items),
-                [&](Wave::Outbox& outbox) {
-                  for (size_t i = 0; i < roots.size(); ++i) {
-                    engine.Deliver(autograd::EdgeOf(roots[i]), std::move(seeds[i]), outbox);
-                  }
-                });
-    if (!engine.finished()) Throw(absl::DataLossError("backward ended with gradients missing"));
-  } catch (...) {
-    pass.MarkIncomplete();
-    throw;
+
+  void Count(Wave::ByRank reached) {
+    const auto wave = MakeRef<Wave>(Wave::Phase::kCount, setting_);
+    wave->answer().OnReady([self = Ref<Root>(this)](const Future<Value>& counted) {
+      if (!counted.status().ok()) return self->End(counted.status(), /*delivered=*/false);
+      self->setting_.executor->Post([self] { self->Deliver({}); });
+    });
+    wave->Advance([&](Wave::Outbox& outbox) { outbox.items = std::move(reached); });
   }
-}
+
+  void Deliver(Wave::ByRank to_announce) {
+    const auto wave = MakeRef<Wave>(Wave::Phase::kDeliver, setting_, std::move(to_announce));
+    wave->answer().OnReady([self = Ref<Root>(this)](const Future<Value>& delivered) {
+      absl::Status status = delivered.status();
+      if (status.ok() && !self->engine().finished()) {
+        status = absl::DataLossError("backward ended with gradients missing");
+      }
+      self->End(status, /*delivered=*/true);
+    });
+    wave->Advance([&](Wave::Outbox& outbox) {
+      for (autograd::Seed& seed : seeds_) {
+        engine().Deliver(seed.edge, std::move(seed.gradient), outbox);
+      }
+    });
+  }
+
+  void End(const absl::Status& status, bool delivered) {
+    pass().OnRootEnded(delivered && !status.ok());
+    over_.Finish(status);
+  }
+
+  const Wave::Setting setting_;
+  autograd::Seeds seeds_;
+  const Promise<Done> over_;
+};
 
 }  // namespace
 
@@ -272,17 +288,17 @@ void AddBackwardFunctions(Registry& functions) {
                    }));
 }
 
-void Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph,
-              Duration timeout) {
+Future<Done> Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph,
+                      Duration timeout, Duration patience) {
   pass.ThrowIfIncomplete();
-  if (roots.empty()) Throw(InvalidArgument("backward needs at least one root"));
-  absl::InlinedVector<Tensor, 2> seeds;
-  for (const Tensor& root : roots) seeds.push_back(autograd::SeedGradient(root));
+  autograd::Seeds seeds = autograd::SeedsFor(roots);
   rpc::Agent& agent = pass.agent();
-  const BackwardId id = agent.NewId();
-  const Wave::Setting setting{Ref<PassState>(&pass), pass.JoinBackward(id, retain_graph), kNoCaller,
-                              agent.activity(), timeout};
-  RunBackward(setting, roots, absl::MakeSpan(seeds));
+  const auto mailbox = MakeRef<Mailbox>(agent.activity());
+  Wave::Setting setting{Ref<PassState>(&pass), pass.JoinBackward(agent.NewId(), retain_graph),
+                        kNoCaller, mailbox, timeout};
+  Future<Done> over = MakeRef<Root>(std::move(setting), std::move(seeds))->Start();
+  mailbox->RunUntil(*over.state(), patience);
+  return over;
 }
 
 }  // namespace weft::dist

@@ -18,8 +18,10 @@ namespace weft::dist {
 // Adds the functions that serve other workers' waves.
 void AddBackwardFunctions(Registry& functions);
 
-// Blocks until every worker has finished, running this worker's share on the calling thread.
-// `timeout` is for each call. Throws Error.
-void Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph, Duration timeout);
+// Ready when every worker has finished. This worker's share runs on the calling thread until it has
+// waited `patience` for another worker, and then on the executor. `timeout` is for each call.
+// Throws Error if it cannot start.
+Future<Done> Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph,
+                      Duration timeout, Duration patience);
 
 }  // namespace weft::dist

@@ -32,11 +32,6 @@ class OwnedOptimizer final : public Object {
   const std::shared_ptr<std::mutex> stepping_;
 };
 
-void AwaitAll(absl::Span<const Future<Value>> answers, absl::Status error = absl::OkStatus()) {
-  for (const Future<Value>& answer : answers) error.Update(answer.Wait());
-  ThrowIfError(error);
-}
-
 }  // namespace
 
 void AddOptimizerFunctions(Registry& functions) {
@@ -69,25 +64,20 @@ std::vector<RRef> CreateOptimizers(rref::Protocol& rrefs, const OptimizerSpec& s
     by_owner[parameter.reference().owner].push_back(parameter);
   }
   std::vector<RRef> optimizers;
-  std::vector<Future<Value>> created;
+  optimizers.reserve(by_owner.size());
   for (auto& [owner, owned] : by_owner) {
     optimizers.push_back(rrefs.Create(owner, kCreate,
                                       MakeArguments(spec.algorithm, spec.options, std::move(owned)),
                                       {.timeout = timeout}));
-    created.push_back(optimizers.back().Created());
   }
-  AwaitAll(created);
   return optimizers;
 }
 
-void StepOptimizers(rref::Protocol& rrefs, const std::vector<RRef>& optimizers, PassState& pass,
-                    Duration timeout) {
-  if (&pass.agent() != &rrefs.agent()) {
-    Throw(InvalidArgument("optimizer: the pass belongs to another worker"));
-  }
-  pass.ThrowIfIncomplete();
+Future<Done> StepOptimizers(rref::Protocol& rrefs, const std::vector<RRef>& optimizers,
+                            PassState& pass, Duration timeout) {
+  pass.ThrowUnlessSettled();
   for (const RRef& optimizer : optimizers) ThrowIfError(rrefs.CheckUsable(optimizer.reference()));
-  absl::InlinedVector<Future<Value>, 2> answers;
+  std::vector<Future<Value>> answers;
   const RRef* local = nullptr;
   for (const RRef& optimizer : optimizers) {
     if (optimizer.is_owner()) {
@@ -98,13 +88,12 @@ void StepOptimizers(rref::Protocol& rrefs, const std::vector<RRef>& optimizers, 
     }
   }
   // This thread would only wait, so it steps the local parameters meanwhile.
-  absl::Status error;
   try {
     if (local != nullptr) ObjectAs<OwnedOptimizer>(local->LocalValue()).Step(pass);
   } catch (...) {
-    error = CurrentExceptionStatus();
+    answers.push_back(Future<Value>::Failed(CurrentExceptionStatus()));
   }
-  AwaitAll(answers, error);
+  return AllOf(answers);
 }
 
 }  // namespace weft::dist

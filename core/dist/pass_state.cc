@@ -91,6 +91,18 @@ Tensor PassState::Gradient(const Tensor& leaf) const {
   return found != gradients_.end() ? found->second.gradient : Tensor();
 }
 
+void PassState::OnRootEnded(bool left_partial_gradients) {
+  if (left_partial_gradients) incomplete_ = true;
+  --running_roots_;
+}
+
+void PassState::ThrowUnlessSettled() const {
+  if (running_roots_ > 0) {
+    Throw(Failure(Code::kFailedPrecondition, "a backward of pass %d is still running", id_));
+  }
+  ThrowIfIncomplete();
+}
+
 void PassState::ThrowIfIncomplete() const {
   if (!incomplete_) return;
   Throw(Failure(Code::kFailedPrecondition,
@@ -110,6 +122,12 @@ Ref<PassState> PassTable::Enter(PassId id) {
   Ref<PassState>& pass = passes_[id];
   if (!pass) pass = MakeRef<PassState>(agent_, id);
   return pass;
+}
+
+Ref<PassState> PassTable::Find(PassId id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = passes_.find(id);
+  return found != passes_.end() ? found->second : nullptr;
 }
 
 void PassTable::Release(PassId id) {

@@ -63,9 +63,12 @@ class PassState final : public rpc::Scope {
   // Undefined if no backward has reached `leaf`.
   Tensor Gradient(const Tensor& leaf) const;
 
-  // A backward that fails part-way leaves gradients that nothing may use.
-  void MarkIncomplete() { incomplete_ = true; }
+  // For the backwards that start on this worker. One that fails after it may have stored something
+  // leaves gradients that nothing may use.
+  void OnRootStarted() { ++running_roots_; }
+  void OnRootEnded(bool left_partial_gradients);
   void ThrowIfIncomplete() const;
+  void ThrowUnlessSettled() const;
 
  private:
   struct LeafGradient {
@@ -76,6 +79,7 @@ class PassState final : public rpc::Scope {
 
   const std::shared_ptr<rpc::Agent> agent_;
   const PassId id_;
+  std::atomic<int> running_roots_{0};
   std::atomic<bool> incomplete_{false};
 
   mutable std::mutex mutex_;
@@ -94,7 +98,9 @@ class PassTable {
   // Extends `agent`, and must last until its environment has stopped.
   explicit PassTable(std::shared_ptr<rpc::Agent> agent);
 
-  Ref<PassState> Begin() { return Enter(agent_->NewId()); }
+  PassId Begin() { return Enter(agent_->NewId())->id(); }
+  // Null if it has been released.
+  Ref<PassState> Find(PassId id) const;
   // Calls that are under way in the pass may finish. An unknown id is harmless.
   void Release(PassId id);
   void Clear();

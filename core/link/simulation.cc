@@ -37,9 +37,10 @@ class Simulation::End final : public Link, public std::enable_shared_from_this<E
   }
 
   void Close(absl::Status reason) override {
-    simulation_.Post([near = shared_from_this(), reason] {
-      near->Report(reason);
-      if (const auto far = near->far.lock()) far->Report(absl::UnavailableError("link closed"));
+    // Each end hears in its own time, and gets what is in flight until then.
+    simulation_.Post([near = shared_from_this(), reason] { near->Report(reason); });
+    simulation_.Post([far = far.lock()] {
+      if (far) far->Report(absl::UnavailableError("link closed"));
     });
   }
 

@@ -18,6 +18,8 @@ constexpr int kTicksBeforeSleep = 8;
 constexpr Duration kRecentlyServed = 1ms;
 constexpr Duration kIdleThreadLife = 10s;
 
+constinit const std::atomic<bool> kNeverEnough{false};
+
 struct ThreadRole {
   const Scheduler* pool = nullptr;
   bool waiting = false;
@@ -50,6 +52,7 @@ void Scheduler::Stop() {
 void Scheduler::Join() {
   Lock lock(mutex_);
   while (!tasks_.empty()) RunTask(lock);
+  baton_signal_.wait(lock, [this] { return assistants_ == 0; });
   Threads threads;
   threads.splice(threads.end(), threads_);
   threads.splice(threads.end(), retired_);
@@ -58,6 +61,20 @@ void Scheduler::Join() {
 }
 
 bool Scheduler::IsPoolThread() const { return role.pool == this; }
+
+bool Scheduler::ThisThreadWaits() { return role.waiting; }
+
+void Scheduler::Assist(const std::atomic<bool>& enough) {
+  Lock lock(mutex_);
+  if (stopping_) return;
+  const ThreadRole own_role = std::exchange(role, {.pool = this});
+  ++assistants_;
+  // A pool thread would have to wake this one for every request that it read.
+  if (holder_ == Holder::kServer) ContendForBaton(lock, [&] { return enough.load(); });
+  Serve(lock, enough, /*expect_traffic=*/true);
+  if (--assistants_ == 0 && stopping_) baton_signal_.notify_all();
+  role = own_role;
+}
 
 void Scheduler::Post(Task task) {
   Lock lock(mutex_);
@@ -91,7 +108,7 @@ bool Scheduler::Await(FutureCore& future, Duration timeout) {
   }
   // There is no standby after Stop(), and this may be a wait for a task that is still queued.
   if (stopping_ && runnable_) StartThread();
-  if (holder_ != Holder::kNobody) ContendForBaton(lock, future);
+  if (holder_ != Holder::kNobody) ContendForBaton(lock, [&] { return future.ready(); });
   if (!future.ready() && TryTakeBaton(Holder::kWaiter)) {
     lock.unlock();
     PollAsWaiter(future, deadline);
@@ -123,12 +140,13 @@ bool Scheduler::Await(FutureCore& future, Duration timeout) {
   return future.ready();
 }
 
-void Scheduler::ContendForBaton(Lock& lock, const FutureCore& future) {
+template <class Satisfied>
+void Scheduler::ContendForBaton(Lock& lock, Satisfied satisfied) {
   ++contenders_;
   if (holder_ == Holder::kServer) reactor_->Wake();
   lock.unlock();
   AdaptiveSpin spin;
-  while (!future.ready() && holder_ != Holder::kNobody && spin.Yield()) {
+  while (!satisfied() && holder_ != Holder::kNobody && spin.Yield()) {
   }
   lock.lock();
   --contenders_;
@@ -160,7 +178,7 @@ void Scheduler::RunPoolThread(Threads::iterator self) {
   Lock lock(mutex_);
   do {
     StandBy(lock);
-    Serve(lock);
+    Serve(lock, kNeverEnough, /*expect_traffic=*/false);
   } while (IdleUntilNeeded(lock));
   if (!stopping_) retired_.splice(retired_.end(), threads_, self);
 }
@@ -187,20 +205,19 @@ void Scheduler::StandBy(Lock& lock) {
   summoned_ = false;
 }
 
-void Scheduler::Serve(Lock& lock) {
+void Scheduler::Serve(Lock& lock, const std::atomic<bool>& enough, bool expect_traffic) {
   TimePoint polled = reactor_->Now();
-  bool ran_task = false;
-  for (;;) {
+  while (!enough) {
     const bool poll_is_due = !runnable_ || last_task_ended_ - polled > kPollBetweenTasks;
     if (poll_is_due && contenders_ == 0 && TryTakeBaton(Holder::kServer)) {
       lock.unlock();
-      PollAsServer(std::exchange(ran_task, false));
+      PollAsServer(enough, std::exchange(expect_traffic, false));
       polled = reactor_->Now();
       lock.lock();
       PutBatonDown();
     } else if (runnable_) {
       RunTask(lock);
-      ran_task = true;
+      expect_traffic = true;
     } else {
       return;
     }
@@ -226,11 +243,11 @@ void Scheduler::RunTask(Lock& lock) {
   UpdateRunnable();
 }
 
-void Scheduler::PollAsServer(bool expect_traffic) {
+void Scheduler::PollAsServer(const std::atomic<bool>& enough, bool expect_traffic) {
   AdaptiveSpin spin;
   for (;;) {
     const bool worked = reactor_->Poll();
-    if (runnable_ || contenders_ > 0 || stopping_) return;
+    if (runnable_ || enough || contenders_ > 0 || stopping_) return;
     if (worked) {
       expect_traffic = true;
       spin.Reset();

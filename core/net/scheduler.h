@@ -42,6 +42,14 @@ class Scheduler final : public Executor {
   void Join();
   bool IsPoolThread() const;
 
+  // Whether the calling thread is inside any scheduler's Await().
+  static bool ThisThreadWaits();
+
+  // Makes the calling thread a server until `enough` is set, a waiter wants the baton, or Stop().
+  // Another thread that sets it calls Interrupt().
+  void Assist(const std::atomic<bool>& enough);
+  void Interrupt() { reactor_->Wake(); }
+
   void Post(Task task) override;
   bool Await(FutureCore& future, Duration timeout) override;
 
@@ -54,12 +62,13 @@ class Scheduler final : public Executor {
   // The life of a pool thread.
   void RunPoolThread(Threads::iterator self);
   void StandBy(Lock& lock);
-  void Serve(Lock& lock);
+  void Serve(Lock& lock, const std::atomic<bool>& enough, bool expect_traffic);
   void RunTask(Lock& lock);
-  void PollAsServer(bool expect_traffic);
+  void PollAsServer(const std::atomic<bool>& enough, bool expect_traffic);
   bool IdleUntilNeeded(Lock& lock);
 
-  void ContendForBaton(Lock& lock, const FutureCore& future);
+  template <class Satisfied>
+  void ContendForBaton(Lock& lock, Satisfied satisfied);
   void PollAsWaiter(FutureCore& future, TimePoint deadline);
 
   // These need the lock.
@@ -86,6 +95,7 @@ class Scheduler final : public Executor {
   uint64_t baton_turns_ = 0;
   TimePoint last_task_ended_;
   int sleeping_waiters_ = 0;
+  int assistants_ = 0;
 
   Standby standby_ = Standby::kNone;
   bool summoned_ = false;

@@ -1,5 +1,7 @@
 #include "core/rpc/rendezvous.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "core/base/clock.h"
 #include "core/base/status_macros.h"
@@ -33,13 +35,16 @@ absl::Status NameMissing(Store& store, const std::vector<std::string>& keys, Dur
 }
 
 absl::StatusOr<Membership> AwaitMembers(Store& store, int own_rank, int world_size,
-                                        Duration timeout) {
+                                        Duration timeout, const std::atomic<bool>& abandoned) {
   std::vector<std::string> keys;
   keys.reserve(world_size);
   for (int rank = 0; rank < world_size; ++rank) keys.push_back(MemberKey(rank));
-  const absl::StatusOr<std::vector<std::string>> records = store.MultiGet(keys, timeout);
-  if (absl::IsDeadlineExceeded(records.status())) return NameMissing(store, keys, timeout);
-  WEFT_RETURN_IF_ERROR(records.status());
+  absl::StatusOr<std::vector<std::string>> records;
+  const absl::Status waited = WaitInSlices(timeout, abandoned, [&](Duration slice) {
+    return (records = store.MultiGet(keys, slice)).status();
+  });
+  if (absl::IsDeadlineExceeded(waited)) return NameMissing(store, keys, timeout);
+  WEFT_RETURN_IF_ERROR(waited);
   std::vector<Member> members;
   for (const std::string& record : *records) {
     members.push_back(FromRecord(record));
@@ -50,8 +55,21 @@ absl::StatusOr<Membership> AwaitMembers(Store& store, int own_rank, int world_si
 
 }  // namespace
 
+absl::Status WaitInSlices(Duration timeout, const std::atomic<bool>& abandoned,
+                          const std::function<absl::Status(Duration)>& attempt) {
+  constexpr Duration kSlice = std::chrono::milliseconds(200);
+  const TimePoint deadline = DeadlineAfter(std::chrono::steady_clock::now(), timeout);
+  while (!abandoned) {
+    const Duration left = deadline - std::chrono::steady_clock::now();
+    absl::Status status = attempt(std::clamp(left, Duration(1), kSlice));
+    if (!absl::IsDeadlineExceeded(status) || left <= kSlice) return status;
+  }
+  return absl::CancelledError("it was stopped");
+}
+
 absl::StatusOr<Membership> JoinStaticGroup(Store& store, const Member& self, int rank,
-                                           int world_size, Duration timeout) {
+                                           int world_size, Duration timeout,
+                                           const std::atomic<bool>& abandoned) {
   const std::string size = std::to_string(world_size);
   WEFT_ASSIGN_OR_RETURN(const std::string agreed, store.CompareSet(kWorldSizeKey, "", size));
   if (agreed != size) {
@@ -61,12 +79,16 @@ absl::StatusOr<Membership> JoinStaticGroup(Store& store, const Member& self, int
   const std::string record = ToRecord(self);
   WEFT_ASSIGN_OR_RETURN(const std::string holder, store.CompareSet(MemberKey(rank), "", record));
   if (holder != record) {
-    return Failure(Code::kAlreadyExists, "rank %d is already held by worker \"%s\"", rank,
-                   FromRecord(holder).name);
+    return Failure(Code::kAlreadyExists,
+                   "rank %d is already held by worker \"%s\"; if that has gone without a graceful "
+                   "shutdown, use another group name or store",
+                   rank, FromRecord(holder).name);
   }
-  absl::StatusOr<Membership> group = AwaitMembers(store, rank, world_size, timeout);
+  absl::StatusOr<Membership> group = AwaitMembers(store, rank, world_size, timeout, abandoned);
   // Whoever comes later must not take a worker that gave up for a live one.
-  if (absl::IsDeadlineExceeded(group.status())) LeaveStaticGroup(store, rank).IgnoreError();
+  if (absl::IsDeadlineExceeded(group.status()) || absl::IsCancelled(group.status())) {
+    LeaveStaticGroup(store, rank).IgnoreError();
+  }
   return group;
 }
 

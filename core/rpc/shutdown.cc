@@ -56,7 +56,6 @@ Future<Done> GroupShutdown::Request() {
 }
 
 std::vector<int> GroupShutdown::Awaited() const {
-  if (agent_.group().own_rank() != kLeader) return {kLeader};
   std::vector<int> ranks;
   for (size_t rank = 0; rank < requests_.size(); ++rank) {
     if (!requests_[rank].ready()) ranks.push_back(static_cast<int>(rank));

@@ -25,7 +25,7 @@ class GroupShutdown {
 
   // Ready when this worker may stop: OK, or an error naming a member that was lost. Call it once.
   Future<Done> Request();
-  // The members that the leader knows not to have asked yet, or the leader for anyone else.
+  // The members that the leader knows not to have asked yet. Only the leader can tell.
   std::vector<int> Awaited() const;
 
  private:

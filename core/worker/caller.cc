@@ -5,6 +5,18 @@
 
 namespace weft {
 
+Target::Target(const Value& value) {
+  if (value.kind() == Value::Kind::kString) {
+    where_ = value.ToString();
+  } else if (value.kind() == Value::Kind::kInt) {
+    where_ = value.As<int>();
+  } else if (RRef::IsIn(value)) {
+    where_ = RRef(value);
+  } else {
+    ThrowWrongType("a worker's name or rank, or an RRef", value);
+  }
+}
+
 Runtime& Caller::runtime() const {
   if (!runtime_) Throw(absl::FailedPreconditionError("the worker has not been started"));
   return *runtime_;
@@ -20,19 +32,23 @@ Caller Caller::WithTimeout(Duration timeout) const {
   return copy;
 }
 
-int Caller::RankOf(Target target) const {
+int Caller::RankOf(const Target& target) const {
   const rpc::Membership& group = runtime().agent->group();
   if (const auto* name = std::get_if<std::string_view>(&target.where_)) {
     return ValueOrThrow(group.RankOf(*name));
   }
   const int* rank = std::get_if<int>(&target.where_);
   return ValueOrThrow(
-      group.RankOf(rank != nullptr ? *rank : std::get<const RRef*>(target.where_)->owner().rank));
+      group.RankOf(rank != nullptr ? *rank : std::get<RRef>(target.where_).owner().rank));
 }
+
+Promise<Value> Caller::NewPromise() const { return runtime().agent->NewPromise(); }
+
+bool Caller::running() const { return runtime_ && !runtime_->agent->stopped(); }
 
 WorkerInfo Caller::info() const { return InfoOf(runtime().agent->group().own_rank()); }
 
-WorkerInfo Caller::InfoOf(Target target) const {
+WorkerInfo Caller::InfoOf(const Target& target) const {
   return runtime().agent->group().info(RankOf(target));
 }
 
@@ -44,16 +60,28 @@ std::vector<WorkerInfo> Caller::members() const {
   return members;
 }
 
+std::string Caller::TransportTo(const Target& target) const {
+  return runtime().agent->TransportTo(RankOf(target));
+}
+
+WorkerStats Caller::stats() const {
+  const Runtime& running = runtime();
+  return {.pending_calls = running.agent->pending_calls(),
+          .owned_rrefs = running.rrefs->owned_values(),
+          .forks = running.rrefs->forks(),
+          .passes = running.passes.size()};
+}
+
 rpc::CallOptions Caller::Options(bool awaited) const {
   return {.timeout = timeout(),
-          .scope = Ref<rpc::Scope>(static_cast<rpc::Scope*>(scope_.get())),
+          .scope = pass_ != 0 ? runtime().passes.Find(pass_) : nullptr,
           .pace = awaited ? rpc::Pace::kNow : rpc::Pace::kWithOthers};
 }
 
-Future<Value> Caller::Send(Target target, std::string_view function, Arguments&& arguments,
+Future<Value> Caller::Send(const Target& target, std::string_view function, Arguments&& arguments,
                            bool awaited) const {
-  if (const auto* rref = std::get_if<const RRef*>(&target.where_)) {
-    return runtime().rrefs->CallMethod(**rref, function, std::move(arguments), Options(awaited));
+  if (const auto* rref = std::get_if<RRef>(&target.where_)) {
+    return runtime().rrefs->CallMethod(*rref, function, std::move(arguments), Options(awaited));
   }
   return runtime().agent->Call({.callee = RankOf(target),
                                 .function = function,
@@ -61,10 +89,10 @@ Future<Value> Caller::Send(Target target, std::string_view function, Arguments&&
                                 .options = Options(awaited)});
 }
 
-RRef Caller::Create(Target target, std::string_view function, Arguments&& arguments) const {
+RRef Caller::Create(const Target& target, std::string_view function, Arguments&& arguments) const {
   rref::Protocol& rrefs = *runtime().rrefs;
-  if (const auto* rref = std::get_if<const RRef*>(&target.where_)) {
-    return rrefs.CreateByMethod(**rref, function, std::move(arguments), Options(false));
+  if (const auto* rref = std::get_if<RRef>(&target.where_)) {
+    return rrefs.CreateByMethod(*rref, function, std::move(arguments), Options(false));
   }
   return rrefs.Create(RankOf(target), function, std::move(arguments), Options(false));
 }
@@ -75,12 +103,9 @@ Future<Value> Caller::Fetch(const RRef& rref, bool awaited) const {
 
 RRef Caller::Wrap(Value value) const { return runtime().rrefs->Wrap(std::move(value)); }
 
-Context::Context(const CallContext& context)
-    : Caller(static_cast<Runtime*>(context.host)->shared_from_this(), context.scope),
-      caller_(context.caller) {}
-
-Tensor Context::Gradient(const Tensor& leaf) const {
-  return dist::PassState::Of({.scope = scope_}).Gradient(leaf);
+Context::Context(const CallContext& context) : caller_(context.caller) {
+  runtime_ = static_cast<Runtime*>(context.host)->shared_from_this();
+  if (context.scope) pass_ = dist::PassState::Of(context).id();
 }
 
 }  // namespace weft

@@ -13,10 +13,27 @@
 
 namespace weft {
 
+class Pass;
 class Runtime;
+namespace dist {
+class PassState;
+}
 namespace rpc {
 struct CallOptions;
 }
+
+// What a worker holds now. All are zero once the application holds nothing and messages have
+// arrived.
+struct WorkerStats {
+  size_t pending_calls = 0;
+  // Values that it keeps for other workers.
+  size_t owned_rrefs = 0;
+  // References that it holds to other workers' values.
+  size_t forks = 0;
+  size_t passes = 0;
+
+  bool operator==(const WorkerStats&) const = default;
+};
 
 // Where a call goes: to a worker, or to the value behind an RRef, whose method it then names. It
 // borrows its argument, so use it only as a parameter.
@@ -27,11 +44,13 @@ class Target {
   Target(const char* name) : where_(name) {}
   Target(int rank) : where_(rank) {}
   Target(const WorkerInfo& worker) : where_(worker.name) {}
-  Target(const RRef& rref) : where_(&rref) {}
+  Target(const RRef& rref) : where_(rref) {}
+  // Any of those. Throws for another kind.
+  Target(const Value& value);
 
  private:
   friend class Caller;
-  std::variant<std::string_view, int, const RRef*> where_;
+  std::variant<std::string_view, int, RRef> where_;
 };
 
 // The ways to make a call, which a Worker, a Pass and a handler's Context all have. Thread-safe.
@@ -43,7 +62,7 @@ class Caller {
  public:
   // Waits for the result, or throws Error.
   template <class R = Value, class... A>
-  R Call(Target target, std::string_view function, A&&... arguments) const {
+  R Call(const Target& target, std::string_view function, A&&... arguments) const {
     static_assert(!std::is_same_v<R, std::string_view>, "it would outlive the reply");
     const Future<Value> reply =
         Send(target, function, MakeArguments(std::forward<A>(arguments)...), /*awaited=*/true);
@@ -52,13 +71,13 @@ class Caller {
   }
 
   template <class... A>
-  Future<Value> CallAsync(Target target, std::string_view function, A&&... arguments) const {
+  Future<Value> CallAsync(const Target& target, std::string_view function, A&&... arguments) const {
     return Send(target, function, MakeArguments(std::forward<A>(arguments)...), /*awaited=*/false);
   }
 
   // Returns at once. The result stays on the worker that computes it.
   template <class... A>
-  RRef Remote(Target target, std::string_view function, A&&... arguments) const {
+  RRef Remote(const Target& target, std::string_view function, A&&... arguments) const {
     return Create(target, function, MakeArguments(std::forward<A>(arguments)...));
   }
 
@@ -76,39 +95,64 @@ class Caller {
     return Wrap(ToValue(std::forward<T>(value)));
   }
 
+  // The untyped forms of those. `awaited` says that the caller is about to wait for the result.
+  Future<Value> Send(const Target& target, std::string_view function, Arguments&& arguments,
+                     bool awaited) const;
+  Future<Value> Fetch(const RRef& rref, bool awaited) const;
+
   // The same caller, with this timeout for each call. Zero means no limit.
   Caller WithTimeout(Duration timeout) const;
+  // One whose waiters help this worker, and whose Then() callbacks run on its threads.
+  Promise<Value> NewPromise() const;
 
+  // A caller like this one, in a new pass.
+  Pass BeginPass() const;
+  // Of a Pass, or of the Context of a call that was made in one. The next four need it. Once the
+  // pass has ended they throw, and calls belong to no pass.
+  std::optional<uint64_t> pass_id() const;
+
+  // Adds the gradient of the scalar roots to every leaf that they reach, on any worker, and waits
+  // for all of them. The gradients are kept in the pass, not in the leaves.
+  void Backward(const Tensor& root, bool retain_graph = false) const;
+  void Backward(const std::vector<Tensor>& roots, bool retain_graph = false) const;
+  // Works on this thread until it has waited `patience` for another worker.
+  Future<Done> BackwardAsync(const std::vector<Tensor>& roots, bool retain_graph = false,
+                             Duration patience = {}) const;
+  // Of a leaf of this worker; undefined if no backward has reached it.
+  Tensor Gradient(const Tensor& leaf) const;
+
+  // Whether the worker has started and not stopped.
+  bool running() const;
   WorkerInfo info() const;
   // Of a member, or of an RRef's owner.
-  WorkerInfo InfoOf(Target target) const;
+  WorkerInfo InfoOf(const Target& target) const;
   // In rank order.
   std::vector<WorkerInfo> members() const;
+  // "shm" or "tcp"; empty unless a call to that worker has opened a link.
+  std::string TransportTo(const Target& target) const;
+  WorkerStats stats() const;
 
  protected:
   Caller() = default;
-  Caller(std::shared_ptr<Runtime> runtime, Ref<RefCounted> scope)
-      : runtime_(std::move(runtime)), scope_(std::move(scope)) {}
 
   // Throws unless the worker has been started.
   Runtime& runtime() const;
-  Duration timeout() const;
-  int RankOf(Target target) const;
 
   std::shared_ptr<Runtime> runtime_;
-  // As in CallContext.
-  Ref<RefCounted> scope_;
-  std::optional<Duration> timeout_;
+  // Only the id, or 0, so that a caller that is kept does not keep the pass.
+  uint64_t pass_ = 0;
 
  private:
   friend class DistOptimizer;
 
+  Duration timeout() const;
+  int RankOf(const Target& target) const;
+  Ref<dist::PassState> PassState() const;
   rpc::CallOptions Options(bool awaited) const;
-  Future<Value> Send(Target target, std::string_view function, Arguments&& arguments,
-                     bool awaited) const;
-  RRef Create(Target target, std::string_view function, Arguments&& arguments) const;
-  Future<Value> Fetch(const RRef& rref, bool awaited) const;
+  RRef Create(const Target& target, std::string_view function, Arguments&& arguments) const;
   RRef Wrap(Value value) const;
+
+  std::optional<Duration> timeout_;
 };
 
 // What a handler gets if its first parameter is a `const Context&`. Calls made through it belong
@@ -119,8 +163,7 @@ class Context : public Caller {
 
   // The worker that made the call.
   WorkerInfo caller() const { return InfoOf(caller_); }
-  // As Pass::Gradient, for a leaf of this worker. Throws if the call was made in no pass.
-  Tensor Gradient(const Tensor& leaf) const;
+  int caller_rank() const { return caller_; }
 
  private:
   int caller_;

@@ -6,37 +6,66 @@
 
 namespace weft {
 
-Pass::Pass(Runtime& runtime) : Caller(runtime.shared_from_this(), runtime.passes.Begin()) {}
+Pass::Pass(const Caller& parent) : Caller(parent) { pass_ = runtime().passes.Begin(); }
 
 Pass::~Pass() {
-  if (scope_) runtime_->passes.Release(static_cast<dist::PassState&>(*scope_).id());
+  if (open_) runtime_->passes.Release(pass_);
 }
 
-dist::PassState& Pass::state() const {
-  if (!scope_) Throw(absl::FailedPreconditionError("the pass has been moved from"));
-  return static_cast<dist::PassState&>(*scope_);
+Pass Caller::BeginPass() const {
+  if (runtime().agent->stopped()) Throw(absl::FailedPreconditionError("the worker has shut down"));
+  return Pass(*this);
 }
 
-uint64_t Pass::id() const { return state().id(); }
-
-void Pass::Backward(const Tensor& root, bool retain_graph) const {
-  dist::Backward(state(), {&root, 1}, retain_graph, timeout());
+std::optional<uint64_t> Caller::pass_id() const {
+  return pass_ != 0 ? std::optional(pass_) : std::nullopt;
 }
 
-void Pass::Backward(const std::vector<Tensor>& roots, bool retain_graph) const {
-  dist::Backward(state(), roots, retain_graph, timeout());
+Ref<dist::PassState> Caller::PassState() const {
+  if (pass_ == 0)
+    Throw(absl::FailedPreconditionError("this needs a pass, but was not called in one"));
+  Ref<dist::PassState> state = runtime().passes.Find(pass_);
+  if (!state) Throw(Failure(Code::kNotFound, "pass %d has ended", pass_));
+  return state;
 }
 
-Tensor Pass::Gradient(const Tensor& leaf) const { return state().Gradient(leaf); }
+void Caller::Backward(const Tensor& root, bool retain_graph) const {
+  dist::Backward(*PassState(), {&root, 1}, retain_graph, timeout(), kNoLimit).Get();
+}
+
+void Caller::Backward(const std::vector<Tensor>& roots, bool retain_graph) const {
+  BackwardAsync(roots, retain_graph, kNoLimit).Get();
+}
+
+Future<Done> Caller::BackwardAsync(const std::vector<Tensor>& roots, bool retain_graph,
+                                   Duration patience) const {
+  return dist::Backward(*PassState(), roots, retain_graph, timeout(), patience);
+}
+
+Tensor Caller::Gradient(const Tensor& leaf) const { return PassState()->Gradient(leaf); }
 
 DistOptimizer::DistOptimizer(const Caller& worker, const OptimizerSpec& spec,
                              const std::vector<RRef>& parameters)
-    : runtime_(worker.runtime_),
-      timeout_(worker.timeout()),
-      optimizers_(dist::CreateOptimizers(*worker.runtime().rrefs, spec, parameters, timeout_)) {}
+    : DistOptimizer(CreateAsync(worker, spec, parameters)) {
+  Created().Get();
+}
 
-void DistOptimizer::Step(const Pass& pass) const {
-  dist::StepOptimizers(*runtime_->rrefs, optimizers_, pass.state(), timeout_);
+DistOptimizer DistOptimizer::CreateAsync(const Caller& worker, const OptimizerSpec& spec,
+                                         const std::vector<RRef>& parameters) {
+  return DistOptimizer(
+      dist::CreateOptimizers(*worker.runtime().rrefs, spec, parameters, worker.timeout()));
+}
+
+Future<Done> DistOptimizer::Created() const {
+  std::vector<Future<Value>> created;
+  created.reserve(optimizers_.size());
+  for (const RRef& optimizer : optimizers_) created.push_back(optimizer.Created());
+  return AllOf(created);
+}
+
+Future<Done> DistOptimizer::StepAsync(const Caller& pass) const {
+  return dist::StepOptimizers(*pass.runtime().rrefs, optimizers_, *pass.PassState(),
+                              pass.timeout());
 }
 
 }  // namespace weft

@@ -2,56 +2,51 @@
 
 #include <vector>
 
-#include "absl/types/span.h"
 #include "core/optim/optimizer.h"
 #include "core/worker/caller.h"
 
 namespace weft {
-namespace dist {
-class PassState;
-}
 
-// One forward and backward across workers, from Worker::BeginPass(). A tensor that needs gradients
-// stays linked to its history when it crosses in a call made through the pass, or in any call that
-// this leads to. Destroying the pass frees it on every worker that it reached. Thread-safe.
+// One forward and backward across workers, from BeginPass(). A tensor that needs gradients stays
+// linked to its history when it crosses in a call made through the pass, or in any call that this
+// leads to. Destroying the pass ends it on every worker that it reached. Thread-safe.
 class Pass : public Caller {
  public:
-  Pass(Pass&& other) noexcept = default;
+  // The pass ends with the new object.
+  Pass(Pass&& other) noexcept : Caller(other), open_(std::exchange(other.open_, false)) {}
   Pass& operator=(Pass&&) = delete;
   ~Pass();
 
   // Unique in the group.
-  uint64_t id() const;
-
-  // Adds the gradient of the scalar roots to every leaf that they reach, on any worker, and waits
-  // for all of them. The gradients are kept in the pass, not in the leaves. Throws Error.
-  void Backward(const Tensor& root, bool retain_graph = false) const;
-  void Backward(const std::vector<Tensor>& roots, bool retain_graph = false) const;
-
-  // Of a leaf of this worker; undefined if no backward has reached it.
-  Tensor Gradient(const Tensor& leaf) const;
+  uint64_t id() const { return pass_; }
 
  private:
-  friend class DistOptimizer;
-  friend class Worker;
-  explicit Pass(Runtime& runtime);
+  friend class Caller;
+  explicit Pass(const Caller& parent);
 
-  dist::PassState& state() const;
+  bool open_ = true;
 };
 
 // Updates parameters wherever they live. Each owner keeps the state for its own. Thread-safe.
 class DistOptimizer {
  public:
-  // Each parameter is an RRef to a leaf tensor; see Caller::Share for local ones. Throws Error.
+  // Each parameter is an RRef to a leaf tensor; see Caller::Share for local ones. Waits for every
+  // owner, and throws Error if one refuses.
   DistOptimizer(const Caller& worker, const OptimizerSpec& spec,
                 const std::vector<RRef>& parameters);
+  // Returns at once. Created() gives the outcome.
+  static DistOptimizer CreateAsync(const Caller& worker, const OptimizerSpec& spec,
+                                   const std::vector<RRef>& parameters);
+  Future<Done> Created() const;
 
   // Applies the gradients of `pass` on all owners at once, and waits for them all. Throws Error.
-  void Step(const Pass& pass) const;
+  void Step(const Caller& pass) const { StepAsync(pass).Get(); }
+  // Updates this worker's parameters before it returns.
+  Future<Done> StepAsync(const Caller& pass) const;
 
  private:
-  std::shared_ptr<Runtime> runtime_;
-  Duration timeout_;
+  explicit DistOptimizer(std::vector<RRef> optimizers) : optimizers_(std::move(optimizers)) {}
+
   std::vector<RRef> optimizers_;
 };
 

@@ -5,6 +5,23 @@
 #include "core/store/tcp_store.h"
 
 namespace weft {
+namespace {
+
+absl::StatusOr<std::unique_ptr<Store>> Connect(const std::string& host, int port, Duration timeout,
+                                               const std::atomic<bool>& abandoned) {
+  absl::StatusOr<std::unique_ptr<Store>> store;
+  const absl::Status waited = rpc::WaitInSlices(timeout, abandoned, [&](Duration slice) {
+    return (store = ConnectToStore(host, port, slice)).status();
+  });
+  if (absl::IsDeadlineExceeded(waited)) {
+    return Failure(waited.code(), "no store answered at %s:%d within %s", host, port,
+                   FormatDuration(timeout));
+  }
+  WEFT_RETURN_IF_ERROR(waited);
+  return store;
+}
+
+}  // namespace
 
 Platform::Platform(const WorkerOptions& options)
     : options_(options),
@@ -13,7 +30,7 @@ Platform::Platform(const WorkerOptions& options)
       scheduler_(
           MakeRef<net::Scheduler>(reactor_, net::Scheduler::Options{.threads = options.threads})) {}
 
-rpc::Membership Platform::Meet() {
+rpc::Membership Platform::Meet(const std::atomic<bool>& abandoned) {
   const rpc::Member self{options_.name, network_->address()};
   if (options_.world_size == 1) return ValueOrThrow(rpc::Membership::Create({self}, 0));
   const auto meet = [&]() -> absl::StatusOr<rpc::Membership> {
@@ -23,9 +40,10 @@ rpc::Membership Platform::Meet() {
     if (*options_.hosts_store) {
       WEFT_ASSIGN_OR_RETURN(store_server_, StoreServer::Start(host, port));
     }
-    WEFT_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, ConnectToStore(host, port, timeout));
+    WEFT_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, Connect(host, port, timeout, abandoned));
     store_ = WithPrefix("weft/" + options_.group, std::move(store));
-    return rpc::JoinStaticGroup(*store_, self, *options_.rank, *options_.world_size, timeout);
+    return rpc::JoinStaticGroup(*store_, self, *options_.rank, *options_.world_size, timeout,
+                                abandoned);
   };
   absl::StatusOr<rpc::Membership> group = meet();
   if (!group.ok()) {

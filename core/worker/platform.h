@@ -20,13 +20,12 @@ class Platform {
   ~Platform() { Close(); }
 
   rpc::Environment environment() const { return {reactor_, scheduler_, network_}; }
-  // Waits for the other members. Throws Error.
-  rpc::Membership Meet();
+  // Waits for the other members, or until `abandoned` is set. Throws Error.
+  rpc::Membership Meet(const std::atomic<bool>& abandoned);
   // Frees the store for the next group. Call it only once every member has joined. Thread-safe.
   void Leave();
 
-  void StartThreads() { scheduler_->Start(); }
-  bool IsOwnThread() const { return scheduler_->IsPoolThread(); }
+  net::Scheduler& scheduler() const { return *scheduler_; }
   // Closes everything and waits for running handlers. Not on one of its own threads.
   void Close();
 

@@ -13,13 +13,20 @@ namespace weft {
 namespace {
 
 absl::Status Overdue(const Runtime& runtime, Duration timeout) {
-  const std::string awaited =
-      absl::StrJoin(runtime.shutdown.Awaited(), ", ", [&](std::string* out, int rank) {
-        absl::StrAppendFormat(out, "\"%s\"", runtime.agent->group().name(rank));
-      });
+  const rpc::Membership& group = runtime.agent->group();
+  std::string reason = absl::StrJoin(
+      runtime.shutdown.Awaited(), ", ",
+      [&](std::string* out, int rank) { absl::StrAppendFormat(out, "\"%s\"", group.name(rank)); });
+  if (!reason.empty()) {
+    reason = "still waiting for " + reason;
+  } else if (group.own_rank() == 0) {
+    reason = "a handler or a callback has not finished";
+  } else {
+    reason =
+        absl::StrFormat("\"%s\" leads it, and is waiting for a member or a call", group.name(0));
+  }
   return Failure(Code::kDeadlineExceeded, "the group did not shut down within %s: %s",
-                 FormatDuration(timeout),
-                 awaited.empty() ? "calls were still active" : "still waiting for " + awaited);
+                 FormatDuration(timeout), reason);
 }
 
 }  // namespace
@@ -28,25 +35,33 @@ absl::Status Overdue(const Runtime& runtime, Duration timeout) {
 struct Worker::Parts {
   // Not on one of the platform's threads.
   void TearDown(Runtime& runtime) {
+    // What runs below, such as a failed call's callback, may itself stop the worker.
+    if (tearing_down == std::this_thread::get_id()) return;
     std::call_once(torn_down, [&] {
+      tearing_down = std::this_thread::get_id();
       if (platform) platform->Close();
       runtime.passes.Clear();
       runtime.rrefs->Clear();
       // Handlers may hold RRefs and callers, which hold the runtime.
-      const std::lock_guard lock(registering);
-      functions.reset();
+      std::unique_lock lock(mutex);
+      const std::unique_ptr<Registry> dropped = std::move(functions);
+      lock.unlock();
     });
   }
-  bool IsOwnThread() const { return platform && platform->IsOwnThread(); }
+  bool IsOwnThread() const { return platform && platform->scheduler().IsPoolThread(); }
 
   WorkerOptions options;
-  std::mutex registering;
+  // Orders Register, Start and Stop. Once started, `platform` and the runtime never change.
+  std::mutex mutex;
+  bool starting = false;
+  std::atomic<bool> stopped{false};
   std::unique_ptr<Registry> functions = std::make_unique<Registry>(&BuiltinOperators());
   // Null in an environment that the caller runs.
   std::unique_ptr<Platform> platform;
   std::once_flag shutdown_requested;
   Future<Done> shutdown_outcome;
   std::once_flag torn_down;
+  std::atomic<std::thread::id> tearing_down;
 };
 
 Worker::Worker(WorkerOptions options) : parts_(std::make_shared<Parts>()) {
@@ -68,33 +83,41 @@ void Worker::Register(Function function) {
   if (name.starts_with("weft::")) {
     Throw(InvalidArgument("cannot register \"%s\": names in weft:: are the runtime's own", name));
   }
-  const std::lock_guard lock(parts_->registering);
+  const std::lock_guard lock(parts_->mutex);
   if (!parts_->functions) Throw(absl::FailedPreconditionError("the worker has shut down"));
   parts_->functions->Add(std::move(function));
 }
 
 void Worker::Start() {
-  if (runtime_) Throw(absl::FailedPreconditionError("a worker can be started only once"));
+  ClaimStart();
   auto platform = std::make_unique<Platform>(options());
-  rpc::Membership group = platform->Meet();
+  rpc::Membership group = platform->Meet(parts_->stopped);
+  const std::lock_guard lock(parts_->mutex);
+  if (parts_->stopped) Throw(absl::CancelledError("the worker was stopped as it started"));
   parts_->platform = std::move(platform);
-  StartIn(parts_->platform->environment(), std::move(group));
-  parts_->platform->StartThreads();
+  Run(parts_->platform->environment(), std::move(group));
+  parts_->platform->scheduler().Start();
 }
 
 void Worker::StartIn(const rpc::Environment& environment, rpc::Membership group) {
-  if (runtime_) Throw(absl::FailedPreconditionError("a worker can be started only once"));
+  ClaimStart();
+  Run(environment, std::move(group));
+}
+
+void Worker::ClaimStart() {
+  const std::lock_guard lock(parts_->mutex);
+  if (std::exchange(parts_->starting, true) || parts_->stopped) {
+    Throw(absl::FailedPreconditionError("a worker can be started only once, and not after Stop"));
+  }
+}
+
+void Worker::Run(const rpc::Environment& environment, rpc::Membership group) {
   runtime_ = std::make_shared<Runtime>(environment, std::move(group), *parts_->functions,
                                        CheckedTimeout(options().call_timeout),
                                        [platform = parts_->platform.get()] {
                                          if (platform != nullptr) platform->Leave();
                                        });
   runtime_->agent->Start();
-}
-
-Pass Worker::BeginPass() const {
-  if (runtime().agent->stopped()) Throw(absl::FailedPreconditionError("the worker has shut down"));
-  return Pass(runtime());
 }
 
 void Worker::Shutdown(Duration timeout) {
@@ -115,25 +138,29 @@ void Worker::Shutdown(Duration timeout) {
 }
 
 void Worker::Stop() {
-  if (!runtime_) return;
-  runtime_->agent->Stop();
-  if (parts_->IsOwnThread()) {
-    std::thread([parts = parts_, runtime = runtime_] { parts->TearDown(*runtime); }).detach();
+  // Copies, since a callback that runs below may destroy this object.
+  const std::shared_ptr<Parts> parts = parts_;
+  std::unique_lock lock(parts->mutex);
+  parts->stopped = true;
+  const std::shared_ptr<Runtime> runtime = runtime_;
+  lock.unlock();
+  if (!runtime) return;
+  runtime->agent->Stop();
+  if (parts->IsOwnThread()) {
+    std::thread([parts, runtime] { parts->TearDown(*runtime); }).detach();
   } else {
-    parts_->TearDown(*runtime_);
+    parts->TearDown(*runtime);
   }
 }
 
-std::string Worker::TransportTo(Target target) const {
-  return runtime().agent->TransportTo(RankOf(target));
+void Worker::LendThread(const std::atomic<bool>& enough) const {
+  if (parts_->platform) parts_->platform->scheduler().Assist(enough);
 }
 
-WorkerStats Worker::stats() const {
-  const Runtime& running = runtime();
-  return {.pending_calls = running.agent->pending_calls(),
-          .owned_rrefs = running.rrefs->owned_values(),
-          .forks = running.rrefs->forks(),
-          .passes = running.passes.size()};
+bool Worker::ThisThreadWaits() { return net::Scheduler::ThisThreadWaits(); }
+
+void Worker::RecallThreads() const {
+  if (parts_->platform) parts_->platform->scheduler().Interrupt();
 }
 
 }  // namespace weft

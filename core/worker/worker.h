@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,19 +14,6 @@ namespace weft {
 namespace rpc {
 struct Environment;
 }
-
-// What a worker holds now. All are zero once the application holds nothing and messages have
-// arrived.
-struct WorkerStats {
-  size_t pending_calls = 0;
-  // Values that it keeps for other workers.
-  size_t owned_rrefs = 0;
-  // References that it holds to other workers' values.
-  size_t forks = 0;
-  size_t passes = 0;
-
-  bool operator==(const WorkerStats&) const = default;
-};
 
 // A member of a group: it serves its registered functions and the built-in operators, and makes
 // calls. A process may have any number. Thread-safe once started. Failures throw Error.
@@ -62,23 +50,27 @@ class Worker : public Caller {
   // Starts in an environment that the caller runs, as a simulation does.
   void StartIn(const rpc::Environment& environment, rpc::Membership group);
 
-  Pass BeginPass() const;
-
   // Serves until every member has called this and no call is active anywhere, then stops. If a
   // member is lost or `timeout` passes first, it stops all the same and throws. Zero is no limit.
   void Shutdown(Duration timeout = kNoLimit);
-  // Stops without waiting for any peer. Pending calls fail, and it waits for running handlers
-  // unless it is called from one.
+  // Stops without waiting for any peer. Pending calls fail, as does a Start() on another thread. It
+  // waits for running handlers, unless it is called from one.
   void Stop();
 
-  // "shm" or "tcp"; empty unless a call to that worker has opened a link.
-  std::string TransportTo(Target target) const;
-  WorkerStats stats() const;
+  // For a started worker. Has the calling thread read the network and run handlers, until `enough`
+  // is set or a caller needs to read for itself. Another thread that sets it calls RecallThreads().
+  void LendThread(const std::atomic<bool>& enough) const;
+  void RecallThreads() const;
+  // Whether the calling thread is waiting for a future. A lent one cannot return until that ends.
+  static bool ThisThreadWaits();
 
  private:
   struct Parts;
   struct Started {};
   Worker(WorkerOptions options, Started);
+
+  void ClaimStart();
+  void Run(const rpc::Environment& environment, rpc::Membership group);
 
   const std::shared_ptr<Parts> parts_;
 };

@@ -52,7 +52,7 @@ TEST_P(BackwardTest, GradientsCrossInBothDirectionsAndStayInThePass) {
 // A3
 TEST_P(BackwardTest, NothingIsLinkedOutsideAPassOrWithoutNeed) {
   EXPECT_FALSE(a.Call<Tensor>("b", "scale", x).requires_grad());
-  WEFT_EXPECT_ERROR(a.Call("b", "gradient"), kFailedPrecondition, "not made in a pass");
+  WEFT_EXPECT_ERROR(a.Call("b", "gradient"), kFailedPrecondition, "needs a pass");
   const Pass pass = a.BeginPass();
   EXPECT_FALSE(pass.Call<Tensor>("b", "echo", Floats({1})).requires_grad());
   const NoGrad no_grad;
@@ -155,6 +155,31 @@ TEST_P(BackwardTest, ACallThatOutlivesItsPassLeavesNothingBehind) {
   EXPECT_TRUE(group.Eventually([&] { return b.stats().passes == 1; }));
   gate.Set({});
   EXPECT_EQ(reply.Get(), Value(1));
+}
+
+// A7, A10
+TEST_P(BackwardTest, AContextThatIsKeptDoesNotKeepItsPass) {
+  std::optional<Context> kept;
+  b.Register("keep", [&kept](const Context& context) {
+    kept = context;
+    context.Call("c", "echo", 1);
+  });
+  a.BeginPass().Call("b", "keep");
+  EXPECT_TRUE(group.EventuallyHoldsNothing());
+  EXPECT_FALSE(kept->Call<Tensor>("c", "scale", x).requires_grad());
+  WEFT_EXPECT_ERROR(kept->Gradient(x), kNotFound, std::to_string(*kept->pass_id()), "has ended");
+}
+
+TEST_P(BackwardTest, AnAsynchronousBackwardGoesOnWithoutItsCaller) {
+  const DistOptimizer optimizer(a, Sgd{.lr = 1}, {a.Share(x)});
+  const Pass pass = a.BeginPass();
+  const Future<Done> over = pass.BackwardAsync({Sum(pass.Call<Tensor>("b", "scale", x))});
+  if (GetParam().seed > 0) {
+    WEFT_EXPECT_ERROR(optimizer.Step(pass), kFailedPrecondition, "still running");
+  }
+  over.Get();
+  optimizer.Step(pass);
+  EXPECT_THAT(x.ToVector<float>(), ElementsAre(-4, 3));
 }
 
 // O1, O2, O4

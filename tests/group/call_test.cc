@@ -195,5 +195,25 @@ TEST_P(CallTest, ShutdownGivesUpAtItsTimeoutAndStopsAllTheSame) {
 
 WEFT_RUN_IN_ALL_MEDIA(CallTest);
 
+// C13, X12
+TEST(CallSimulation, ACallOnABrokenLinkStartsAtMostOnceAndNeverAfterALaterLinksCall) {
+  for (int seed = 1; seed <= 100 * SeedCount() && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Group group({.seed = static_cast<uint64_t>(seed)});
+    Worker& a = group[0];
+    std::vector<Future<Value>> doomed;
+    doomed.reserve(8);
+    // Each call leaves a pass on the callee as it arrives, which only a later release removes.
+    for (int i = 0; i < 8; ++i) doomed.push_back(a.BeginPass().CallAsync("b", "count", i));
+    std::vector<int> runs(8);
+    group[1].Register("count", [&runs](int i) { ++runs[i]; });
+    group.CutLinks(0);
+    AllOf(doomed).Wait().IgnoreError();
+    EXPECT_TRUE(group.EventuallyHoldsNothing());
+    EXPECT_THAT(runs, ::testing::Each(::testing::Le(1)));
+    EXPECT_EQ(a.Call<int>("b", "echo", 1), 1);
+  }
+}
+
 }  // namespace
 }  // namespace weft

@@ -86,6 +86,33 @@ TEST_P(RRefTest, EveryHolderSeesAFailedCreation) {
   WEFT_EXPECT_ERROR(a.Call(rref, "add"), kOutOfRange, "no luck");
 }
 
+// R6
+TEST_P(RRefTest, AFailureRunsDownALongChainOfReferences) {
+  const Promise<Value> gate = group.NewPromise();
+  b.Register("later", [gate] { return gate.future(); });
+  RRef last = a.Remote("b", "later");
+  for (int i = 0; i < 3000; ++i) last = a.Remote(last, "relu");
+  a.Call("b", "echo", 1);
+  gate.Fail(absl::OutOfRangeError("no luck"));
+  WEFT_EXPECT_ERROR(a.ToHere(last), kOutOfRange, "no luck");
+}
+
+// H3
+TEST_P(RRefTest, ShutdownFreesValuesWhileTheirOwnerCanStillCall) {
+  struct Farewell final : Object {
+    explicit Farewell(const Caller& owner) : owner(owner) {}
+    ~Farewell() override { owner.CallAsync("c", "hear"); }
+    std::string_view class_name() const override { return "Farewell"; }
+    const Caller owner;
+  };
+  std::atomic<bool> heard = false;
+  b.Register("farewell", [](const Context& context) { return MakeRef<Farewell>(context); });
+  c.Register("hear", [&heard] { heard = true; });
+  const RRef held = a.Remote("b", "farewell");
+  group.ShutDown();
+  EXPECT_TRUE(heard);
+}
+
 // R9
 TEST_P(RRefTest, MethodsRunOnTheOwner) {
   const RRef counter = a.Remote("b", "counter");
@@ -102,6 +129,7 @@ TEST_P(RRefTest, TheValueOutlivesAChainOfHoldersThatLetGoAtOnce) {
   const Promise<Value> last_holder = group.NewPromise();
   group.RegisterEverywhere(
       "pass_on", [last_holder](const Context& context, const std::vector<RRef>& boxed, int hops) {
+        EXPECT_TRUE(boxed[0].confirmed_by_owner());
         if (hops == 0) {
           last_holder.Set(context.Call(boxed[0], "add"));
         } else {
@@ -206,7 +234,7 @@ void Churn(uint64_t seed) {
   EXPECT_EQ(*live, 0);
 }
 
-// R11, R12, R13, R14, R15, R16
+// R11, R12, R14, R15, R16
 TEST(RRefSimulation, NoOrderOfMessagesFreesEarlyOrLeaks) {
   for (int seed = 1; seed <= 40 * SeedCount() && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);

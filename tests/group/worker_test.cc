@@ -123,6 +123,38 @@ TEST(WorkerTest, AHandlerMayStopOrDestroyItsWorkerButNotWaitForItself) {
   EXPECT_THAT(reply.Wait(), FailsWith(Code::kFailedPrecondition, "not running"));
 }
 
+TEST(WorkerTest, TheCallbacksOfAStoppingWorkerMayStopItToo) {
+  for (int round = 0; round < 20; ++round) {
+    Worker worker({.threads = 1});
+    const Promise<Value> never;
+    worker.Register("never", [never] { return never.future(); });
+    worker.Start();
+    std::vector<Future<Done>> callbacks;
+    callbacks.reserve(8);
+    for (int i = 0; i < 8; ++i) {
+      callbacks.push_back(worker.CallAsync(0, "never").Then([&worker](auto&) { worker.Stop(); }));
+    }
+    worker.Stop();
+    EXPECT_TRUE(AllOf(callbacks).Wait().ok());
+  }
+}
+
+TEST(WorkerTest, StoppingEndsAStartThatWaitsForTheStoreOrForMembers) {
+  for (const int rank : {0, 1}) {
+    const Port port;
+    Worker worker(port.For("a", rank));
+    // Of two starts, one is refused at once, and the other is then under way.
+    const auto start = [&] {
+      const absl::Status status = StatusOf([&] { worker.Start(); });
+      worker.Stop();
+      ThrowIfError(status);
+    };
+    const auto [first, second] = Both(start, start);
+    EXPECT_THAT((std::vector{first.code(), second.code()}),
+                ::testing::UnorderedElementsAre(Code::kFailedPrecondition, Code::kCancelled));
+  }
+}
+
 using ThreadTest = GroupTest;
 
 // C7

@@ -1,0 +1,70 @@
+#include "core/worker/option_table.h"
+
+#include "core/function/value_traits.h"
+
+namespace weft {
+
+template <>
+struct ValueTraits<Duration> {
+  using Seconds = std::chrono::duration<double>;
+
+  static Duration From(const Value& value) {
+    const Seconds seconds(value.ToFloat());
+    if (!(seconds.count() >= 0)) Throw(InvalidArgument("%g is not a timeout", seconds.count()));
+    // Rounded up, since zero would mean no limit.
+    return seconds < Seconds(kNoLimit) / 2 ? std::chrono::ceil<Duration>(seconds) : kNoLimit;
+  }
+  static Value To(Duration timeout) { return Seconds(timeout).count(); }
+};
+
+namespace {
+
+template <class Options, class Visit>
+void ForEachField(Options& options, Visit visit) {
+  visit("name", options.name);
+  visit("rank", options.rank);
+  visit("world_size", options.world_size);
+  visit("store_host", options.store_host);
+  visit("store_port", options.store_port);
+  visit("hosts_store", options.hosts_store);
+  visit("group", options.group);
+  visit("transports", options.transports);
+  visit("threads", options.threads);
+  visit("call_timeout", options.call_timeout);
+  visit("join_timeout", options.join_timeout);
+}
+
+void Set(WorkerOptions& options, const std::string& key, const Value& value) {
+  bool known = false;
+  std::string keys;
+  ForEachField(options, [&]<class T>(const std::string& name, T& field) {
+    keys += (keys.empty() ? "" : ", ") + name;
+    if (name != key) return;
+    known = true;
+    try {
+      field = value.As<T>();
+    } catch (const Error& error) {
+      Throw(InvalidArgument("the option \"%s\": %s", key, error.message()));
+    }
+  });
+  if (!known) Throw(InvalidArgument("unknown option \"%s\"; choose from %s", key, keys));
+}
+
+}  // namespace
+
+WorkerOptions OptionsFromTable(const Value& table) {
+  WorkerOptions options;
+  if (table.is_none()) return options;
+  for (const auto& [key, value] : table.entries()) Set(options, key.ToString(), value);
+  return options;
+}
+
+Value TableOfOptions(const WorkerOptions& options) {
+  Value::Entries entries;
+  ForEachField(options, [&](const char* name, const auto& field) {
+    entries.emplace_back(name, ToValue(field));
+  });
+  return Value::Dict(std::move(entries));
+}
+
+}  // namespace weft
