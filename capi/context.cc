@@ -1,0 +1,71 @@
+#include "capi/context.h"
+
+#include "capi/boundary.h"
+
+namespace weft::capi {
+namespace {
+
+template <class Change>
+weft_error Derive(weft_context parent, weft_context* out, Change change) {
+  return Produce(out, [&] {
+    Setting setting = FindContext(parent)->setting;
+    change(setting);
+    return NewHandle(MakeRef<ContextResource>(std::move(setting)));
+  });
+}
+
+}  // namespace
+
+const Caller& Setting::caller() const {
+  if (!worker)
+    Throw(absl::FailedPreconditionError("this needs a worker, but the context has none"));
+  return *worker;
+}
+
+void WorkerResource::Start() {
+  worker.Start();
+  context_ = MakeRef<ContextResource>(Setting{.worker = worker});
+  started_ = true;
+}
+
+Ref<ContextResource> WorkerResource::context() const {
+  if (!started_) Throw(absl::FailedPreconditionError("the worker has not been started"));
+  return context_;
+}
+
+Ref<ContextResource> FindContext(weft_context handle) {
+  static auto* const no_worker = new ContextResource({});
+  if (handle == 0) return Ref<ContextResource>(no_worker);
+  switch (handle >> WEFT_KIND_SHIFT) {
+    case WEFT_KIND_WORKER:
+      return Find<WorkerResource>(handle)->context();
+    case WEFT_KIND_REQUEST:
+      return Find<RequestResource>(handle);
+    default:
+      return Find<ContextResource>(handle);
+  }
+}
+
+extern "C" {
+
+weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
+  return Produce(out, [&] {
+    Setting setting = FindContext(parent)->setting;
+    Pass pass = setting.caller().BeginPass();
+    setting.worker = pass;
+    return NewHandle(MakeRef<PassResource>(std::move(setting), std::move(pass)));
+  });
+}
+
+weft_error weft_context_with_timeout(weft_context parent, int64_t timeout_ns, weft_context* out) {
+  return Derive(parent, out, [&](Setting& setting) {
+    setting.worker = setting.caller().WithTimeout(Duration(timeout_ns));
+  });
+}
+
+weft_error weft_context_without_grad(weft_context parent, weft_context* out) {
+  return Derive(parent, out, [](Setting& setting) { setting.no_grad = true; });
+}
+
+}  // extern "C"
+}  // namespace weft::capi

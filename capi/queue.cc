@@ -1,0 +1,74 @@
+#include "capi/queue.h"
+
+namespace weft::capi {
+namespace {
+
+void Refuse(const Event& event) {
+  if (!event.request) return;
+  event.request->answer.Fail(absl::FailedPreconditionError("the handler's queue has been closed"));
+}
+
+}  // namespace
+
+void Queue::Push(Event event) {
+  std::unique_lock lock(mutex_);
+  if (closed_) {
+    lock.unlock();
+    return Refuse(event);
+  }
+  events_.push_back(std::move(event));
+  has_news_ = true;
+  if (lent_ == std::this_thread::get_id() && !Worker::ThisThreadWaits()) return;
+  // The lent thread may be in a long task, so a sleeper is woken too.
+  if (lent_ != std::thread::id()) worker_->worker.RecallThreads();
+  changed_.notify_one();
+}
+
+Event Queue::Next() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    AwaitEvent(lock);
+    if (events_.empty()) return {};
+    Event event = std::move(events_.front());
+    events_.pop_front();
+    has_news_ = closed_ || !events_.empty();
+    // Only a request keeps this thread away for long.
+    if (event.request && !events_.empty()) changed_.notify_one();
+    lock.unlock();
+    if (!event.request || event.request->setting.caller().running()) return event;
+  }
+}
+
+void Queue::AwaitEvent(std::unique_lock<std::mutex>& lock) {
+  while (!has_news_) {
+    if (lent_ == std::thread::id() && worker_ && worker_->started()) {
+      lent_ = std::this_thread::get_id();
+      {
+        const Ref<WorkerResource> worker = worker_;
+        lock.unlock();
+        worker->worker.LendThread(has_news_);
+      }
+      lock.lock();
+      lent_ = {};
+      if (has_news_) return;
+    }
+    changed_.wait(lock);
+  }
+}
+
+void Queue::Close() {
+  std::deque<Event> requests;
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  has_news_ = true;
+  for (Event& event : std::exchange(events_, {})) {
+    (event.request ? requests : events_).push_back(std::move(event));
+  }
+  if (lent_ != std::thread::id() && worker_) worker_->worker.RecallThreads();
+  const Ref<WorkerResource> worker = std::move(worker_);
+  changed_.notify_all();
+  lock.unlock();
+  for (const Event& request : requests) Refuse(request);
+}
+
+}  // namespace weft::capi

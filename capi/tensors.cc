@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "capi/boundary.h"
+#include "capi/queue.h"
+#include "core/function/value_traits.h"
+#include "core/tensor/dlpack.h"
+
+namespace weft::capi {
+namespace {
+
+static_assert(WEFT_MAX_RANK == kMaxRank);
+
+class Mapping final : public Resource {
+ public:
+  static constexpr weft_kind kKind = WEFT_KIND_MAPPING;
+  std::string_view class_name() const override { return "a mapping"; }
+
+  explicit Mapping(Ref<Storage> storage) : storage_(std::move(storage)) {}
+
+ private:
+  const Ref<Storage> storage_;
+};
+
+class AdoptedStorage final : public Storage {
+ public:
+  AdoptedStorage(char* data, size_t size) : Storage(data, size) {}
+
+  ReleaseNotice notice;
+};
+
+DType DTypeOf(int32_t number) { return Value(number).As<DType>(); }
+
+void CheckSize(ShapeView shape, DType dtype, size_t given) {
+  if (const size_t needed = DenseBytes(shape, dtype); needed != given) {
+    Throw(InvalidArgument("a tensor of %s%s takes %d bytes, not %d", DTypeName(dtype),
+                          ToString(shape), needed, given));
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+weft_error weft_tensor_new(int32_t dtype, const int64_t* shape, size_t rank, const void* data,
+                           size_t data_size, weft_value* out) {
+  return ProduceValue(out, [&] {
+    const ShapeView sizes = SpanOf(shape, rank, "shape");
+    CheckSize(sizes, DTypeOf(dtype), data_size);
+    return Tensor::FromBytes(SpanOf(static_cast<const char*>(data), data_size, "data").data(),
+                             data_size, sizes, DTypeOf(dtype));
+  });
+}
+
+weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_t rank, void* memory,
+                             size_t memory_size, weft_queue queue, uint64_t tag, weft_value* out) {
+  return Produce(out, [&] {
+    const ShapeView sizes = SpanOf(shape, rank, "shape");
+    CheckSize(sizes, DTypeOf(dtype), memory_size);
+    Ref<Queue> releases = Find<Queue>(queue);
+    const auto storage = MakeRef<AdoptedStorage>(
+        SpanOf(static_cast<char*>(memory), memory_size, "memory").data(), memory_size);
+    const weft_value tensor =
+        NewValueHandle(Tensor::FromStorage(storage, DTypeOf(dtype), sizes, DenseStrides(sizes), 0));
+    storage->notice.Arm(std::move(releases), tag);
+    return tensor;
+  });
+}
+
+weft_error weft_tensor_describe(weft_value tensor, int64_t* sizes, size_t capacity, int32_t* dtype,
+                                size_t* rank) {
+  return Produce(rank, [&] {
+    const Tensor described = ValueOf(tensor).ToTensor();
+    const absl::Span<int64_t> room = SpanOf(sizes, capacity, "sizes");
+    Required(dtype, "dtype") = static_cast<int32_t>(described.dtype());
+    std::ranges::copy(described.shape().subspan(0, capacity), room.begin());
+    return described.shape().size();
+  });
+}
+
+weft_error weft_tensor_read(weft_value tensor, void* destination, size_t destination_size) {
+  return Guard([&] {
+    const Tensor source = ValueOf(tensor).ToTensor();
+    CheckSize(source.shape(), source.dtype(), destination_size);
+    if (destination_size == 0) return;
+    source.CopyTo(&Required(static_cast<char*>(destination), "destination"));
+  });
+}
+
+weft_error weft_tensor_map(weft_value tensor, int32_t for_writing, void** address, size_t* size,
+                           weft_handle* mapping) {
+  return Produce(mapping, [&] {
+    void*& address_out = Required(address, "address");
+    size_t& size_out = Required(size, "size");
+    const Tensor mapped = ValueOf(tensor).ToTensor();
+    if (!mapped.is_contiguous()) {
+      Throw(Failure(Code::kFailedPrecondition,
+                    "cannot map %s, which is not contiguous; read it or map a contiguous clone",
+                    Describe(mapped)));
+    }
+    const weft_handle handle = NewHandle(MakeRef<Mapping>(mapped.storage()));
+    if (for_writing != 0) mapped.storage()->BumpVersion();
+    address_out = mapped.raw_data();
+    size_out = mapped.nbytes();
+    return handle;
+  });
+}
+
+weft_error weft_tensor_to_dlpack(weft_value tensor, DLManagedTensor** managed) {
+  return Produce(managed, [&] { return ToDlpack(ValueOf(tensor).ToTensor()); });
+}
+
+weft_error weft_tensor_from_dlpack(DLManagedTensor* managed, weft_value* out) {
+  return ProduceValue(out, [&] { return FromDlpack(managed); });
+}
+
+uint64_t weft_memory_used(void) { return TensorMemoryUsed(); }
+
+uint64_t weft_memory_set_limit(uint64_t bytes) { return LimitTensorMemory(bytes); }
+
+}  // extern "C"
+}  // namespace weft::capi

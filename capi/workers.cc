@@ -1,0 +1,63 @@
+#include "capi/boundary.h"
+#include "capi/context.h"
+#include "capi/queue.h"
+#include "core/worker/option_table.h"
+
+namespace weft::capi {
+namespace {
+
+Function::Body PostRequests(Ref<Queue> queue, uint64_t tag) {
+  return [queue = std::move(queue), tag](CallContext& context, absl::Span<Value> arguments) {
+    auto request = MakeRef<RequestResource>(Context(context));
+    const Future<Value> answer = request->answer.future();
+    queue->Push({.kind = WEFT_EVENT_REQUEST,
+                 .tag = tag,
+                 .request = std::move(request),
+                 .payload = Value::Tuple({std::make_move_iterator(arguments.begin()),
+                                          std::make_move_iterator(arguments.end())})});
+    return answer;
+  };
+}
+
+}  // namespace
+
+extern "C" {
+
+weft_error weft_worker_new(weft_value options, weft_worker* out) {
+  return Produce(
+      out, [&] { return NewHandle(MakeRef<WorkerResource>(OptionsFromTable(ValueOf(options)))); });
+}
+
+weft_error weft_worker_options(weft_worker worker, weft_value* out) {
+  return ProduceValue(
+      out, [&] { return TableOfOptions(Find<WorkerResource>(worker)->worker.options()); });
+}
+
+weft_error weft_worker_register(weft_worker worker, const char* schema, size_t schema_size,
+                                weft_queue queue, uint64_t tag) {
+  return Guard([&] {
+    std::string declaration(TextOf(schema, schema_size, "schema"));
+    if (declaration.find('(') == std::string::npos) declaration += "(...) -> Any";
+    Find<WorkerResource>(worker)->worker.Register(
+        {ValueOrThrow(Schema::Parse(declaration)), PostRequests(Find<Queue>(queue), tag)});
+  });
+}
+
+weft_error weft_worker_start(weft_worker worker) {
+  return Guard([&] { Find<WorkerResource>(worker)->Start(); });
+}
+
+weft_error weft_worker_shutdown(weft_worker worker, int64_t timeout_ns) {
+  return Guard([&] {
+    const Ref<WorkerResource> resource = Find<WorkerResource>(worker);
+    resource->context();
+    resource->worker.Shutdown(Duration(timeout_ns));
+  });
+}
+
+weft_error weft_worker_stop(weft_worker worker) {
+  return Guard([&] { Find<WorkerResource>(worker)->worker.Stop(); });
+}
+
+}  // extern "C"
+}  // namespace weft::capi
