@@ -35,6 +35,12 @@ system_library(
 )
 
 system_library(
+    name = "zlib",
+    apt = "zlib1g-dev",
+    pkg_config = ["zlib"],
+)
+
+system_library(
     name = "onednn",
     apt = "libdnnl-dev",
     header = "dnnl.h",

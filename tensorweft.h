@@ -4,6 +4,8 @@
 
 // IWYU pragma: begin_exports
 #include "core/autograd/autograd.h"
+#include "core/autograd/compiled_backward.h"
+#include "core/base/parallel.h"
 #include "core/model/safetensors.h"
 #include "core/ops/ops.h"
 #include "core/optim/optimizer.h"

@@ -88,7 +88,7 @@ void AddTraining(Registry& functions) {
         if (here.in_pass()) {
           return Giving({}, here.caller().BackwardAsync(roots, retain_graph, here.SpendPatience()));
         }
-        Backward(roots, retain_graph);
+        Backward(roots, {.retain_graph = retain_graph});
         return {};
       }));
   functions.Add(MakeFunction("weft::gradient(Tensor leaf) -> Tensor?",

@@ -1,9 +1,12 @@
 #include "core/autograd/arithmetic.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "core/autograd/graph.h"
 #include "core/base/error.h"
 #include "core/tensor/half.h"
+#include "core/tensor/sparse.h"
 
 namespace weft::autograd {
 namespace {
@@ -25,6 +28,29 @@ void WithFloatingType(const Tensor& tensor, Visit visit) {
   }
 }
 
+// Of a sum or a copy: each input gets the output's gradient.
+class PassOn final : public Node {
+ public:
+  explicit PassOn(Edges inputs) : Node(std::move(inputs)) {}
+  std::string_view name() const override { return "a sum of gradients"; }
+  void Apply(absl::Span<Tensor> output_gradients, absl::Span<Tensor> input_gradients) override {
+    std::ranges::fill(input_gradients, output_gradients[0]);
+  }
+};
+
+Tensor Recorded(Tensor result, const Tensor& a, const Tensor& b) {
+  if (IsRecorded(a) || IsRecorded(b)) {
+    SetHistory(result, MakeRef<PassOn>(Node::Edges{EdgeOf(a), EdgeOf(b)}));
+  }
+  return result;
+}
+
+// The compiler vectorises this; the package is built with -O3 for it.
+template <class T>
+void AddArray(T* sums, const T* terms, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) sums[i] = static_cast<T>(sums[i] + terms[i]);
+}
+
 }  // namespace
 
 void AddInPlace(const Tensor& total, const Tensor& addend) {
@@ -32,15 +58,40 @@ void AddInPlace(const Tensor& total, const Tensor& addend) {
     Throw(InvalidArgument("gradients of one tensor differ: %s and %s", Describe(total),
                           Describe(addend)));
   }
-  const Tensor dense = addend.is_contiguous() ? addend : addend.DenseCopy();
   WithFloatingType(total, [&]<class T>(T) {
-    T* sums = total.data<T>();
-    const T* terms = dense.data<T>();
-    const int64_t count = total.numel();
-    // The compiler vectorises this; the package is built with -O3 for it.
-    for (int64_t i = 0; i < count; ++i) sums[i] = static_cast<T>(sums[i] + terms[i]);
+    if (!addend.is_sparse()) {
+      const Tensor dense = addend.is_contiguous() ? addend : addend.DenseCopy();
+      return AddArray(total.data<T>(), dense.data<T>(), total.numel());
+    }
+    const SparseParts& parts = addend.sparse_parts();
+    const int64_t width = parts.values.numel() / std::max<int64_t>(parts.entries(), 1);
+    const T* terms = parts.values.data<T>();
+    for (const int64_t place : PlacesOf(addend)) {
+      AddArray(total.data<T>() + place * width, terms, width);
+      terms += width;
+    }
   });
   total.storage()->BumpVersion();
+}
+
+Tensor NewSum(const Tensor& a, const Tensor& b) {
+  if (a.is_sparse() && b.is_sparse()) return Recorded(JoinSparse(a, b), a, b);
+  Tensor sum = (a.is_sparse() ? b : a).DenseCopy();
+  AddInPlace(sum, a.is_sparse() ? a : b);
+  return Recorded(std::move(sum), a, b);
+}
+
+Tensor PrivateCopy(const Tensor& tensor) {
+  if (!tensor.is_sparse()) return Recorded(tensor.DenseCopy(), tensor, {});
+  SparseParts parts = tensor.sparse_parts();
+  parts.values = parts.values.DenseCopy();
+  return Recorded(Tensor::FromSparseParts(tensor.shape(), std::move(parts)), tensor, {});
+}
+
+Tensor ZerosOf(ShapeView shape, DType dtype) {
+  Tensor zeros = Tensor::Empty(shape, dtype);
+  if (zeros.numel() > 0) std::memset(zeros.raw_data(), 0, zeros.nbytes());
+  return zeros;
 }
 
 Tensor OnesLike(const Tensor& tensor) {

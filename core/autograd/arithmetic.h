@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/autograd/modes.h"
 #include "core/tensor/tensor.h"
 
 // The little arithmetic that the engine needs. The operators are built on autograd, so it cannot
@@ -11,11 +12,18 @@ inline bool IsPrivate(const Tensor& tensor) {
   return tensor.is_sole_owner() && tensor.is_contiguous() && !tensor.requires_grad();
 }
 
-// Adds `addend` to the dense `total`. Throws INVALID_ARGUMENT unless they have the same shape and
-// the same floating-point dtype.
+inline bool IsRecorded(const Tensor& tensor) { return IsRecording() && tensor.requires_grad(); }
+
+// Adds `addend`, which may be sparse, to the contiguous `total`. Throws INVALID_ARGUMENT unless
+// they have the same shape and the same floating-point dtype.
 void AddInPlace(const Tensor& total, const Tensor& addend);
+
+// These two are recorded like operators. The result is contiguous, or sparse if all the inputs are.
+Tensor NewSum(const Tensor& a, const Tensor& b);
+Tensor PrivateCopy(const Tensor& tensor);
 
 // `tensor` must be of a floating-point dtype.
 Tensor OnesLike(const Tensor& tensor);
+Tensor ZerosOf(ShapeView shape, DType dtype);
 
 }  // namespace weft::autograd

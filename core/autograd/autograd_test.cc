@@ -15,7 +15,7 @@ namespace weft::autograd {
 namespace {
 
 using ::testing::ElementsAre;
-using Gradients = absl::Span<Tensor>;
+using GradientSpan = absl::Span<Tensor>;
 
 Tensor Scalar(double value) { return Tensor::FromData<double>({value}, {}); }
 Tensor Leaf(double value) { return RequireGrad(Scalar(value)); }
@@ -28,11 +28,11 @@ Tensor MadeBy(Ref<Node> node, double value = 0, uint32_t output = 0) {
 
 class Scripted final : public Node {
  public:
-  using Rule = std::function<void(Gradients outputs, Gradients inputs)>;
+  using Rule = std::function<void(GradientSpan outputs, GradientSpan inputs)>;
   Scripted(Edges inputs, Rule rule, uint32_t output_count = 1)
       : Node(std::move(inputs), output_count), rule_(std::move(rule)) {}
   std::string_view name() const override { return "scripted"; }
-  void Apply(Gradients outputs, Gradients inputs) override { rule_(outputs, inputs); }
+  void Apply(GradientSpan outputs, GradientSpan inputs) override { rule_(outputs, inputs); }
 
  private:
   Rule rule_;
@@ -42,9 +42,9 @@ class Product final : public Node {
  public:
   Product(const Tensor& a, const Tensor& b) : Node({EdgeOf(a), EdgeOf(b)}), a_(a), b_(b) {}
   std::string_view name() const override { return "product"; }
-  void Apply(Gradients outputs, Gradients inputs) override {
-    inputs[0] = Scalar(outputs[0].Item() * b_.Get(name()).Item());
-    inputs[1] = Scalar(outputs[0].Item() * a_.Get(name()).Item());
+  void Apply(GradientSpan outputs, GradientSpan inputs) override {
+    inputs[0] = Scalar(outputs[0].Item() * b_.Get(*this).Item());
+    inputs[1] = Scalar(outputs[0].Item() * a_.Get(*this).Item());
   }
   void ReleaseSaved() override {
     a_.Release();
@@ -61,7 +61,7 @@ class Boundary final : public Node {
   Boundary() : Node({}) {}
   std::string_view name() const override { return "boundary"; }
   bool is_boundary() const override { return true; }
-  void Apply(Gradients, Gradients) override { ADD_FAILURE() << "a boundary was run"; }
+  void Apply(GradientSpan, GradientSpan) override { ADD_FAILURE() << "a boundary was run"; }
 };
 
 Tensor Unary(const Tensor& input, Scripted::Rule rule) {
@@ -74,7 +74,7 @@ Tensor Mul(const Tensor& a, const Tensor& b) {
 
 // Hands one tensor to both inputs, as a real addition does.
 Tensor Add(const Tensor& a, const Tensor& b) {
-  const auto rule = [](Gradients out, Gradients in) { in[0] = in[1] = out[0]; };
+  const auto rule = [](GradientSpan out, GradientSpan in) { in[0] = in[1] = out[0]; };
   return MadeBy(MakeRef<Scripted>(Node::Edges{EdgeOf(a), EdgeOf(b)}, rule), a.Item() + b.Item());
 }
 
@@ -91,7 +91,7 @@ TEST(BackwardTest, SumsOverEveryPath) {
 
 TEST(BackwardTest, EachOutputHasItsOwnGradient) {
   const Tensor x = Leaf(0);
-  const auto rule = [](Gradients out, Gradients in) {
+  const auto rule = [](GradientSpan out, GradientSpan in) {
     EXPECT_FALSE(out[1].defined());
     in[0] = Scalar(out[0].Item() * 10 + out[2].Item());
   };
@@ -103,7 +103,7 @@ TEST(BackwardTest, EachOutputHasItsOwnGradient) {
 
 TEST(BackwardTest, NodesRunWithRecordingOff) {
   bool was_recording = true;
-  Backward(Unary(Leaf(0), [&](Gradients, Gradients) { was_recording = IsRecording(); }));
+  Backward(Unary(Leaf(0), [&](GradientSpan, GradientSpan) { was_recording = IsRecording(); }));
   EXPECT_FALSE(was_recording);
   EXPECT_TRUE(IsRecording());
 }
@@ -117,7 +117,7 @@ TEST(BackwardTest, NoGradNestsAndStaysOnItsThread) {
 
 TEST(BackwardTest, RunsAndFreesAVeryDeepGraph) {
   const Tensor x = Leaf(0);
-  const auto rule = [](Gradients out, Gradients in) { in[0] = out[0]; };
+  const auto rule = [](GradientSpan out, GradientSpan in) { in[0] = out[0]; };
   Ref<Node> top = MakeRef<Scripted>(Node::Edges{EdgeOf(x)}, rule);
   // With two edges to each node, neither one alone owns it.
   for (int i = 0; i < 1'000'000; ++i) {
@@ -165,7 +165,7 @@ TEST(BackwardTest, ARetainedGraphRunsAgainAndAddsInPlace) {
 // A13
 TEST(BackwardTest, ALeafChecksItsGradient) {
   const auto backward_with = [](const Tensor& gradient) {
-    Backward(Unary(Leaf(0), [&](Gradients, Gradients in) { in[0] = gradient; }));
+    Backward(Unary(Leaf(0), [&](GradientSpan, GradientSpan in) { in[0] = gradient; }));
   };
   WEFT_EXPECT_ERROR(backward_with(Tensor::Empty({})), kInvalidArgument, "float64[]", "float32[]");
   WEFT_EXPECT_ERROR(backward_with(Tensor::Empty({1}, DType::kFloat64)), kInvalidArgument, "[1]");
@@ -175,8 +175,9 @@ TEST(BackwardTest, ALeafChecksItsGradient) {
 TEST(BackwardTest, AnUndefinedGradientSkipsNodesButCompletesTheirCounts) {
   const Tensor x = Leaf(0);
   const Tensor unreached = Leaf(0);
-  const Tensor skipped = Unary(Add(x, unreached), [](Gradients, Gradients) { ADD_FAILURE(); });
-  Backward(Add(x, Unary(skipped, [](Gradients, Gradients) {})));
+  const Tensor skipped =
+      Unary(Add(x, unreached), [](GradientSpan, GradientSpan) { ADD_FAILURE(); });
+  Backward(Add(x, Unary(skipped, [](GradientSpan, GradientSpan) {})));
   EXPECT_EQ(Grad(x).Item(), 1);
   EXPECT_FALSE(Grad(unreached).defined());
 }
@@ -193,7 +194,8 @@ TEST(BackwardTest, ALeafThatGainedAHistoryIsAnError) {
 TEST(BackwardTest, AGradientIsAdoptedOnlyIfNothingElseSeesIt) {
   const Tensor x = Leaf(0);
   const char* made_at = nullptr;
-  Backward(Unary(x, [&](Gradients, Gradients in) { made_at = (in[0] = Scalar(2)).raw_data(); }));
+  Backward(
+      Unary(x, [&](GradientSpan, GradientSpan in) { made_at = (in[0] = Scalar(2)).raw_data(); }));
   EXPECT_TRUE(Grad(x).raw_data() == made_at);
 
   const Tensor a = Leaf(0);
@@ -217,7 +219,10 @@ TEST(BackwardTest, ThreadsLoseNoUpdate) {
 
 class EngineTest : public ::testing::Test, public Engine::Sink {
  public:
-  void OnLeaf(const Tensor&, Tensor gradient) override { at_leaves_.push_back(gradient.Item()); }
+  bool OnLeaf(const Tensor&, Tensor gradient) override {
+    at_leaves_.push_back(gradient.Item());
+    return true;
+  }
   void OnBoundary(Node&, Tensor gradient) override {
     at_boundaries_.push_back(std::move(gradient));
   }
@@ -278,7 +283,8 @@ TEST_F(EngineTest, WhatWasNotCountedIsAnError) {
 }
 
 TEST_F(EngineTest, AFailedNodeLeavesThePassUnfinished) {
-  const Tensor root = Unary(Leaf(0), [](Gradients, Gradients) { Throw(absl::AbortedError("no")); });
+  const Tensor root =
+      Unary(Leaf(0), [](GradientSpan, GradientSpan) { Throw(absl::AbortedError("no")); });
   Count(root);
   WEFT_EXPECT_ERROR(Deliver(root, Scalar(1)), kAborted, "no");
   EXPECT_FALSE(engine_.finished());
@@ -334,24 +340,29 @@ TEST(AccumulateTest, WorksInPlaceOnAPrivateTotal) {
 }
 
 TEST(SavedTensorTest, KeepsNoHistoryAndNoticesAWrite) {
+  const NoGrad as_in_backward;
+  const auto owner = MakeRef<Boundary>();
   const Tensor x = Leaf(1);
   const SavedTensor saved(x);
-  EXPECT_FALSE(saved.Get("f").requires_grad());
+  EXPECT_FALSE(saved.Get(*owner).requires_grad());
   x.storage()->BumpVersion();
-  WEFT_EXPECT_ERROR(saved.Get("f"), kFailedPrecondition, "gradient of f", "modified in place");
+  WEFT_EXPECT_ERROR(saved.Get(*owner), kFailedPrecondition, "gradient of boundary",
+                    "modified in place");
 }
 
 TEST(SavedTensorTest, AnAbsentValueOutlivesARelease) {
+  const auto owner = MakeRef<Boundary>();
   SavedTensor saved{Tensor()};
   saved.Release();
-  EXPECT_FALSE(saved.Get("f").defined());
+  EXPECT_FALSE(saved.Get(*owner).defined());
 }
 
 TEST(SavedTensorTest, AGetThatRacesWithAReleaseSucceedsOrSaysWhy) {
+  const auto owner = MakeRef<Boundary>();
   for (int i = 0; i < 200; ++i) {
     SavedTensor saved(Scalar(4));
     const std::jthread releaser([&] { saved.Release(); });
-    const absl::Status status = StatusOf([&] { EXPECT_EQ(saved.Get("f").Item(), 4); });
+    const absl::Status status = StatusOf([&] { EXPECT_EQ(saved.Get(*owner).Item(), 4); });
     EXPECT_TRUE(status.ok() || status.code() == Code::kFailedPrecondition) << status;
   }
 }

@@ -8,21 +8,18 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/autograd/arithmetic.h"
-#include "core/autograd/autograd.h"
-#include "core/autograd/slot.h"
+#include "core/autograd/steps.h"
 #include "core/base/error.h"
 
 namespace weft::autograd {
 namespace {
-
-using Gradients = absl::InlinedVector<Tensor, 3>;
 
 // A node or a leaf that the pass reaches.
 struct Target {
   Edge edge;
   // For each output: how many gradients are still to come, and the sum of those that came.
   absl::InlinedVector<int64_t, 1> awaited;
-  Gradients sums;
+  TensorList sums;
   // The total of `awaited`.
   int64_t remaining = 0;
 };
@@ -31,7 +28,7 @@ struct Target {
 struct Complete {
   Node* node;
   Tensor leaf;
-  Gradients gradients;
+  TensorList gradients;
 };
 
 // What one Deliver call has yet to do. Results go first, since others may be waiting for them.
@@ -48,46 +45,23 @@ std::string NameOf(const Edge& edge) {
   return edge ? "the leaf " + Describe(edge.leaf) : "a tensor that needs no gradient";
 }
 
-void HandOverLeaf(const Tensor& leaf, Tensor gradient, Engine::Sink& sink) {
-  const Slot* slot = SlotOf(leaf);
-  if (!gradient.defined() || slot == nullptr) return;
-  if (slot->node) {
-    Throw(Failure(Code::kFailedPrecondition,
-                  "%s is no longer a leaf: %s gave it a history after the forward pass",
-                  Describe(leaf), slot->node->name()));
-  }
-  if (gradient.dtype() != leaf.dtype() || gradient.shape() != leaf.shape()) {
-    Throw(InvalidArgument("the leaf %s got a gradient of %s", Describe(leaf), Describe(gradient)));
-  }
-  sink.OnLeaf(leaf, std::move(gradient));
-}
-
-// Takes the gradients by value so that, once it returns, one that the node only passed on has a
-// sole owner again and can be added to in place.
-Gradients InputGradients(Node& node, Gradients output_gradients) {
-  Gradients input_gradients(node.inputs().size());
-  if (std::any_of(output_gradients.begin(), output_gradients.end(),
-                  [](const Tensor& gradient) { return gradient.defined(); })) {
-    const NoGrad no_grad;
-    node.Apply(absl::MakeSpan(output_gradients), absl::MakeSpan(input_gradients));
-  }
-  return input_gradients;
-}
-
-Tensor SeedGradient(const Tensor& root) {
-  const Slot* slot = SlotOf(root);
+Seed SeedFor(const Tensor& root, const Tensor& gradient) {
+  Edge edge = EdgeOf(root);
   const char* flaw = nullptr;
-  if (slot == nullptr) {
+  if (!edge) {
     flaw = "it needs no gradient";
+  } else if (gradient.defined()) {
+    CheckGradient(root, gradient);
+    return {std::move(edge), gradient};
   } else if (root.numel() != 1) {
     flaw = "it is not a scalar";
-  } else if (!slot->node) {
+  } else if (!edge.node) {
     flaw = "it is a leaf, with no history";
   }
   if (flaw != nullptr) {
     Throw(InvalidArgument("backward cannot start from %s: %s", Describe(root), flaw));
   }
-  return OnesLike(root);
+  return {std::move(edge), OnesLike(root)};
 }
 
 }  // namespace
@@ -133,12 +107,14 @@ struct Engine::State {
   void Run(Complete complete, Agenda& agenda, Sink& sink) {
     Node* node = complete.node;
     if (node == nullptr) {
-      HandOverLeaf(complete.leaf, std::move(complete.gradients[0]), sink);
-    } else if (node->is_boundary()) {
+      return RunAccumulator(complete.leaf, std::move(complete.gradients[0]), sink);
+    }
+    RunOutputHooks(*node, absl::MakeSpan(complete.gradients));
+    if (node->is_boundary()) {
       sink.OnBoundary(*node, std::move(complete.gradients[0]));
     } else {
-      Gradients gradients = InputGradients(*node, std::move(complete.gradients));
-      if (!retain_graph) node->ReleaseSaved();
+      sink.OnNode(*node, complete.gradients);
+      TensorList gradients = RunNode(*node, std::move(complete.gradients), retain_graph);
       for (size_t i = 0; i < gradients.size(); ++i) {
         if (const Edge& input = node->inputs()[i]) Receive(input, std::move(gradients[i]), agenda);
       }
@@ -146,14 +122,16 @@ struct Engine::State {
   }
 
   bool retain_graph = false;
+  Mode mode = Mode::kNotRecording;
   // Targets that were counted and have not been run to the end.
   std::atomic<int64_t> unfinished{0};
   std::mutex mutex;
   absl::flat_hash_map<const void*, Target> targets;
 };
 
-Engine::Engine(bool retain_graph) : state_(std::make_unique<State>()) {
-  state_->retain_graph = retain_graph;
+Engine::Engine(bool retain_graph, bool create_graph) : state_(std::make_unique<State>()) {
+  state_->retain_graph = retain_graph || create_graph;
+  if (create_graph) state_->mode = Mode::kRecording;
 }
 
 Engine::~Engine() = default;
@@ -173,6 +151,7 @@ void Engine::Count(const Edge& edge, std::vector<Node*>& boundaries) {
 }
 
 void Engine::Deliver(const Edge& edge, Tensor gradient, Sink& sink) {
+  const ModeScope mode(state_->mode);
   Agenda agenda;
   state_->Receive(edge, std::move(gradient), agenda);
   while (!agenda.results.empty() || !agenda.nodes.empty()) {
@@ -186,10 +165,16 @@ void Engine::Deliver(const Edge& edge, Tensor gradient, Sink& sink) {
 
 bool Engine::finished() const { return state_->unfinished == 0; }
 
-Seeds SeedsFor(absl::Span<const Tensor> roots) {
+Seeds SeedsFor(absl::Span<const Tensor> roots, absl::Span<const Tensor> gradients) {
   if (roots.empty()) Throw(InvalidArgument("backward needs at least one root"));
+  if (!gradients.empty() && gradients.size() != roots.size()) {
+    Throw(
+        InvalidArgument("backward got %d gradients for %d roots", gradients.size(), roots.size()));
+  }
   Seeds seeds;
-  for (const Tensor& root : roots) seeds.push_back({EdgeOf(root), SeedGradient(root)});
+  for (size_t i = 0; i < roots.size(); ++i) {
+    seeds.push_back(SeedFor(roots[i], gradients.empty() ? Tensor() : gradients[i]));
+  }
   return seeds;
 }
 
@@ -197,20 +182,23 @@ void Accumulate(Tensor& total, Tensor gradient) {
   if (!gradient.defined()) return;
   if (!total.defined()) {
     total = std::move(gradient);
-  } else if (IsPrivate(total)) {
+    return;
+  }
+  if (!IsPrivate(total) && IsPrivate(gradient)) std::swap(total, gradient);
+  if (IsPrivate(total) && !IsRecorded(gradient)) {
     AddInPlace(total, gradient);
   } else {
-    Tensor sum = IsPrivate(gradient) ? std::move(gradient) : gradient.DenseCopy();
-    AddInPlace(sum, total);
-    total = std::move(sum);
+    total = NewSum(total, gradient);
   }
 }
 
 void Deposit(Tensor& kept, Tensor gradient) {
-  if (kept.defined()) {
-    AddInPlace(kept, gradient);
+  if (!kept.defined()) {
+    kept = IsPrivate(gradient) ? std::move(gradient) : PrivateCopy(gradient);
+  } else if (kept.is_sparse() || kept.requires_grad() || IsRecording()) {
+    kept = NewSum(kept, gradient);
   } else {
-    kept = IsPrivate(gradient) ? std::move(gradient) : gradient.DenseCopy();
+    AddInPlace(kept, gradient);
   }
 }
 

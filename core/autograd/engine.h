@@ -16,8 +16,12 @@ class Engine {
   class Sink {
    public:
     // The sum of what reached `leaf`, checked against its shape and dtype. Not called if that is
-    // undefined. The gradient may share storage with other tensors.
-    virtual void OnLeaf(const Tensor& leaf, Tensor gradient) = 0;
+    // undefined. The gradient may share storage with other tensors. Returns whether it was stored.
+    virtual bool OnLeaf(const Tensor& leaf, Tensor gradient) = 0;
+    // A leaf that is not wanted is passed over, hooks and all.
+    virtual bool Wants(const Tensor& /*leaf*/) const { return true; }
+    // Sees the gradients of a node's outputs, just before it runs.
+    virtual void OnNode(const Node& /*node*/, absl::Span<const Tensor> /*gradients*/) {}
     // Called for every boundary that was counted, even with an undefined gradient.
     virtual void OnBoundary(Node& boundary, Tensor gradient) = 0;
 
@@ -25,7 +29,8 @@ class Engine {
     ~Sink() = default;
   };
 
-  explicit Engine(bool retain_graph);
+  // `create_graph` records what the nodes do.
+  explicit Engine(bool retain_graph, bool create_graph = false);
   ~Engine();
 
   // Expects one more gradient at `edge`, counts the dependencies of whatever that newly reaches,
@@ -44,22 +49,23 @@ class Engine {
   const std::unique_ptr<State> state_;
 };
 
-// Where a backward starts: a root, and its gradient with respect to itself.
+// Where a backward starts: a root, and its gradient to begin with.
 struct Seed {
   Edge edge;
   Tensor gradient;
 };
 using Seeds = std::vector<Seed>;
 
-// Throws INVALID_ARGUMENT unless there are roots, and each is a scalar with a history.
-Seeds SeedsFor(absl::Span<const Tensor> roots);
+// Throws INVALID_ARGUMENT unless there are roots, and each is a scalar with a history or has a
+// gradient given for it.
+Seeds SeedsFor(absl::Span<const Tensor> roots, absl::Span<const Tensor> gradients = {});
 
 // Adds `gradient` to `total`; either may be undefined. Works in place only where nothing else can
-// see `total`'s elements.
+// see `total`'s elements. Sparse gradients stay sparse until they meet a dense one.
 void Accumulate(Tensor& total, Tensor gradient);
 
-// Adds `gradient` to what is kept for a leaf, which may be undefined. That stays one dense tensor
-// that shares storage with no other leaf's.
+// Adds `gradient` to what is kept for a leaf, which may be undefined. That shares storage with no
+// other leaf's, and once dense it stays the same tensor unless the sum is recorded.
 void Deposit(Tensor& kept, Tensor gradient);
 
 }  // namespace weft::autograd

@@ -8,7 +8,7 @@
 namespace weft::autograd {
 
 Node::Node(Edges inputs, uint32_t output_count)
-    : inputs_(std::move(inputs)), output_count_(output_count) {}
+    : output_count_(output_count), inputs_(std::move(inputs)) {}
 
 Node::~Node() {
   // A node that is about to die loses its inputs first, so its own destructor finds nothing to do.
@@ -27,10 +27,23 @@ Node::~Node() {
 }
 
 Edge EdgeOf(const Tensor& tensor) {
-  const Slot* slot = SlotOf(tensor);
-  if (slot == nullptr) return {};
-  if (!slot->node) return {.leaf = tensor};
-  return {.node = slot->node, .output = slot->output};
+  if (!tensor.requires_grad()) return {};
+  if (tensor.history_is_stale()) {
+    const Tensor base = tensor.base();
+    return HistorySlotOf(base)->view_edge(base, tensor);
+  }
+  const HistorySlot* history = HistorySlotOf(tensor);
+  if (history == nullptr) return {.leaf = tensor};
+  return {.node = history->node, .output = history->output};
+}
+
+Edge SettledEdgeOf(const Tensor& tensor) {
+  Edge edge = EdgeOf(tensor);
+  if (edge.node && tensor.history_is_stale()) {
+    tensor.FollowAsView(tensor);
+    SetHistory(tensor, edge.node, edge.output);
+  }
+  return edge;
 }
 
 void SetHistory(const Tensor& tensor, Ref<Node> node, uint32_t output) {
@@ -38,10 +51,14 @@ void SetHistory(const Tensor& tensor, Ref<Node> node, uint32_t output) {
     Throw(InvalidArgument("%s cannot be output %d of %s, which has %d", Describe(tensor), output,
                           node->name(), node->output_count()));
   }
-  Ref<Slot> slot = MakeRef<Slot>();
-  slot->node = std::move(node);
-  slot->output = output;
-  tensor.autograd_slot() = std::move(slot);
+  tensor.autograd_slot() = MakeRef<HistorySlot>(std::move(node), output);
+  tensor.set_requires_grad(true);
+}
+
+void RewriteHistory(const Tensor& base, Ref<Node> node, ViewEdgeFunction view_edge) {
+  SetHistory(base, std::move(node));
+  HistorySlotOf(base)->view_edge = view_edge;
+  base.CountRewrite();
 }
 
 }  // namespace weft::autograd

@@ -1,46 +1,72 @@
 #include "core/autograd/saved_tensor.h"
 
+#include <thread>
 #include <utility>
 
 #include "core/base/error.h"
 
 namespace weft::autograd {
 
-SavedTensor::SavedTensor(const Tensor& tensor) {
-  if (!tensor.defined()) return;
-  tensor_ = tensor.Alias();
-  version_ = tensor.storage()->version();
-}
-
-SavedTensor::SavedTensor(SavedTensor&& other) noexcept { *this = std::move(other); }
-
-SavedTensor& SavedTensor::operator=(SavedTensor&& other) noexcept {
-  tensor_ = std::move(other.tensor_);
-  version_ = other.version_;
-  released_ = other.released_;
-  return *this;
-}
-
-Tensor SavedTensor::Get(std::string_view node_name) const {
-  const std::lock_guard lock(mutex_);
-  if (released_) {
-    Throw(Failure(Code::kFailedPrecondition,
-                  "the gradient of %s needs a value that an earlier backward freed; use "
-                  "retain_graph to run backward through a graph more than once",
-                  node_name));
+// Held for a few instructions, and far smaller than a mutex.
+class SavedTensor::Lock {
+ public:
+  explicit Lock(const SavedTensor& saved) : locked_(saved.locked_) {
+    while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
   }
-  if (tensor_.defined() && tensor_.storage()->version() != version_) {
+  ~Lock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool>& locked_;
+};
+
+SavedTensor::SavedTensor(const Tensor& tensor, std::optional<uint32_t> output) {
+  if (!tensor.defined()) return;
+  Edge edge = output ? Edge{.output = *output} : EdgeOf(tensor);
+  tensor_ = edge.leaf.defined() ? std::move(edge.leaf) : tensor.Alias();
+  node_ = std::move(edge.node);
+  output_ = edge.output;
+  version_ = tensor.storage()->version();
+  is_own_output_ = output.has_value();
+}
+
+SavedTensor::SavedTensor(SavedTensor&& other) noexcept
+    : tensor_(std::move(other.tensor_)),
+      node_(std::move(other.node_)),
+      output_(other.output_),
+      version_(other.version_),
+      is_own_output_(other.is_own_output_),
+      released_(other.released_) {}
+
+Tensor SavedTensor::Get(Node& owner) const {
+  Tensor tensor;
+  Ref<Node> node;
+  {
+    const Lock lock(*this);
+    if (released_) {
+      Throw(Failure(Code::kFailedPrecondition,
+                    "the gradient of %s needs a value that an earlier backward freed; use "
+                    "retain_graph to run backward through a graph more than once",
+                    owner.name()));
+    }
+    tensor = tensor_;
+    if (IsRecording()) node = is_own_output_ ? Ref<Node>(&owner) : node_;
+  }
+  if (tensor.defined() && tensor.storage()->version() != version_) {
     Throw(Failure(Code::kFailedPrecondition,
                   "the gradient of %s needs a %s that was modified in place after it was saved "
                   "(version %d, now %d)",
-                  node_name, Describe(tensor_), version_, tensor_.storage()->version()));
+                  owner.name(), Describe(tensor), version_, tensor.storage()->version()));
   }
-  return tensor_;
+  if (!node) return tensor;
+  tensor = tensor.Alias();
+  SetHistory(tensor, std::move(node), output_);
+  return tensor;
 }
 
+// The edge stays: it keeps alive only what the node's own inputs do.
 void SavedTensor::Release() {
   Tensor freed_after_unlocking;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(*this);
   released_ |= tensor_.defined();
   std::swap(tensor_, freed_after_unlocking);
 }

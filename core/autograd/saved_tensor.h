@@ -1,32 +1,38 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <mutex>
-#include <string_view>
+#include <optional>
 
-#include "core/tensor/tensor.h"
+#include "core/autograd/graph.h"
 
 namespace weft::autograd {
 
-// A value that a node keeps for its gradient. It has no history, so a node may save its own
-// output without forming a cycle. Get() and Release() may race with each other.
+// A value that a node keeps for its gradient. It holds the elements and the edge rather than the
+// tensor, which a later write could make a result of this very node. Get() and Release() may race.
 class SavedTensor {
  public:
   SavedTensor() = default;
-  explicit SavedTensor(const Tensor& tensor);
+  // `output` says which of the node's own outputs the tensor is, if any.
+  explicit SavedTensor(const Tensor& tensor, std::optional<uint32_t> output = {});
   SavedTensor(SavedTensor&& other) noexcept;
-  SavedTensor& operator=(SavedTensor&& other) noexcept;
 
-  // What was saved, which may be undefined. Throws FAILED_PRECONDITION, naming the node, if it
-  // has since been released or modified in place.
-  Tensor Get(std::string_view node_name) const;
+  // What was saved, which may be undefined; with its history if IsRecording(). Throws
+  // FAILED_PRECONDITION, naming `owner`, if it has since been released or modified in place.
+  Tensor Get(Node& owner) const;
   void Release();
 
  private:
-  mutable std::mutex mutex_;
+  class Lock;
+
+  // An alias with no history, or else a leaf itself.
   Tensor tensor_;
+  Ref<Node> node_;
+  uint32_t output_ = 0;
   uint32_t version_ = 0;
+  bool is_own_output_ = false;
   bool released_ = false;
+  mutable std::atomic<bool> locked_{false};
 };
 
 }  // namespace weft::autograd

@@ -59,8 +59,9 @@ class Wave final : public RefCounted {
     void AddEdges(const Boundaries& boundaries) {
       for (const autograd::Node* boundary : boundaries) AddEdge(*boundary);
     }
-    void OnLeaf(const Tensor& leaf, Tensor gradient) override {
+    bool OnLeaf(const Tensor& leaf, Tensor gradient) override {
       pass_.AddGradient(leaf, std::move(gradient));
+      return true;
     }
     void OnBoundary(autograd::Node& boundary, Tensor gradient) override {
       AddEdge(boundary).emplace_back(std::move(gradient));

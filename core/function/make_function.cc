@@ -33,6 +33,9 @@ Schema SchemaFor(std::string_view name_or_schema, std::initializer_list<std::str
     Throw(InvalidArgument("the schema %s does not have the parameters of its callable, %s",
                           schema.declaration(), Declare("", parameters, result)));
   }
+  for (size_t i = 0; i < schema.parameters().size(); ++i) {
+    if (parameters.begin()[i] == kTensorOrNumber) schema.AcceptNumberAt(i);
+  }
   return schema;
 }
 

@@ -15,6 +15,8 @@ namespace weft {
 namespace function_internal {
 
 inline constexpr std::string_view kVariadic = "...";
+// The type name of a C++ parameter that is a schema's Tensor, but also takes a number.
+inline constexpr std::string_view kTensorOrNumber = "Operand";
 
 // Parses `name_or_schema`, or builds a schema from the type names if it is only a name.
 Schema SchemaFor(std::string_view name_or_schema, std::initializer_list<std::string> parameters,

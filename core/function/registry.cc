@@ -10,6 +10,17 @@
 #include "core/function/binder.h"
 
 namespace weft {
+namespace {
+
+// An operator that is composed of others may fail in one of those, which its caller never named.
+absl::Status NamingOperator(const Function* function, const absl::Status& status) {
+  if (function == nullptr || !function->schema.name().starts_with("aten::")) return status;
+  const std::string prefix = std::string(function->schema.name()) + ":";
+  if (std::string(status.message()).starts_with(prefix)) return status;
+  return Failure(status.code(), "%s %s", prefix, status.message());
+}
+
+}  // namespace
 
 size_t Registry::BucketOf(std::string_view name) {
   return std::hash<std::string_view>()(name) % kBucketCount;
@@ -66,13 +77,13 @@ std::vector<const Schema*> Registry::Schemas() const {
 
 absl::StatusOr<Value> Registry::Call(std::string_view name, CallContext& context,
                                      Arguments arguments) const {
+  const Function* function = nullptr;
   try {
-    const Function* function =
-        Find(name, [&](const Function& each) { return TryBind(each.schema, arguments); });
+    function = Find(name, [&](const Function& each) { return TryBind(each.schema, arguments); });
     if (function == nullptr) return ExplainRefusal(name, arguments);
     return function->body(context, absl::MakeSpan(arguments.positional));
   } catch (...) {
-    return CurrentExceptionStatus();
+    return NamingOperator(function, CurrentExceptionStatus());
   }
 }
 

@@ -38,7 +38,8 @@ bool Type::Accepts(const Value& value) const {
     case Kind::kBytes:
       return actual == Of::kBytes;
     case Kind::kTensor:
-      return actual == Of::kTensor;
+      return actual == Of::kTensor ||
+             (takes_number && (actual == Of::kFloat || actual == Of::kInt || actual == Of::kBool));
     case Kind::kOptional:
       return actual == Of::kNone || elements[0].Accepts(value);
     case Kind::kList:

@@ -47,6 +47,8 @@ struct Type {
   std::vector<Type> elements;
   // The N of T[N]. As in ATen, it does not limit the length of a list.
   size_t repeat_count = 0;
+  // For a Tensor: whether a number may stand for it, as in exported graphs.
+  bool takes_number = false;
 };
 
 struct Parameter {
@@ -76,6 +78,7 @@ class Schema {
   const std::vector<Parameter>& parameters() const { return parameters_; }
   // How many of the parameters may be given by position.
   size_t positional_count() const { return positional_count_; }
+  void AcceptNumberAt(size_t index) { parameters_[index].type.takes_number = true; }
   bool is_variadic() const { return variadic_; }
   const std::vector<Type>& returns() const { return returns_; }
   const std::string& declaration() const { return declaration_; }

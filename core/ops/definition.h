@@ -6,9 +6,11 @@
 
 #include <string>
 
+#include "core/base/parallel.h"
 #include "core/function/make_function.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/history.h"
+#include "core/ops/in_place.h"
 #include "core/ops/ops.h"
 #include "core/ops/rules.h"
 
@@ -30,17 +32,31 @@ struct ValueTraits<Scalar> {
     if (value.kind() == Value::Kind::kInt) return value.ToInt();
     return value.ToFloat();
   }
+  static Value To(Scalar number) {
+    if (number.dtype() == DType::kBool) return number.As<bool>();
+    return number.dtype() == DType::kInt64 ? Value(number.As<int64_t>()) : Value(number.ToDouble());
+  }
   static std::string TypeName() { return "Scalar"; }
 };
 
-// Borrows from the value.
+// Borrows from the value. A `Tensor` parameter of this type also takes a number.
 template <>
 struct ValueTraits<Operand> {
   static Operand From(const Value& value) {
     if (value.kind() == Value::Kind::kTensor) return value.ToTensor();
     return value.As<Scalar>();
   }
-  static std::string TypeName() { return "Tensor"; }
+  static std::string TypeName() { return std::string(function_internal::kTensorOrNumber); }
+};
+
+// A schema's `Tensor?`, which is an undefined tensor in C++.
+struct OptionalTensor : Tensor {};
+template <>
+struct ValueTraits<OptionalTensor> {
+  static OptionalTensor From(const Value& value) {
+    return {value.is_none() ? Tensor() : value.ToTensor()};
+  }
+  static std::string TypeName() { return "Tensor?"; }
 };
 
 namespace ops {

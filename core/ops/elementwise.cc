@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cstring>
 
+#include "core/base/parallel.h"
 #include "core/ops/convert.h"
 #include "core/ops/rules.h"
 
@@ -12,6 +13,8 @@ namespace {
 
 // The buffers of all operands together stay in the first-level cache.
 constexpr size_t kBufferBytes = 4096;
+
+constexpr int64_t kElementsWorthAThread = 1 << 16;
 
 // The output is operand 0.
 constexpr size_t kMaxOperands = kMaxInputs + 1;
@@ -52,8 +55,10 @@ absl::InlinedVector<Loop, 4> PlanLoops(const Tensor& out, absl::Span<const Opera
 
 class Mapper {
  public:
-  Mapper(Kernel& kernel, DType compute, const Tensor& out, absl::Span<const Operand> inputs)
+  Mapper(Kernel& kernel, const Constants& constants, DType compute, const Tensor& out,
+         absl::Span<const Operand> inputs)
       : kernel_(kernel),
+        constants_(constants),
         compute_(compute),
         operand_count_(inputs.size() + 1),
         loops_(PlanLoops(out, inputs)),
@@ -74,7 +79,25 @@ class Mapper {
     }
   }
 
-  void MapAll() { Walk(loops_.size() - 1, {}); }
+  // Maps these of the output's elements, counted in row-major order.
+  void MapRange(int64_t first, int64_t end) {
+    Shape position(loops_.size());
+    Offsets offsets{};
+    for (int64_t level = 0, rest = first; rest > 0; rest /= loops_[level++].count) {
+      Advance(offsets, level, position[level] = rest % loops_[level].count);
+    }
+    for (int64_t left = end - first;;) {
+      const int64_t count = std::min({run_limit_, loops_[0].count - position[0], left});
+      MapRun(offsets, count);
+      if ((left -= count) == 0) return;
+      Advance(offsets, 0, count);
+      position[0] += count;
+      for (size_t level = 0; position[level] == loops_[level].count; ++position[++level]) {
+        Advance(offsets, level, -std::exchange(position[level], 0));
+        Advance(offsets, level + 1, 1);
+      }
+    }
+  }
 
  private:
   // In elements, for each operand.
@@ -90,18 +113,13 @@ class Mapper {
     alignas(Storage::kAlignment) char buffer[kBufferBytes];
   };
 
-  void Walk(size_t level, Offsets offsets) {
-    const Loop& loop = loops_[level];
-    const int64_t batch = level == 0 ? run_limit_ : 1;
-    for (int64_t done = 0; done < loop.count; done += batch) {
-      level == 0 ? MapRun(offsets, std::min(batch, loop.count - done)) : Walk(level - 1, offsets);
-      for (size_t i = 0; i < operand_count_; ++i) offsets[i] += batch * loop.steps[i];
-    }
+  void Advance(Offsets& offsets, size_t level, int64_t count) const {
+    for (size_t i = 0; i < operand_count_; ++i) offsets[i] += count * loops_[level].steps[i];
   }
 
   void MapRun(const Offsets& offsets, int64_t count) {
     const Offsets& steps = loops_[0].steps;
-    Run run{compute_, count};
+    Run run{.dtype = compute_, .count = count, .constants = &constants_};
     for (size_t i = 1; i < operand_count_; ++i) {
       Cursor& in = cursors_[i];
       const char* first = in.data + offsets[i] * in.element_size;
@@ -121,6 +139,7 @@ class Mapper {
   }
 
   Kernel& kernel_;
+  const Constants& constants_;
   const DType compute_;
   const size_t operand_count_;
   const absl::InlinedVector<Loop, 4> loops_;
@@ -133,20 +152,73 @@ void CopyKernel(const Run& run) {
   std::memcpy(run.out, run.in[0], run.count * ElementSize(run.dtype));
 }
 
+// Whether the kernel can run straight over `operand`, beside an output of this shape.
+bool IsPlain(const Operand& operand, ShapeView shape, DType compute) {
+  const Tensor* x = operand.tensor();
+  return x != nullptr && x->is_contiguous() && x->dtype() == compute && x->shape() == shape;
+}
+
+void MapInto(Kernel& kernel, const Constants& constants, DType compute, const Tensor& out,
+             absl::Span<const Operand> inputs) {
+  const auto is_plain = [&](const Operand& x) { return IsPlain(x, out.shape(), compute); };
+  if (!is_plain(out) || !std::ranges::all_of(inputs, is_plain)) {
+    return ParallelFor(out.numel(), kElementsWorthAThread, [&](int64_t first, int64_t end) {
+      Mapper(kernel, constants, compute, out, inputs).MapRange(first, end);
+    });
+  }
+  ParallelFor(out.numel(), kElementsWorthAThread, [&](int64_t first, int64_t end) {
+    const size_t skipped = first * ElementSize(compute);
+    Run run{.dtype = compute,
+            .count = end - first,
+            .out = out.raw_data() + skipped,
+            .constants = &constants};
+    for (size_t i = 0; i < inputs.size(); ++i) run.in[i] = inputs[i].tensor()->raw_data() + skipped;
+    kernel(run);
+  });
+}
+
+// Whether writing an element of `out` could change another that is still to be read from `input`.
+bool Endangers(const Tensor& out, const Operand& input) {
+  const Tensor* x = input.tensor();
+  return x != nullptr && x->storage() == out.storage() &&
+         (x->offset() != out.offset() || x->shape() != out.shape() ||
+          x->strides() != out.strides());
+}
+
 }  // namespace
 
 Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs, DType common,
-           DType result) {
-  Tensor out = Tensor::Empty(BroadcastShape(op, inputs), result);
-  if (out.numel() > 0) Mapper(kernel, ComputeType(common), out, inputs).MapAll();
+           const MapOptions& options) {
+  const DType dtype = options.result.value_or(common);
+  const auto is_like_first = [&](const Operand& x) { return x.shape() == inputs[0].shape(); };
+  Shape broadcast;
+  ShapeView shape = inputs[0].shape();
+  if (!std::ranges::all_of(inputs.subspan(1), is_like_first)) {
+    shape = broadcast = BroadcastShape(op, inputs);
+    ExpectValidShape(op, shape, dtype);
+  }
+  const Tensor* into = options.into;
+  if (into != nullptr) ExpectWritable(op, *into, shape, dtype);
+  const bool direct =
+      into != nullptr && into->dtype() == dtype &&
+      std::ranges::none_of(inputs, [&](const Operand& x) { return Endangers(*into, x); });
+  Tensor out = direct ? *into : Tensor::Empty(shape, dtype);
+  MapInto(kernel, options.constants, ComputeType(common), out, inputs);
   return out;
 }
 
 void CopyInto(const Tensor& out, const Operand& source) {
+  if (out.is_contiguous() && IsPlain(source, out.shape(), out.dtype())) {
+    return ParallelFor(static_cast<int64_t>(out.nbytes()), 8 * kElementsWorthAThread,
+                       [&](int64_t first, int64_t end) {
+                         std::memcpy(out.raw_data() + first, source.tensor()->raw_data() + first,
+                                     end - first);
+                       });
+  }
   // Any dtype may be read as a float, but only its own compute type keeps every integer, and
   // keeps a tiny number from becoming false.
   const DType compute = ComputeType(IsFloating(out.dtype()) ? out.dtype() : source.dtype());
-  if (out.numel() > 0) Mapper(CopyKernel, compute, out, {&source, 1}).MapAll();
+  MapInto(CopyKernel, {0, 0, 0}, compute, out, {&source, 1});
 }
 
 Tensor DenseAs(const Tensor& x, DType dtype) {

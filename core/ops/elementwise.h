@@ -1,11 +1,12 @@
 #pragma once
 
 // Runs a kernel over operands of any dtype, shape and layout. The kernel sees only dense runs of
-// one compute type; whatever is not already so passes through small buffers. Nothing here records
-// a gradient.
+// one compute type; whatever is not already so passes through small buffers. Large work is shared
+// among threads. Nothing here records a gradient.
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "core/ops/operand.h"
@@ -14,25 +15,31 @@ namespace weft::ops {
 
 inline constexpr size_t kMaxInputs = 4;
 
-// `count` dense elements of each input and of the output.
+using Constants = std::array<Scalar, 3>;
+
+// `count` dense elements of each input and of the output, which may be one of the inputs.
 struct Run {
   // float32, float64 or int64.
   DType dtype;
   int64_t count;
   void* out;
   std::array<const void*, kMaxInputs> in;
+  const Constants* constants;
 };
 
 using Kernel = void(const Run&);
 
-// A new dense tensor of dtype `result` and the inputs' broadcast shape. The kernel computes in
-// ComputeType(common).
+struct MapOptions {
+  // By default the common dtype.
+  std::optional<DType> result;
+  Constants constants = {0, 0, 0};
+  // Where to write instead of to a new tensor; see InPlace(). Inputs may overlap it.
+  const Tensor* into = nullptr;
+};
+
+// A dense tensor of the inputs' broadcast shape. The kernel computes in ComputeType(common).
 Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs, DType common,
-           DType result);
-inline Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs,
-                  DType common) {
-  return Map(op, kernel, inputs, common, common);
-}
+           const MapOptions& options = {});
 
 // Converts `source`, which broadcasts to `out` and does not overlap it. The version of `out`
 // stays as it is.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <memory>
 #include <string_view>
 #include <tuple>
@@ -17,37 +18,62 @@ namespace weft::ops {
 //   return History(kOp, product).Wrt(a, Mul, b).Wrt(b, Mul, a).Finish();
 //
 // Nothing is kept for an input that needs no gradient.
+//
+// A formula is made of operators, which makes it differentiable in turn. It may use a kernel of its
+// own instead whenever !autograd::IsRecording(). It must not capture tensors: those in `kept`,
+// which may include the result, come back with their history, are checked for changes, and are
+// freed after backward. What it returns is summed over the dimensions that the input was broadcast
+// along, and converted to the input's dtype.
 class History {
  public:
+  // Which of Jointly()'s inputs need a gradient.
+  using Needed = std::bitset<8>;
+
   // `op` must be a literal, and nobody else may have seen `result` yet.
   History(std::string_view op, Tensor result) : op_(op), result_(std::move(result)) {}
 
-  // The gradient of `input` is `formula(dy, kept...)`, which is then summed over the dimensions
-  // that `input` was broadcast along and converted to its dtype. A formula must not capture
-  // tensors: those in `kept` are checked for changes, and freed after backward.
+  // The gradient of `input` is `formula(dy, kept...)`.
   template <class Formula, class... Kept>
   History& Wrt(const Operand& input, Formula formula, const Kept&... kept) {
-    if (input.tensor() != nullptr && input.tensor()->requires_grad() && IsRecorded()) {
-      Add(*input.tensor(),
-          std::make_unique<BoundFormula<Formula, sizeof...(Kept)>>(std::move(formula), kept...));
+    if (input.tensor() != nullptr && Records(*input.tensor())) {
+      Add({input.tensor()}, std::make_unique<Bound<Formula, sizeof...(Kept), false>>(
+                                std::move(formula), result_, kept...));
     }
     return *this;
   }
 
+  // For gradients that share work: `formula(dy, needed, kept...)` gives a std::array with one for
+  // each of `inputs`, which may be undefined tensors.
+  template <class Formula, class... Kept>
+  History& Jointly(std::initializer_list<const Tensor*> inputs, Formula formula,
+                   const Kept&... kept) {
+    if (std::any_of(inputs.begin(), inputs.end(), [&](const Tensor* x) { return Records(*x); })) {
+      Add(inputs, std::make_unique<Bound<Formula, sizeof...(Kept), true>>(std::move(formula),
+                                                                          result_, kept...));
+    }
+    return *this;
+  }
+
+  // Says that the result shares the storage of `input`.
+  History& ViewOf(const Tensor& input) {
+    if (autograd::IsRecording()) result_.FollowAsView(input);
+    return *this;
+  }
+
   // The result, with its history.
-  Tensor Finish();
+  Tensor Finish() { return node_ ? Attach() : std::move(result_); }
 
  private:
   class Node;
 
-  // The gradient of one input.
+  // The gradients of one input or several.
   struct Partial {
     virtual ~Partial() = default;
-    virtual Tensor Apply(std::string_view op, const Tensor& dy) const = 0;
+    virtual void Apply(autograd::Node& node, const Tensor& dy, Tensor* gradients) const = 0;
     virtual void Release() = 0;
 
-    Shape input_shape;
-    DType input_dtype = DType::kFloat32;
+    size_t first_input = 0;
+    Needed needed;
   };
 
   // A kept operand as a formula receives it.
@@ -60,21 +86,30 @@ class History {
   };
 
   struct Saved {
-    explicit Saved(const Operand& operand);
-    Restored Restore(std::string_view op) const { return {tensor.Get(op), number}; }
+    Saved(const Operand& operand, const Tensor& result);
+    Restored Restore(autograd::Node& node) const { return {tensor.Get(node), number}; }
 
     autograd::SavedTensor tensor;
     Scalar number;
   };
 
-  template <class Formula, size_t kCount>
-  struct BoundFormula final : Partial {
-    explicit BoundFormula(Formula formula, const auto&... kept)
-        : formula(std::move(formula)), saved{Saved(kept)...} {}
+  template <class Formula, size_t kCount, bool kJoint>
+  struct Bound final : Partial {
+    Bound(Formula formula, [[maybe_unused]] const Tensor& result, const auto&... kept)
+        : formula(std::move(formula)), saved{Saved(kept, result)...} {}
 
-    Tensor Apply(std::string_view op, const Tensor& dy) const override {
-      return std::apply([&](const auto&... each) { return formula(dy, each.Restore(op)...); },
-                        saved);
+    void Apply(autograd::Node& node, const Tensor& dy, Tensor* gradients) const override {
+      std::apply(
+          [&](const auto&... each) {
+            if constexpr (kJoint) {
+              for (Tensor& gradient : formula(dy, needed, each.Restore(node)...)) {
+                *gradients++ = std::move(gradient);
+              }
+            } else {
+              *gradients = formula(dy, each.Restore(node)...);
+            }
+          },
+          saved);
     }
     void Release() override {
       for (Saved& each : saved) each.tensor.Release();
@@ -84,19 +119,31 @@ class History {
     std::array<Saved, kCount> saved;
   };
 
-  bool IsRecorded() const { return autograd::IsRecording() && IsFloating(result_.dtype()); }
-  void Add(const Tensor& input, std::unique_ptr<Partial> partial);
+  bool Records(const Tensor& input) const {
+    return input.requires_grad() && autograd::IsRecording() && IsFloating(result_.dtype());
+  }
+  void Add(std::initializer_list<const Tensor*> inputs, std::unique_ptr<Partial> partial);
+  Tensor Attach();
 
   std::string_view op_;
   Tensor result_;
-  absl::InlinedVector<autograd::Edge, 3> edges_;
-  absl::InlinedVector<std::unique_ptr<Partial>, 3> partials_;
+  // A Node, made for the first input that needs a gradient.
+  Ref<autograd::Node> node_;
 };
+
+// Whether an operator on these would be recorded.
+template <class... Tensors>
+bool IsRecorded(const Tensors&... tensors) {
+  return autograd::IsRecording() && (tensors.requires_grad() || ...);
+}
 
 // The formula of an operator that only copies, converts or repeats its input.
 inline Tensor Unchanged(const Tensor& dy) { return dy; }
 
 // dy * factor, at no cost if that is 1.
 Tensor Scaled(const Tensor& dy, double factor);
+
+// Undoes the broadcasting of a tensor of `shape`.
+Tensor SumToShape(Tensor gradient, ShapeView shape);
 
 }  // namespace weft::ops

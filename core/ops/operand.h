@@ -20,6 +20,11 @@ class Scalar {
   // kBool, kInt64 or kFloat64.
   DType dtype() const { return dtype_; }
   double ToDouble() const { return dtype_ == DType::kFloat64 ? float_ : static_cast<double>(int_); }
+  // As a kernel's element. A float must not be asked for as an integer.
+  template <class T>
+  T As() const {
+    return dtype_ == DType::kFloat64 ? static_cast<T>(float_) : static_cast<T>(int_);
+  }
   // The number as one element of dtype(). A bool is the first byte of a little-endian integer.
   const char* raw_data() const { return reinterpret_cast<const char*>(&int_); }
 

@@ -29,6 +29,18 @@ void RejectDType(std::string_view op, DType dtype) {
   Throw(Failure(Code::kUnimplemented, "%s: not implemented for %s", op, DTypeName(dtype)));
 }
 
+void RejectUnusable(std::string_view op, const Tensor& x) {
+  if (!x.defined()) Reject(op, "got an undefined tensor");
+  Throw(Failure(Code::kUnimplemented, "%s: not implemented for %s", op, Describe(x)));
+}
+
+void ExpectWritable(std::string_view op, const Tensor& self, ShapeView shape, DType dtype) {
+  if (shape != self.shape() || KindOf(dtype) > KindOf(self.dtype())) {
+    Reject(op, "a result of %s%s cannot be written to %s", DTypeName(dtype), ToString(shape),
+           Describe(self));
+  }
+}
+
 void ExpectSameDType(std::string_view op, const Tensor& a, const Tensor& b) {
   if (a.dtype() != b.dtype()) Reject(op, "dtypes differ: %s and %s", Describe(a), Describe(b));
 }
@@ -76,6 +88,11 @@ bool BroadcastsTo(ShapeView from, ShapeView to) {
 }
 
 DType CommonType(std::string_view op, absl::Span<const Operand> operands) {
+  const auto is_like_first = [&](const Operand& operand) {
+    const Tensor* x = operand.tensor();
+    return x != nullptr && x->defined() && !x->is_sparse() && x->dtype() == operands[0].dtype();
+  };
+  if (std::ranges::all_of(operands, is_like_first) && !operands.empty()) return operands[0].dtype();
   // Tensors with dimensions, tensors without, and numbers.
   std::array<std::optional<DType>, 3> tiers;
   for (const Operand& operand : operands) {

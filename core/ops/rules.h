@@ -19,16 +19,24 @@ template <class... Args>
 // Throws UNIMPLEMENTED.
 [[noreturn]] void RejectDType(std::string_view op, DType dtype);
 
+[[noreturn]] void RejectUnusable(std::string_view op, const Tensor& x);
+
+// Also rejects a sparse tensor.
 template <class... Tensors>
 void ExpectDefined(std::string_view op, const Tensors&... tensors) {
-  if (!(tensors.defined() && ...)) Reject(op, "got an undefined tensor");
+  ((tensors.defined() && !tensors.is_sparse() ? void() : RejectUnusable(op, tensors)), ...);
 }
 void ExpectSameDType(std::string_view op, const Tensor& a, const Tensor& b);
+
+// For an in-place operator whose result would have this shape and dtype.
+void ExpectWritable(std::string_view op, const Tensor& self, ShapeView shape, DType dtype);
 
 // Rejects negative sizes, and shapes too large for any tensor.
 void ExpectValidShape(std::string_view op, ShapeView shape, DType dtype);
 
 inline Shape ShapeOf(const Tensor& x) { return Shape(x.shape().begin(), x.shape().end()); }
+
+inline Shape StridesOf(const Tensor& x) { return Shape(x.strides().begin(), x.strides().end()); }
 
 // `dim` counted from the front. A tensor of rank 0 answers to 0 and -1.
 int64_t WrapDim(std::string_view op, int64_t dim, const Tensor& x);

@@ -75,26 +75,33 @@ HWY_INLINE void WithTag(DType dtype, F body) {
   dtype == DType::kInt64 ? body(hn::ScalableTag<int64_t>()) : WithFloatTag(dtype, body);
 }
 
-template <class D, class F, size_t... kInput>
-HWY_INLINE void MapWindows(D d, const ops::Run run, F formula, std::index_sequence<kInput...>) {
+template <class D, class F, size_t... kInput, size_t... kConstant>
+HWY_INLINE void MapWindows(D d, const ops::Run run, F formula, std::index_sequence<kInput...>,
+                           std::index_sequence<kConstant...>) {
   using Element = hn::TFromD<D>;
+  [[maybe_unused]] const Element constants[] = {
+      (*run.constants)[kConstant].template As<Element>()..., 0};
   ForEachWindow(d, run.count, [&](auto at) HWY_ATTR {
-    at.Store(formula(d, at.Load(static_cast<const Element*>(run.in[kInput]))...),
+    at.Store(formula(d, at.Load(static_cast<const Element*>(run.in[kInput]))...,
+                     hn::Set(d, constants[kConstant])...),
              static_cast<Element*>(run.out));
   });
 }
 
-// The body of an ops::Kernel. `formula` takes the tag and a vector of each of the inputs.
-template <size_t kInputs, class F>
+// The body of an ops::Kernel. `formula` takes the tag, a vector of each of the inputs, and then one
+// of each of the first kConstants constants.
+template <size_t kInputs, size_t kConstants = 0, class F>
 HWY_INLINE void MapFloats(const ops::Run& run, F formula) {
   WithFloatTag(run.dtype, [&](auto d) HWY_ATTR {
-    MapWindows(d, run, formula, std::make_index_sequence<kInputs>());
+    MapWindows(d, run, formula, std::make_index_sequence<kInputs>(),
+               std::make_index_sequence<kConstants>());
   });
 }
-template <size_t kInputs, class F>
+template <size_t kInputs, size_t kConstants = 0, class F>
 HWY_INLINE void MapNumbers(const ops::Run& run, F formula) {
   WithTag(run.dtype, [&](auto d) HWY_ATTR {
-    MapWindows(d, run, formula, std::make_index_sequence<kInputs>());
+    MapWindows(d, run, formula, std::make_index_sequence<kInputs>(),
+               std::make_index_sequence<kConstants>());
   });
 }
 

@@ -1,5 +1,7 @@
 #include "core/rpc/codec.h"
 
+#include "core/tensor/sparse.h"
+
 namespace weft::rpc {
 namespace {
 
@@ -7,6 +9,8 @@ using Kind = Value::Kind;
 
 constexpr uint8_t kAttached = 1;
 constexpr uint8_t kHasNote = 2;
+constexpr uint8_t kSparse = 4;
+constexpr uint8_t kCoalesced = 8;
 
 }  // namespace
 
@@ -69,7 +73,8 @@ void Encoder::Write(const Value& value, int depth) {
 }
 
 void Encoder::WriteTensor(const Tensor& tensor) {
-  const size_t size = tensor.nbytes();
+  const SparseParts* sparse = tensor.is_sparse() ? &tensor.sparse_parts() : nullptr;
+  const size_t size = sparse != nullptr ? 0 : tensor.nbytes();
   if (size > kMaxMessageBytes) {
     Throw(Failure(Code::kResourceExhausted, "%s exceeds the limit of %d bytes for a message",
                   Describe(tensor), kMaxMessageBytes));
@@ -78,10 +83,14 @@ void Encoder::WriteTensor(const Tensor& tensor) {
   if (scope_ != nullptr && tensor.requires_grad()) scope_->OnSend(tensor, *this, note);
   const bool attached = size > kMaxInlineTensorBytes && attachments_.size() < kMaxAttachments;
   bytes_.Fixed(tensor.dtype());
-  bytes_.Fixed<uint8_t>((attached ? kAttached : 0) | (note.size() > 0 ? kHasNote : 0));
+  bytes_.Fixed<uint8_t>((attached ? kAttached : 0) | (note.size() > 0 ? kHasNote : 0) |
+                        (sparse == nullptr ? 0 : kSparse | (sparse->coalesced ? kCoalesced : 0)));
   bytes_.Varint(tensor.shape().size());
   for (const int64_t extent : tensor.shape()) bytes_.Varint(extent);
-  if (attached) {
+  if (sparse != nullptr) {
+    WriteTensor(sparse->indices);
+    WriteTensor(sparse->values);
+  } else if (attached) {
     const Tensor dense = tensor.Dense();
     const auto offset = static_cast<size_t>(dense.raw_data() - dense.storage()->data());
     attachments_.push_back({dense.storage(), offset, size});
@@ -142,7 +151,7 @@ Value Decoder::ReadValue(int depth) {
     case Kind::kBytes:
       return Value::Bytes(std::string(bytes_.String()));
     case Kind::kTensor:
-      return ReadTensor();
+      return ReadTensor(/*is_part=*/false);
     case Kind::kList:
     case Kind::kTuple: {
       Value::Items items;
@@ -169,18 +178,22 @@ Value Decoder::ReadValue(int depth) {
   return {};
 }
 
-Tensor Decoder::ReadTensor() {
+Tensor Decoder::ReadTensor(bool is_part) {
   const std::optional<DType> known = DTypeFromNumber(bytes_.Fixed<uint8_t>());
   const DType dtype = known.value_or(DType::kUInt8);
   const auto flags = bytes_.Fixed<uint8_t>();
   const size_t rank = bytes_.Count();
-  Expect(known.has_value() && rank <= kMaxRank);
+  Expect(known.has_value() && rank <= kMaxRank && !(is_part && flags > kAttached));
   Shape shape(rank);
   for (int64_t& extent : shape) extent = static_cast<int64_t>(bytes_.Varint());
   const size_t size = DenseBytes(shape, dtype);
 
   Tensor tensor;
-  if (flags & kAttached) {
+  if (flags & kSparse) {
+    const Tensor indices = ReadTensor(/*is_part=*/true);
+    tensor = SparseCoo(indices, ReadTensor(/*is_part=*/true), shape, flags & kCoalesced);
+    Expect(tensor.dtype() == dtype);
+  } else if (flags & kAttached) {
     Expect(attachments_used_ < attachments_.size() && attachments_[attachments_used_].size == size);
     tensor = Tensor::FromStorage(std::move(attachments_[attachments_used_++].storage), dtype, shape,
                                  DenseStrides(shape), 0);

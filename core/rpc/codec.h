@@ -105,7 +105,8 @@ class Decoder {
 
  private:
   Value ReadValue(int depth);
-  Tensor ReadTensor();
+  // A part of a sparse tensor is dense and has no note.
+  Tensor ReadTensor(bool is_part);
 
   const ObjectDecoders& objects_;
   const int sender_;

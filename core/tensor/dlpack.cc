@@ -61,11 +61,12 @@ class ImportedStorage final : public Storage {
 }  // namespace
 
 DLManagedTensor* ToDlpack(const Tensor& tensor) {
+  char* const data = tensor.raw_data();
   auto* held = new Export{.storage = tensor.storage(),
                           .shape = {tensor.shape().begin(), tensor.shape().end()},
                           .strides = {tensor.strides().begin(), tensor.strides().end()}};
   held->managed = {
-      .dl_tensor = {.data = tensor.raw_data(),
+      .dl_tensor = {.data = data,
                     .device = {kDLCPU, 0},
                     .ndim = static_cast<int>(tensor.rank()),
                     .dtype = DataTypeOf(tensor.dtype()),

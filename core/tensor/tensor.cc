@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/tensor/half.h"
+#include "core/tensor/sparse.h"
 #include "core/tensor/strided_copy.h"
 
 namespace weft {
@@ -41,7 +42,34 @@ int64_t ElementsIn(size_t bytes, DType dtype) {
   return static_cast<int64_t>(bytes >> std::countr_zero(ElementSize(dtype)));
 }
 
+// Holds no bytes itself.
+class SparseStorage final : public Storage {
+ public:
+  explicit SparseStorage(SparseParts parts) : Storage(nullptr, 0), parts(std::move(parts)) {}
+
+  const SparseParts parts;
+};
+
 }  // namespace
+
+Tensor Tensor::FromSparseParts(ShapeView shape, SparseParts parts) {
+  const DType dtype = parts.values.dtype();
+  Tensor tensor(MakeRef<Impl>(MakeRef<SparseStorage>(std::move(parts)), dtype, shape,
+                              Shape(shape.size()), 0, ElementsIn(DenseBytes(shape, dtype), dtype),
+                              false));
+  tensor.impl_->sparse = true;
+  return tensor;
+}
+
+const SparseParts& Tensor::sparse_parts() const {
+  if (!defined() || !is_sparse()) Throw(InvalidArgument("%s is not sparse", Describe(*this)));
+  return static_cast<const SparseStorage&>(*storage()).parts;
+}
+
+void Tensor::FollowAsView(const Tensor& source) const {
+  impl_->base = source.impl_->base ? source.impl_->base : source.impl_;
+  impl_->rewrites = impl_->base->rewrites;
+}
 
 Tensor Tensor::Empty(ShapeView shape, DType dtype) {
   const size_t bytes = DenseBytes(shape, dtype);
@@ -124,11 +152,13 @@ double Tensor::Item() const {
 }
 
 Tensor Tensor::Alias() const {
+  if (is_sparse()) return FromSparseParts(shape(), sparse_parts());
   return Tensor(MakeRef<Impl>(storage(), dtype(), shape(), impl_->strides, offset(), numel(),
                               is_contiguous()));
 }
 
 Tensor Tensor::DenseCopy() const {
+  if (is_sparse()) ThrowSparse();
   Tensor copy = Empty(shape(), dtype());
   CopyTo(copy.raw_data());
   return copy;
@@ -136,13 +166,18 @@ Tensor Tensor::DenseCopy() const {
 
 Tensor Tensor::Dense() const { return is_contiguous() ? Alias() : DenseCopy(); }
 
+void Tensor::ThrowSparse() const {
+  Throw(InvalidArgument("expected a dense tensor, got %s; use to_dense", Describe(*this)));
+}
+
 void Tensor::ThrowWrongDType(DType expected) const {
   Throw(InvalidArgument("expected a tensor of %s, got %s", DTypeName(expected), Describe(*this)));
 }
 
 std::string Describe(const Tensor& tensor) {
   if (!tensor.defined()) return "an undefined tensor";
-  return std::string(DTypeName(tensor.dtype())) + ToString(tensor.shape());
+  return (tensor.is_sparse() ? "sparse " : "") + std::string(DTypeName(tensor.dtype())) +
+         ToString(tensor.shape());
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -14,8 +15,11 @@
 
 namespace weft {
 
-// A cheap shared handle to a strided view of a Storage. Copies are the same tensor. Reading from
-// many threads is safe; a write needs the caller's own ordering. Bad input throws Error.
+struct SparseParts;
+
+// A cheap shared handle to a strided view of a Storage, or to a sparse tensor (sparse.h). Copies
+// are the same tensor. Reading from many threads is safe; a write needs the caller's own ordering.
+// Bad input throws Error.
 class Tensor {
  public:
   // An undefined tensor, as for an absent gradient. Only defined() and identity() work on it.
@@ -33,6 +37,9 @@ class Tensor {
   static Tensor FromStorage(Ref<Storage> storage, DType dtype, ShapeView shape, ShapeView strides,
                             int64_t offset);
 
+  // `parts` must have been checked against `shape`; use SparseCoo().
+  static Tensor FromSparseParts(ShapeView shape, SparseParts parts);
+
   bool defined() const { return static_cast<bool>(impl_); }
   // Equal for copies of one handle, and different for views of it.
   const void* identity() const { return impl_.get(); }
@@ -47,13 +54,19 @@ class Tensor {
   int64_t numel() const { return impl_->numel; }
   size_t nbytes() const { return static_cast<size_t>(numel()) * ElementSize(dtype()); }
   bool is_contiguous() const { return impl_->contiguous; }
+  // A sparse tensor has an empty storage, and refuses every access to its elements.
+  bool is_sparse() const { return impl_->sparse; }
+  const SparseParts& sparse_parts() const;
   const Ref<Storage>& storage() const { return impl_->storage; }
   // Whether this handle is the only way to reach the elements.
   bool is_sole_owner() const { return impl_->unique() && impl_->storage->unique(); }
 
   // The first element. Whoever writes through it to a tensor that autograd may have saved calls
   // storage()->BumpVersion().
-  char* raw_data() const { return storage()->data() + offset() * ElementSize(dtype()); }
+  char* raw_data() const {
+    if (is_sparse()) ThrowSparse();
+    return storage()->data() + offset() * ElementSize(dtype());
+  }
   template <class T>
   T* data() const {
     ExpectDType(kDTypeOf<T>);
@@ -84,9 +97,19 @@ class Tensor {
   // An alias if the tensor is contiguous, and a dense copy otherwise.
   Tensor Dense() const;
 
-  // Null unless the tensor needs gradients. Only core/autograd knows what is in it.
+  bool requires_grad() const { return impl_ && (impl_->requires_grad || history_is_stale()); }
+
+  // The rest is for core/autograd, which alone knows what is in the slot.
   Ref<RefCounted>& autograd_slot() const { return impl_->autograd; }
-  bool requires_grad() const { return impl_ && impl_->autograd; }
+  void set_requires_grad(bool required) const { impl_->requires_grad = required; }
+  // A view follows the tensor that it was first taken of, its base: a recorded write to either is
+  // a write to both. Undefined for any other tensor.
+  Tensor base() const { return Tensor(impl_->base); }
+  void FollowAsView(const Tensor& source) const;
+  void StopFollowing() const { impl_->base = nullptr; }
+  // For a base whose history a write has replaced, which makes that of its views stale.
+  void CountRewrite() const { ++impl_->rewrites; }
+  bool history_is_stale() const { return impl_->base && impl_->base->rewrites != impl_->rewrites; }
 
  private:
   struct Impl final : RefCounted {
@@ -102,12 +125,17 @@ class Tensor {
 
     DType dtype;
     bool contiguous;
+    bool sparse = false;
+    std::atomic<bool> requires_grad{false};
+    // For a view, its base's when it was taken.
+    uint32_t rewrites = 0;
     Ref<Storage> storage;
     Shape shape;
     Shape strides;
     int64_t offset;
     int64_t numel;
     Ref<RefCounted> autograd;
+    Ref<Impl> base;
   };
 
   explicit Tensor(Ref<Impl> impl) : impl_(std::move(impl)) {}
@@ -115,6 +143,7 @@ class Tensor {
   void ExpectDType(DType expected) const {
     if (!defined() || dtype() != expected) ThrowWrongDType(expected);
   }
+  [[noreturn]] void ThrowSparse() const;
   [[noreturn]] void ThrowWrongDType(DType expected) const;
 
   Ref<Impl> impl_;

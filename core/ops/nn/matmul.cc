@@ -1,7 +1,7 @@
 // Matrix products.
 
 #include "core/ops/definition.h"
-#include "core/ops/gemm.h"
+#include "core/ops/nn/gemm.h"
 
 namespace weft {
 namespace {

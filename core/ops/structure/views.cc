@@ -8,11 +8,9 @@
 namespace weft {
 namespace {
 
-Tensor ViewOf(const Tensor& x, ShapeView shape, ShapeView strides, int64_t skipped = 0) {
+Tensor Restrided(const Tensor& x, ShapeView shape, ShapeView strides, int64_t skipped = 0) {
   return Tensor::FromStorage(x.storage(), x.dtype(), shape, strides, x.offset() + skipped);
 }
-
-Shape StridesOf(const Tensor& x) { return Shape(x.strides().begin(), x.strides().end()); }
 
 int64_t ClampBound(int64_t bound, int64_t size) {
   return std::clamp<int64_t>(bound < 0 ? bound + size : bound, 0, size);
@@ -68,12 +66,13 @@ Tensor Transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
   dim0 = ops::WrapDim(kOp, dim0, x);
   dim1 = ops::WrapDim(kOp, dim1, x);
   Shape shape = ops::ShapeOf(x);
-  Shape strides = StridesOf(x);
+  Shape strides = ops::StridesOf(x);
   if (dim0 != dim1) {
     std::swap(shape[dim0], shape[dim1]);
     std::swap(strides[dim0], strides[dim1]);
   }
-  return ops::History(kOp, ViewOf(x, shape, strides))
+  return ops::History(kOp, Restrided(x, shape, strides))
+      .ViewOf(x)
       .Wrt(x, [=](const Tensor& dy) { return Transpose(dy, dim0, dim1); })
       .Finish();
 }
@@ -96,7 +95,7 @@ Tensor Slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
   if (step <= 0) ops::Reject(kOp, "step must be positive, not %d", step);
   dim = ops::WrapDim(kOp, dim, x);
   Shape shape = ops::ShapeOf(x);
-  Shape strides = StridesOf(x);
+  Shape strides = ops::StridesOf(x);
   const int64_t first = ClampBound(start.value_or(0), shape[dim]);
   const int64_t limit = ClampBound(end.value_or(shape[dim]), shape[dim]);
   shape[dim] = limit > first ? (limit - first - 1) / step + 1 : 0;
@@ -109,7 +108,7 @@ Tensor Slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
     ops::CopyInto(Slice(dx, dim, first, limit, step), dy);
     return dx;
   };
-  return ops::History(kOp, ViewOf(x, shape, strides, skipped)).Wrt(x, wrt_x).Finish();
+  return ops::History(kOp, Restrided(x, shape, strides, skipped)).ViewOf(x).Wrt(x, wrt_x).Finish();
 }
 WEFT_OP(slice_Tensor,
         "aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, "
@@ -122,9 +121,9 @@ Tensor Reshape(const Tensor& x, ShapeView shape) {
   const Shape inferred = InferShape(kOp, x, shape);
   ops::ExpectValidShape(kOp, inferred, x.dtype());
   const std::optional<Shape> strides = StridesForShape(x, inferred);
-  Tensor y = strides ? ViewOf(x, inferred, *strides)
-                     : ViewOf(x.DenseCopy(), inferred, DenseStrides(inferred));
-  return ops::History(kOp, std::move(y))
+  if (!strides) return Reshape(Clone(x, MemoryFormat::kContiguous), inferred);
+  return ops::History(kOp, Restrided(x, inferred, *strides))
+      .ViewOf(x)
       .Wrt(x, [original = ops::ShapeOf(x)](const Tensor& dy) { return Reshape(dy, original); })
       .Finish();
 }
@@ -146,7 +145,7 @@ Tensor Expand(const Tensor& x, ShapeView shape) {
     ops::Reject(kOp, "cannot expand %s to %s", Describe(x), ToString(shape));
   }
   ops::ExpectValidShape(kOp, sizes, x.dtype());
-  return ops::History(kOp, ViewOf(x, sizes, strides)).Wrt(x, ops::Unchanged).Finish();
+  return ops::History(kOp, Restrided(x, sizes, strides)).ViewOf(x).Wrt(x, ops::Unchanged).Finish();
 }
 WEFT_OP(expand, "aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)",
         [](const Tensor& x, const Shape& shape, bool /*implicit*/) { return Expand(x, shape); });

@@ -1,4 +1,4 @@
-#include "core/ops/gemm.h"
+#include "core/ops/nn/gemm.h"
 
 #include <dnnl.h>
 

@@ -1,7 +1,7 @@
 // Operators that collapse dimensions.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/ops/reduction.cc"
+#define HWY_TARGET_INCLUDE "core/ops/reduction/sums.cc"
 #include <hwy/foreach_target.h>
 
 #include <bitset>

@@ -1,7 +1,7 @@
 // Activation functions, elementwise and along a dimension.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/ops/activation.cc"
+#define HWY_TARGET_INCLUDE "core/ops/pointwise/activation.cc"
 // clang-format off
 #include <hwy/foreach_target.h>
 #include <hwy/contrib/math/math-inl.h>

@@ -1,7 +1,7 @@
 // Elementwise arithmetic and comparison.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/ops/arithmetic.cc"
+#define HWY_TARGET_INCLUDE "core/ops/pointwise/arithmetic.cc"
 #include <hwy/foreach_target.h>
 
 #include "core/ops/definition.h"
@@ -11,11 +11,11 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
 
 void AddKernel(const ops::Run& run) {
-  MapNumbers<3>(run, [](auto, auto a, auto b, auto alpha) HWY_ATTR { return a + alpha * b; });
+  MapNumbers<2, 1>(run, [](auto, auto a, auto b, auto alpha) HWY_ATTR { return a + alpha * b; });
 }
 
 void SubKernel(const ops::Run& run) {
-  MapNumbers<3>(run, [](auto, auto a, auto b, auto alpha) HWY_ATTR { return a - alpha * b; });
+  MapNumbers<2, 1>(run, [](auto, auto a, auto b, auto alpha) HWY_ATTR { return a - alpha * b; });
 }
 
 void MulKernel(const ops::Run& run) {
@@ -54,14 +54,15 @@ void CheckAlpha(std::string_view op, Scalar alpha, DType common) {
 // a comparison first rounds its operands.
 Tensor Compare(std::string_view op, ops::Kernel& kernel, const Operand& a, const Operand& b) {
   const DType common = ops::CommonType(op, {a, b});
-  if (common == ops::ComputeType(common)) return ops::Map(op, kernel, {a, b}, common, DType::kBool);
+  if (common == ops::ComputeType(common))
+    return ops::Map(op, kernel, {a, b}, common, {.result = DType::kBool});
   const auto rounded = [common](const Operand& operand) {
     if (operand.tensor() != nullptr && operand.dtype() == common) return *operand.tensor();
     Tensor copy = Tensor::Empty(operand.shape(), common);
     ops::CopyInto(copy, operand);
     return copy;
   };
-  return ops::Map(op, kernel, {rounded(a), rounded(b)}, common, DType::kBool);
+  return ops::Map(op, kernel, {rounded(a), rounded(b)}, common, {.result = DType::kBool});
 }
 
 }  // namespace
@@ -71,7 +72,8 @@ Tensor Add(const Operand& a, const Operand& b, Scalar alpha) {
   constexpr std::string_view kOp = "aten::add";
   const DType dtype = ops::CommonType(kOp, {a, b});
   CheckAlpha(kOp, alpha, dtype);
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(AddKernel), {a, b, alpha}, dtype))
+  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(AddKernel), {a, b}, dtype,
+                                    {.constants = {alpha, 0, 0}}))
       .Wrt(a, ops::Unchanged)
       .Wrt(b, [alpha](const Tensor& dy) { return ops::Scaled(dy, alpha.ToDouble()); })
       .Finish();
@@ -86,7 +88,8 @@ Tensor Sub(const Operand& a, const Operand& b, Scalar alpha) {
   const DType dtype = ops::CommonType(kOp, {a, b});
   if (a.dtype() == DType::kBool || b.dtype() == DType::kBool) ops::RejectDType(kOp, DType::kBool);
   CheckAlpha(kOp, alpha, dtype);
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(SubKernel), {a, b, alpha}, dtype))
+  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(SubKernel), {a, b}, dtype,
+                                    {.constants = {alpha, 0, 0}}))
       .Wrt(a, ops::Unchanged)
       .Wrt(b, [alpha](const Tensor& dy) { return dy * -alpha.ToDouble(); })
       .Finish();
@@ -96,14 +99,26 @@ WEFT_OP(sub_Tensor, "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha
 WEFT_OP(sub_Scalar, "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", Sub);
 
 HWY_EXPORT(MulKernel);
-Tensor Mul(const Operand& a, const Operand& b) {
-  constexpr std::string_view kOp = "aten::mul";
-  const DType dtype = ops::CommonType(kOp, {a, b});
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(MulKernel), {a, b}, dtype))
+static Tensor Multiply(std::string_view op, const Operand& a, const Operand& b,
+                       const Tensor* into) {
+  const DType dtype = ops::CommonType(op, {a, b});
+  return ops::History(op,
+                      ops::Map(op, HWY_DYNAMIC_DISPATCH(MulKernel), {a, b}, dtype, {.into = into}))
       .Wrt(a, Mul, b)
       .Wrt(b, Mul, a)
       .Finish();
 }
+
+Tensor MulInPlace(const Tensor& self, const Operand& other) {
+  constexpr std::string_view kOp = "aten::mul_";
+  return ops::InPlace(kOp, self, {other}, [&](const Tensor& x, const Tensor* into) {
+    return Multiply(kOp, x, other, into);
+  });
+}
+WEFT_OP(mul__Tensor, "aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", MulInPlace);
+WEFT_OP(mul__Scalar, "aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)", MulInPlace);
+
+Tensor Mul(const Operand& a, const Operand& b) { return Multiply("aten::mul", a, b, nullptr); }
 WEFT_OP(mul_Tensor, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor", Mul);
 WEFT_OP(mul_Scalar, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor", Mul);
 

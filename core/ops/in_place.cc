@@ -1,0 +1,164 @@
+#include "core/ops/in_place.h"
+
+#include <algorithm>
+
+#include "core/ops/elementwise.h"
+#include "core/ops/history.h"
+#include "core/ops/ops.h"
+#include "core/ops/rules.h"
+
+namespace weft::ops {
+namespace {
+
+using autograd::Edge;
+using autograd::EdgeOf;
+
+// Where a view lies in its base. Its three operators are linear, and act on tensors of the base's
+// shape by laying them out as the base is.
+class Region {
+ public:
+  Region(const Tensor& base, const Tensor& view)
+      : base_shape_(ShapeOf(base)),
+        base_strides_(StridesOf(base)),
+        shape_(ShapeOf(view)),
+        strides_(StridesOf(view)),
+        offset_(view.numel() > 0 ? view.offset() - base.offset() : 0) {}
+
+  Tensor Read(const Tensor& whole) const {
+    return History(kName, Within(LaidOut(whole), shape_).DenseCopy())
+        .Wrt(whole, [region = *this](const Tensor& dy) { return region.Spread(dy); })
+        .Finish();
+  }
+
+  // Zeros, with `part` in the region.
+  Tensor Spread(const Tensor& part) const {
+    Shape distinct = shape_;
+    for (size_t dim = 0; dim < distinct.size(); ++dim) {
+      if (strides_[dim] == 0 && distinct[dim] > 1) distinct[dim] = 1;
+    }
+    const Tensor whole = LaidOut(Zeros({}, part.dtype()));
+    CopyInto(Within(whole, distinct), SumToShape(Detach(part), distinct));
+    return History(kName, whole)
+        .Wrt(part, [region = *this](const Tensor& dy) { return region.Read(dy); })
+        .Finish();
+  }
+
+  // `whole`, with zeros in the region.
+  Tensor Clear(const Tensor& whole) const {
+    const Tensor cleared = LaidOut(whole);
+    CopyInto(Within(cleared, shape_), 0);
+    return History(kName, cleared)
+        .Wrt(whole, [region = *this](const Tensor& dy) { return region.Clear(dy); })
+        .Finish();
+  }
+
+  static constexpr std::string_view kName = "a view of a tensor that was changed in place";
+
+ private:
+  Tensor LaidOut(const Tensor& source) const {
+    int64_t span = 1;
+    for (size_t dim = 0; dim < base_shape_.size(); ++dim) {
+      span += std::max<int64_t>(base_shape_[dim] - 1, 0) * base_strides_[dim];
+    }
+    Tensor copy = Tensor::FromStorage(Tensor::Empty({span}, source.dtype()).storage(),
+                                      source.dtype(), base_shape_, base_strides_, 0);
+    CopyInto(copy, source);
+    return copy;
+  }
+
+  Tensor Within(const Tensor& laid_out, ShapeView shape) const {
+    return Tensor::FromStorage(laid_out.storage(), laid_out.dtype(), shape, strides_, offset_);
+  }
+
+  Shape base_shape_;
+  Shape base_strides_;
+  Shape shape_;
+  Shape strides_;
+  int64_t offset_;
+};
+
+class ViewNode final : public autograd::Node {
+ public:
+  ViewNode(const Tensor& base, const Tensor& view) : Node({EdgeOf(base)}), region_(base, view) {}
+  std::string_view name() const override { return Region::kName; }
+  void Apply(absl::Span<Tensor> output_gradients, absl::Span<Tensor> input_gradients) override {
+    input_gradients[0] = region_.Spread(ToDense(output_gradients[0]));
+  }
+
+ private:
+  const Region region_;
+};
+
+Edge ViewEdge(const Tensor& base, const Tensor& view) { return {MakeRef<ViewNode>(base, view)}; }
+
+// A base after `written` has replaced all of it, or one region.
+class WriteNode final : public autograd::Node {
+ public:
+  WriteNode(std::string_view op, const Tensor& written) : Node({EdgeOf(written)}), op_(op) {}
+  WriteNode(std::string_view op, const Tensor& written, const Tensor& base, const Tensor& view)
+      : Node({EdgeOf(written), EdgeOf(base)}), op_(op), region_(std::in_place, base, view) {}
+
+  std::string_view name() const override { return op_; }
+  void Apply(absl::Span<Tensor> output_gradients, absl::Span<Tensor> input_gradients) override {
+    if (!region_) {
+      input_gradients[0] = std::move(output_gradients[0]);
+      return;
+    }
+    const Tensor dy = ToDense(output_gradients[0]);
+    if (inputs()[0]) input_gradients[0] = region_->Read(dy);
+    if (inputs()[1]) input_gradients[1] = region_->Clear(dy);
+  }
+
+ private:
+  const std::string_view op_;
+  const std::optional<Region> region_;
+};
+
+void ExpectDistinctElements(std::string_view op, const Tensor& x) {
+  for (int64_t dim = 0; !x.is_contiguous() && dim < x.rank(); ++dim) {
+    if (x.strides()[dim] == 0 && x.shape()[dim] > 1) {
+      Reject(op,
+             "cannot write to %s, which repeats its elements along dimension %d; clone it first",
+             Describe(x), dim);
+    }
+  }
+}
+
+void Record(std::string_view op, const Tensor& self,
+            absl::FunctionRef<Tensor(const Tensor&, const Tensor*)> compute) {
+  const Tensor base = self.base().defined() ? self.base() : self;
+  if (EdgeOf(base).leaf.defined()) {
+    Throw(Failure(Code::kFailedPrecondition,
+                  "%s: %s is a leaf that needs gradients, or a view of one; change it under NoGrad",
+                  op, Describe(self)));
+  }
+  ExpectDistinctElements(op, base);
+  const Tensor result = compute(Clone(self), nullptr);
+  ExpectWritable(op, self, result.shape(), result.dtype());
+  const Tensor written = To(result, self.dtype());
+  Ref<WriteNode> node = self.base().defined() ? MakeRef<WriteNode>(op, written, base, self)
+                                              : MakeRef<WriteNode>(op, written);
+  CopyInto(self, written);
+  autograd::RewriteHistory(base, std::move(node), ViewEdge);
+}
+
+}  // namespace
+
+Tensor InPlace(std::string_view op, const Tensor& self, absl::Span<const Operand> others,
+               absl::FunctionRef<Tensor(const Tensor&, const Tensor*)> compute) {
+  ExpectDefined(op, self);
+  ExpectDistinctElements(op, self);
+  const auto is_recorded = [](const Operand& x) {
+    return x.tensor() != nullptr && IsRecorded(*x.tensor());
+  };
+  if (IsFloating(self.dtype()) && (IsRecorded(self) || std::ranges::any_of(others, is_recorded))) {
+    Record(op, self, compute);
+  } else if (const Tensor result = compute(self, &self); result.identity() != self.identity()) {
+    ExpectWritable(op, self, result.shape(), result.dtype());
+    CopyInto(self, result.storage() == self.storage() ? result.DenseCopy() : result);
+  }
+  self.storage()->BumpVersion();
+  return self;
+}
+
+}  // namespace weft::ops

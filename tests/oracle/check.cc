@@ -1,0 +1,70 @@
+#include <fnmatch.h>
+
+#include <array>
+#include <iostream>
+#include <stdexcept>
+
+#include "tests/oracle/section.h"
+#include "tools/flags/flags.h"
+
+namespace weft::oracle {
+namespace {
+
+struct Section {
+  const char* name;
+  void (*check)(const std::filesystem::path&, const RunCase&);
+};
+constexpr std::array kSections = {Section{"ops", CheckOperators}};
+
+// Returns whether there were cases, and all of them passed.
+bool Check(const Section& section, const std::filesystem::path& folder, const std::string& only) {
+  int passed = 0;
+  int failed = 0;
+  section.check(folder, [&](const std::string& id, const std::function<void()>& body) {
+    if (fnmatch(only.c_str(), id.c_str(), 0) != 0) return;
+    try {
+      body();
+      ++passed;
+    } catch (const std::exception& error) {
+      std::cout << "FAILED " << section.name << ' ' << id << ": " << error.what() << '\n'
+                << std::flush;
+      ++failed;
+    }
+  });
+  std::cout << section.name << ": " << passed << " passed, " << failed << " failed\n";
+  return passed > 0 && failed == 0;
+}
+
+int Main(const Words& words) {
+  EnterUsersDirectory();
+  std::string only = "*";
+  Words operands;
+  Flags flags("check [--only GLOB] DIR", "Runs the reference cases in each section of a folder.");
+  flags.String("--only GLOB", "Only the cases whose ids match", &only);
+  flags.Operands(&operands);
+  if (const std::optional<int> exit_code = flags.Parse(words)) return *exit_code;
+  if (operands.size() != 1) return flags.UsageError("name one folder");
+
+  bool found = false;
+  bool good = true;
+  for (const Section& section : kSections) {
+    const std::filesystem::path folder = std::filesystem::path(operands[0]) / section.name;
+    if (!std::filesystem::is_directory(folder)) continue;
+    found = true;
+    good &= Check(section, folder, only);
+  }
+  if (!found) throw std::runtime_error(operands[0] + " has no section, such as ops/");
+  return good ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace weft::oracle
+
+int main(int argc, char** argv) {
+  try {
+    return weft::oracle::Main({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << "check: " << error.what() << '\n';
+    return 1;
+  }
+}

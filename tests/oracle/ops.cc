@@ -1,0 +1,138 @@
+#include <zlib.h>
+
+#include <algorithm>
+#include <memory>
+#include <sstream>
+#include <stdexcept>
+
+#include "core/ops/builtin.h"
+#include "tensorweft.h"
+#include "tests/oracle/encoding.h"
+#include "tests/oracle/section.h"
+
+namespace weft::oracle {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+// Also takes a file that is not compressed.
+std::string Gunzip(const std::string& path) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
+  if (!file) throw std::runtime_error("cannot open " + path);
+  std::string text;
+  char block[1 << 16];
+  for (int size = 0; (size = gzread(file.get(), block, sizeof block)) > 0;)
+    text.append(block, size);
+  int error = Z_OK;
+  const char* reason = gzerror(file.get(), &error);
+  if (error != Z_OK) throw std::runtime_error(reason);
+  return text;
+}
+
+const Schema& SchemaNamed(const std::string& name) {
+  static const std::vector<const Schema*> kSchemas = BuiltinOperators().Schemas();
+  const auto found = std::ranges::find(kSchemas, name, &Schema::full_name);
+  if (found == kSchemas.end()) throw std::runtime_error("unknown operator " + name);
+  return **found;
+}
+
+// The tensor that `value` is, or those that it lists.
+Tensors TensorsIn(const Value& value) {
+  return value.kind() == Value::Kind::kTensor ? Tensors{value.ToTensor()} : value.As<Tensors>();
+}
+
+class Case {
+ public:
+  explicit Case(const Json& json)
+      : json_(json),
+        schema_(SchemaNamed(json.at("op"))),
+        tolerance_(Tolerance::For(Json::array({json.at("args"), json.value("out", Json())}))) {
+    for (const auto& [name, value] : json.at("args").items()) arguments_[name] = Decode(value);
+  }
+
+  void Check() {
+    if (json_.contains("error")) {
+      if (Call(arguments_).ok()) throw std::runtime_error("the call did not fail");
+      return;
+    }
+    // Without history first, since operators take other paths then.
+    const Value result = CheckCall(arguments_);
+    if (json_.contains("view")) CheckView(result);
+    if (json_.contains("grads")) Case(json_).CheckGradients();
+  }
+
+ private:
+  using Named = std::map<std::string, Value>;
+
+  absl::StatusOr<Value> Call(const Named& named) const {
+    CallContext context;
+    return BuiltinOperators().Call(schema_.full_name(), context,
+                                   {.keywords = {named.begin(), named.end()}});
+  }
+
+  // Returns the first result.
+  Value CheckCall(const Named& named) const {
+    const Value result = ValueOrThrow(Call(named));
+    const size_t count = schema_.returns().size();
+    const Value results = count == 0   ? Value::List({})
+                          : count == 1 ? Value::List({result})
+                                       : result;
+    ExpectMatch("out", results, json_.at("out"), tolerance_);
+    if (IsInPlace()) ExpectMatch("self", named.at("self"), json_.at("out").at(0), tolerance_);
+    const Json after = json_.value("after", Json::object());
+    for (const auto& [name, want] : after.items())
+      ExpectMatch(name, named.at(name), want, tolerance_);
+    return count == 0 ? Value() : results.items().front();
+  }
+
+  bool IsInPlace() const { return schema_.name().ends_with('_'); }
+
+  void CheckView(const Value& result) const {
+    const Tensor self = arguments_.at(schema_.parameters().front().name).ToTensor();
+    for (const Tensor& tensor : TensorsIn(result)) {
+      if ((tensor.storage() == self.storage()) != json_.at("view").get<bool>()) {
+        throw std::runtime_error(json_.at("view") ? "the result is no view"
+                                                  : "the result is a view");
+      }
+    }
+  }
+
+  void CheckGradients() {
+    for (const auto& [name, want] : json_.at("grads").items()) {
+      for (const Tensor& leaf : TensorsIn(arguments_.at(name))) RequireGrad(leaf);
+    }
+    Named named = arguments_;
+    if (IsInPlace()) named.at("self") = Clone(named.at("self").ToTensor());
+    Backward(TensorsIn(CheckCall(named)), {.gradients = TensorsIn(Decode(json_.at("grad_out")))});
+    for (const auto& [name, want] : json_.at("grads").items()) {
+      Value::Items gradients;
+      for (const Tensor& leaf : TensorsIn(arguments_.at(name))) gradients.emplace_back(Grad(leaf));
+      ExpectMatch("the gradient of " + name,
+                  want.is_array() ? Value::List(gradients) : gradients.at(0), want, tolerance_);
+    }
+  }
+
+  const Json& json_;
+  const Schema& schema_;
+  const Tolerance tolerance_;
+  Named arguments_;
+};
+
+}  // namespace
+
+void CheckOperators(const std::filesystem::path& folder, const RunCase& run) {
+  std::istringstream lines(Gunzip(folder / "cases.jsonl.gz"));
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    const Json json = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+    const bool has_id = json.contains("id") && json.at("id").is_string();
+    run(has_id ? json.at("id").get<std::string>() : "line " + std::to_string(number), [&] {
+      if (!has_id) throw std::runtime_error("it is not a JSON object with an id");
+      Case(json).Check();
+    });
+  }
+}
+
+}  // namespace weft::oracle

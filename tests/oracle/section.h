@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace weft::oracle {
+
+// Runs one case, which throws to fail, unless its id is not wanted.
+using RunCase = std::function<void(const std::string& id, const std::function<void()>& body)>;
+
+// Each section reads its own folder.
+void CheckOperators(const std::filesystem::path& folder, const RunCase& run);
+
+}  // namespace weft::oracle
