@@ -342,7 +342,7 @@ TEST(AccumulateTest, WorksInPlaceOnAPrivateTotal) {
 TEST(SavedTensorTest, KeepsNoHistoryAndNoticesAWrite) {
   const NoGrad as_in_backward;
   const auto owner = MakeRef<Boundary>();
-  const Tensor x = Leaf(1);
+  const Tensor x = Mul(Leaf(1), Leaf(2));
   const SavedTensor saved(x);
   EXPECT_FALSE(saved.Get(*owner).requires_grad());
   x.storage()->BumpVersion();

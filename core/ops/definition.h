@@ -61,6 +61,17 @@ struct ValueTraits<OptionalTensor> {
 
 namespace ops {
 
+// For the WEFT_OP of an in-place operator whose `self` may be a number, as in an exported graph. It
+// then gives a number, which among numbers alone has the precision of the default dtype.
+template <class... Rest>
+auto AlsoOnNumbers(Tensor (*in_place)(const Tensor&, const Operand&, Rest...)) {
+  return [in_place](const Operand& self, const Operand& other, Rest... rest) -> Value {
+    if (self.tensor() != nullptr) return in_place(*self.tensor(), other, rest...);
+    const DType dtype = other.tensor() != nullptr ? self.dtype() : DefaultType(self.number());
+    return ToValue(ScalarOf(in_place(TensorOf(self, dtype), other, rest...)));
+  };
+}
+
 // For an enumeration that counts from 0 to `last`.
 template <class Enum>
 Enum EnumFrom(const Value& value, std::string_view what, Enum last) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <cstring>
 
 #include "core/base/parallel.h"
@@ -152,6 +153,14 @@ void CopyKernel(const Run& run) {
   std::memcpy(run.out, run.in[0], run.count * ElementSize(run.dtype));
 }
 
+// Whether `value` overflowed on its way into a tensor of `dtype`, where it became `stored`.
+bool Overflowed(double value, double stored, DType dtype) {
+  if (IsFloating(dtype)) return std::isfinite(value) && !std::isfinite(stored);
+  // A small negative number may wrap into uint8, as it does in PyTorch.
+  if (dtype == DType::kUInt8) return !(std::abs(value) < 256);
+  return dtype != DType::kBool && std::trunc(value) != stored;
+}
+
 // Whether the kernel can run straight over `operand`, beside an output of this shape.
 bool IsPlain(const Operand& operand, ShapeView shape, DType compute) {
   const Tensor* x = operand.tensor();
@@ -219,6 +228,23 @@ void CopyInto(const Tensor& out, const Operand& source) {
   // keeps a tiny number from becoming false.
   const DType compute = ComputeType(IsFloating(out.dtype()) ? out.dtype() : source.dtype());
   MapInto(CopyKernel, {0, 0, 0}, compute, out, {&source, 1});
+}
+
+Scalar ScalarOf(const Tensor& x) {
+  const double number = x.Item();
+  if (x.dtype() == DType::kBool) return number != 0;
+  return IsFloating(x.dtype()) ? Scalar(number) : *DenseAs(x, DType::kInt64).data<int64_t>();
+}
+
+Scalar Fitted(std::string_view op, Scalar number, DType dtype) {
+  if (number.dtype() == dtype) return number;
+  const Tensor element = Tensor::Empty({}, dtype);
+  CopyInto(element, number);
+  const double stored = element.Item();
+  if (Overflowed(number.ToDouble(), stored, dtype)) {
+    Reject(op, "%g does not fit in %s", number.ToDouble(), DTypeName(dtype));
+  }
+  return IsFloating(dtype) ? Scalar(stored) : Scalar(static_cast<int64_t>(stored));
 }
 
 Tensor DenseAs(const Tensor& x, DType dtype) {

@@ -45,6 +45,12 @@ Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs
 // stays as it is.
 void CopyInto(const Tensor& out, const Operand& source);
 
+// The one element of `x`, exactly.
+Scalar ScalarOf(const Tensor& x);
+
+// `number` as an element of `dtype` holds it. Rejects one that overflows.
+Scalar Fitted(std::string_view op, Scalar number, DType dtype);
+
 // `x` itself if it is dense and of `dtype`, and otherwise such a copy.
 Tensor DenseAs(const Tensor& x, DType dtype);
 

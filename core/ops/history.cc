@@ -1,5 +1,6 @@
 #include "core/ops/history.h"
 
+#include "core/ops/elementwise.h"
 #include "core/ops/ops.h"
 #include "core/ops/rules.h"
 
@@ -64,6 +65,15 @@ void History::Add(std::initializer_list<const Tensor*> inputs, std::unique_ptr<P
 Tensor History::Attach() {
   autograd::SetHistory(result_, std::move(node_));
   return std::move(result_);
+}
+
+Tensor Zero(const Tensor& dy) { return Zeros(dy.shape(), dy.dtype()); }
+
+Tensor TensorOf(const Operand& x, DType dtype) {
+  if (x.tensor() != nullptr) return To(*x.tensor(), dtype);
+  Tensor element = Tensor::Empty({}, dtype);
+  CopyInto(element, x);
+  return element;
 }
 
 Tensor Scaled(const Tensor& dy, double factor) { return factor == 1 ? dy : dy * factor; }

@@ -140,6 +140,12 @@ bool IsRecorded(const Tensors&... tensors) {
 // The formula of an operator that only copies, converts or repeats its input.
 inline Tensor Unchanged(const Tensor& dy) { return dy; }
 
+// That of an operator that is constant wherever it is continuous.
+Tensor Zero(const Tensor& dy);
+
+// A tensor or a number as a tensor of `dtype`, with its history.
+Tensor TensorOf(const Operand& x, DType dtype);
+
 // dy * factor, at no cost if that is 1.
 Tensor Scaled(const Tensor& dy, double factor);
 

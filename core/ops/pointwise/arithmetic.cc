@@ -1,10 +1,11 @@
-// Elementwise arithmetic and comparison.
+// Sums, products and quotients.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/ops/pointwise/arithmetic.cc"
 #include <hwy/foreach_target.h>
 
 #include "core/ops/definition.h"
+#include "core/ops/pointwise/dtypes.h"
 #include "core/ops/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,9 +31,22 @@ void NegKernel(const ops::Run& run) {
   MapNumbers<1>(run, [](auto, auto x) HWY_ATTR { return hn::Neg(x); });
 }
 
-void EqKernel(const ops::Run& run) {
-  MapNumbers<2>(run, [](auto d, auto a, auto b)
-                         HWY_ATTR { return hn::IfThenElseZero(a == b, hn::Set(d, 1)); });
+void AddcmulKernel(const ops::Run& run) {
+  MapNumbers<3, 1>(
+      run, [](auto, auto x, auto a, auto b, auto value) HWY_ATTR { return x + value * a * b; });
+}
+
+void AddcdivKernel(const ops::Run& run) {
+  MapFloats<3, 1>(
+      run, [](auto, auto x, auto a, auto b, auto value) HWY_ATTR { return x + value * a / b; });
+}
+
+// From the nearer end, so that weights of 0 and 1 are exact.
+void LerpKernel(const ops::Run& run) {
+  MapFloats<2, 1>(run, [](auto d, auto start, auto end, auto weight) HWY_ATTR {
+    return hn::IfThenElse(hn::Abs(weight) < hn::Set(d, 0.5), start + weight * (end - start),
+                          end - (end - start) * (hn::Set(d, 1) - weight));
+  });
 }
 
 }  // namespace weft::HWY_NAMESPACE
@@ -40,6 +54,16 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace weft {
+
+HWY_EXPORT(AddKernel);
+HWY_EXPORT(SubKernel);
+HWY_EXPORT(MulKernel);
+HWY_EXPORT(DivKernel);
+HWY_EXPORT(NegKernel);
+HWY_EXPORT(AddcmulKernel);
+HWY_EXPORT(AddcdivKernel);
+HWY_EXPORT(LerpKernel);
+
 namespace {
 
 void CheckAlpha(std::string_view op, Scalar alpha, DType common) {
@@ -50,57 +74,30 @@ void CheckAlpha(std::string_view op, Scalar alpha, DType common) {
   }
 }
 
-// Kernels hold narrow dtypes in wider ones, where 0.1 differs from the float16 nearest to it. So
-// a comparison first rounds its operands.
-Tensor Compare(std::string_view op, ops::Kernel& kernel, const Operand& a, const Operand& b) {
-  const DType common = ops::CommonType(op, {a, b});
-  if (common == ops::ComputeType(common))
-    return ops::Map(op, kernel, {a, b}, common, {.result = DType::kBool});
-  const auto rounded = [common](const Operand& operand) {
-    if (operand.tensor() != nullptr && operand.dtype() == common) return *operand.tensor();
-    Tensor copy = Tensor::Empty(operand.shape(), common);
-    ops::CopyInto(copy, operand);
-    return copy;
-  };
-  return ops::Map(op, kernel, {rounded(a), rounded(b)}, common, {.result = DType::kBool});
-}
-
-}  // namespace
-
-HWY_EXPORT(AddKernel);
-Tensor Add(const Operand& a, const Operand& b, Scalar alpha) {
-  constexpr std::string_view kOp = "aten::add";
-  const DType dtype = ops::CommonType(kOp, {a, b});
-  CheckAlpha(kOp, alpha, dtype);
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(AddKernel), {a, b}, dtype,
-                                    {.constants = {alpha, 0, 0}}))
+Tensor AddInto(std::string_view op, const Operand& a, const Operand& b, Scalar alpha,
+               const Tensor* into) {
+  const DType dtype = ops::CommonType(op, {a, b});
+  CheckAlpha(op, alpha, dtype);
+  return ops::History(op, ops::Map(op, HWY_DYNAMIC_DISPATCH(AddKernel), {a, b}, dtype,
+                                   {.constants = {alpha, 0, 0}, .into = into}))
       .Wrt(a, ops::Unchanged)
       .Wrt(b, [alpha](const Tensor& dy) { return ops::Scaled(dy, alpha.ToDouble()); })
       .Finish();
 }
-WEFT_OP(add_Tensor, "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",
-        Add);
-WEFT_OP(add_Scalar, "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", Add);
 
-HWY_EXPORT(SubKernel);
-Tensor Sub(const Operand& a, const Operand& b, Scalar alpha) {
-  constexpr std::string_view kOp = "aten::sub";
-  const DType dtype = ops::CommonType(kOp, {a, b});
-  if (a.dtype() == DType::kBool || b.dtype() == DType::kBool) ops::RejectDType(kOp, DType::kBool);
-  CheckAlpha(kOp, alpha, dtype);
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(SubKernel), {a, b}, dtype,
-                                    {.constants = {alpha, 0, 0}}))
+Tensor SubInto(std::string_view op, const Operand& a, const Operand& b, Scalar alpha,
+               const Tensor* into) {
+  const DType dtype = ops::CommonType(op, {a, b});
+  if (a.dtype() == DType::kBool || b.dtype() == DType::kBool) ops::RejectDType(op, DType::kBool);
+  CheckAlpha(op, alpha, dtype);
+  return ops::History(op, ops::Map(op, HWY_DYNAMIC_DISPATCH(SubKernel), {a, b}, dtype,
+                                   {.constants = {alpha, 0, 0}, .into = into}))
       .Wrt(a, ops::Unchanged)
-      .Wrt(b, [alpha](const Tensor& dy) { return dy * -alpha.ToDouble(); })
+      .Wrt(b, [alpha](const Tensor& dy) { return ops::Scaled(dy, -alpha.ToDouble()); })
       .Finish();
 }
-WEFT_OP(sub_Tensor, "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",
-        Sub);
-WEFT_OP(sub_Scalar, "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", Sub);
 
-HWY_EXPORT(MulKernel);
-static Tensor Multiply(std::string_view op, const Operand& a, const Operand& b,
-                       const Tensor* into) {
+Tensor MulInto(std::string_view op, const Operand& a, const Operand& b, const Tensor* into) {
   const DType dtype = ops::CommonType(op, {a, b});
   return ops::History(op,
                       ops::Map(op, HWY_DYNAMIC_DISPATCH(MulKernel), {a, b}, dtype, {.into = into}))
@@ -109,50 +106,139 @@ static Tensor Multiply(std::string_view op, const Operand& a, const Operand& b,
       .Finish();
 }
 
-Tensor MulInPlace(const Tensor& self, const Operand& other) {
-  constexpr std::string_view kOp = "aten::mul_";
-  return ops::InPlace(kOp, self, {other}, [&](const Tensor& x, const Tensor* into) {
-    return Multiply(kOp, x, other, into);
-  });
-}
-WEFT_OP(mul__Tensor, "aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", MulInPlace);
-WEFT_OP(mul__Scalar, "aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)", MulInPlace);
-
-Tensor Mul(const Operand& a, const Operand& b) { return Multiply("aten::mul", a, b, nullptr); }
-WEFT_OP(mul_Tensor, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor", Mul);
-WEFT_OP(mul_Scalar, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor", Mul);
-
-HWY_EXPORT(DivKernel);
-Tensor Div(const Operand& a, const Operand& b) {
-  constexpr std::string_view kOp = "aten::div";
-  const DType common = ops::CommonType(kOp, {a, b});
-  const DType dtype = IsFloating(common) ? common : DType::kFloat32;
+Tensor DivInto(std::string_view op, const Operand& a, const Operand& b, const Tensor* into) {
+  const DType dtype = ops::PromotedToFloat(op, {a, b});
   const auto wrt_b = [](const Tensor& dy, Operand a, Operand b) { return -dy * (a / b / b); };
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(DivKernel), {a, b}, dtype))
+  return ops::History(op,
+                      ops::Map(op, HWY_DYNAMIC_DISPATCH(DivKernel), {a, b}, dtype, {.into = into}))
       .Wrt(a, Div, b)
       .Wrt(b, wrt_b, a, b)
       .Finish();
 }
+
+}  // namespace
+
+Tensor Add(const Operand& a, const Operand& b, Scalar alpha) {
+  return AddInto("aten::add", a, b, alpha, nullptr);
+}
+WEFT_OP(add_Tensor, "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",
+        Add);
+WEFT_OP(add_Scalar, "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", Add);
+
+Tensor AddInPlace(const Tensor& self, const Operand& other, Scalar alpha) {
+  static constexpr std::string_view kOp = "aten::add_";
+  return ops::InPlace(kOp, self, {other}, [&](const Tensor& x, const Tensor* into) {
+    return AddInto(kOp, x, other, alpha, into);
+  });
+}
+WEFT_OP(add__Tensor,
+        "aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)",
+        ops::AlsoOnNumbers(AddInPlace));
+WEFT_OP(add__Scalar,
+        "aten::add_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)",
+        ops::AlsoOnNumbers(AddInPlace));
+
+Tensor Sub(const Operand& a, const Operand& b, Scalar alpha) {
+  return SubInto("aten::sub", a, b, alpha, nullptr);
+}
+WEFT_OP(sub_Tensor, "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",
+        Sub);
+WEFT_OP(sub_Scalar, "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", Sub);
+WEFT_OP(rsub_Scalar, "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor",
+        [](const Tensor& x, Scalar other, Scalar alpha) {
+          return SubInto("aten::rsub", other, x, alpha, nullptr);
+        });
+
+Tensor SubInPlace(const Tensor& self, const Operand& other, Scalar alpha) {
+  static constexpr std::string_view kOp = "aten::sub_";
+  return ops::InPlace(kOp, self, {other}, [&](const Tensor& x, const Tensor* into) {
+    return SubInto(kOp, x, other, alpha, into);
+  });
+}
+WEFT_OP(sub__Tensor,
+        "aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)",
+        ops::AlsoOnNumbers(SubInPlace));
+
+Tensor Mul(const Operand& a, const Operand& b) { return MulInto("aten::mul", a, b, nullptr); }
+WEFT_OP(mul_Tensor, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor", Mul);
+WEFT_OP(mul_Scalar, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor", Mul);
+
+Tensor MulInPlace(const Tensor& self, const Operand& other) {
+  static constexpr std::string_view kOp = "aten::mul_";
+  return ops::InPlace(kOp, self, {other}, [&](const Tensor& x, const Tensor* into) {
+    return MulInto(kOp, x, other, into);
+  });
+}
+WEFT_OP(mul__Tensor, "aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", ops::AlsoOnNumbers(MulInPlace));
+WEFT_OP(mul__Scalar, "aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)", ops::AlsoOnNumbers(MulInPlace));
+
+Tensor Div(const Operand& a, const Operand& b) { return DivInto("aten::div", a, b, nullptr); }
 WEFT_OP(div_Tensor, "aten::div.Tensor(Tensor self, Tensor other) -> Tensor", Div);
 WEFT_OP(div_Scalar, "aten::div.Scalar(Tensor self, Scalar other) -> Tensor", Div);
 
-HWY_EXPORT(NegKernel);
+Tensor DivInPlace(const Tensor& self, const Operand& other) {
+  static constexpr std::string_view kOp = "aten::div_";
+  return ops::InPlace(kOp, self, {other}, [&](const Tensor& x, const Tensor* into) {
+    return DivInto(kOp, x, other, into);
+  });
+}
+WEFT_OP(div__Tensor, "aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", ops::AlsoOnNumbers(DivInPlace));
+
 Tensor Neg(const Tensor& x) {
   constexpr std::string_view kOp = "aten::neg";
-  const DType dtype = ops::CommonType(kOp, {x});
-  if (dtype == DType::kBool) ops::RejectDType(kOp, dtype);
-  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(NegKernel), {x}, dtype))
+  return ops::History(kOp,
+                      ops::Map(kOp, HWY_DYNAMIC_DISPATCH(NegKernel), {x}, ops::NotBool(kOp, {x})))
       .Wrt(x, Neg)
       .Finish();
 }
 WEFT_OP(neg, "aten::neg(Tensor self) -> Tensor", Neg);
 
-HWY_EXPORT(EqKernel);
-Tensor Eq(const Operand& a, const Operand& b) {
-  return Compare("aten::eq", HWY_DYNAMIC_DISPATCH(EqKernel), a, b);
+Tensor AddcmulInPlace(const Tensor& self, const Tensor& a, const Tensor& b, Scalar value) {
+  static constexpr std::string_view kOp = "aten::addcmul_";
+  const DType dtype = ops::NotBool(kOp, {self, a, b});
+  return ops::InPlace(kOp, self, {a, b}, [&](const Tensor& x, const Tensor* into) {
+    if (into == nullptr) return Add(x, a * b, value.ToDouble());
+    return ops::Map(kOp, HWY_DYNAMIC_DISPATCH(AddcmulKernel), {x, a, b}, dtype,
+                    {.constants = {ops::Fitted(kOp, value, dtype), 0, 0}, .into = into});
+  });
 }
-WEFT_OP(eq_Tensor, "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor", Eq);
-WEFT_OP(eq_Scalar, "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor", Eq);
+WEFT_OP(addcmul_,
+        "aten::addcmul_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> "
+        "Tensor(a!)",
+        AddcmulInPlace);
+
+Tensor AddcdivInPlace(const Tensor& self, const Tensor& a, const Tensor& b, Scalar value) {
+  static constexpr std::string_view kOp = "aten::addcdiv_";
+  ops::FloatOnly(kOp, {a, b});
+  const DType dtype = ops::CommonType(kOp, {self, a, b});
+  return ops::InPlace(kOp, self, {a, b}, [&](const Tensor& x, const Tensor* into) {
+    if (into == nullptr) return Add(x, a / b, value.ToDouble());
+    return ops::Map(kOp, HWY_DYNAMIC_DISPATCH(AddcdivKernel), {x, a, b}, dtype,
+                    {.constants = {value, 0, 0}, .into = into});
+  });
+}
+WEFT_OP(addcdiv_,
+        "aten::addcdiv_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> "
+        "Tensor(a!)",
+        AddcdivInPlace);
+
+Tensor LerpInPlace(const Tensor& self, const Tensor& end, double weight) {
+  static constexpr std::string_view kOp = "aten::lerp_";
+  const DType dtype = ops::FloatOnly(kOp, {self, end});
+  ops::ExpectSameDType(kOp, self, end);
+  return ops::InPlace(kOp, self, {end}, [&](const Tensor& x, const Tensor* into) {
+    return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(LerpKernel), {x, end}, dtype,
+                                      {.constants = {weight, 0, 0}, .into = into}))
+        .Wrt(x, [weight](const Tensor& dy) { return dy * (1 - weight); })
+        .Wrt(end, [weight](const Tensor& dy) { return dy * weight; })
+        .Finish();
+  });
+}
+WEFT_OP(lerp__Scalar,
+        "aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)",
+        [](const Tensor& self, const Tensor& end, Scalar weight) {
+          return LerpInPlace(self, end, weight.ToDouble());
+        });
 
 }  // namespace weft
 #endif

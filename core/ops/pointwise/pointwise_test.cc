@@ -1,3 +1,7 @@
+#include <cmath>
+#include <limits>
+
+#include "core/base/parallel.h"
 #include "core/ops/testing.h"
 
 namespace weft {
@@ -14,8 +18,96 @@ TEST(PointwiseTest, HasTheProperties) {
       EXAMPLE(x[0] * x[1], {0, 3}, {3}),
       EXAMPLE(x[0] / (x[1] + 3), {2, 19}, {2, 1}),
       EXAMPLE(1 / (3 - x[0]) + -x[0] / 4, {5}),
+      EXAMPLE(Exp(x[0]) + Log(x[0] + 2) - Log1p(x[0] / 2), {37}),
+      EXAMPLE(Sqrt(x[0] + 2) + Rsqrt(x[0] + 2) * Reciprocal(x[0] - 3), {19}),
+      EXAMPLE(Sin(x[0] * 3) * Cos(x[0]) + Erf(x[0] * 2), {19}),
+      EXAMPLE(Abs(x[0]) + Sign(x[0]) + Floor(x[0] * 2) + Ceil(x[0]) + Round(x[0]), {19}),
+      EXAMPLE(Pow(x[0] + 1.5, x[1]), {2, 5}, {5}),
+      EXAMPLE(Pow(x[0], 2) - Pow(x[0], 3) + Pow(x[0], 4) + Pow(x[0], 0) + Pow(2, x[0]), {7}),
+      EXAMPLE(Remainder(x[0] * 3, x[1] + 2) + FloorDiv(x[0], 0.7) + TruncDiv(x[0], 0.7), {7}, {7}),
+      EXAMPLE(Where(Gt(x[0], 0), x[1], x[0]), {2, 19}, {19}),
+      EXAMPLE(MaskedFill(x[0], Eq(Labels({19}, 2), 0), 1), {2, 1}),
+      EXAMPLE(Maximum(x[0], x[1]) + Minimum(x[0], x[1]) * 0.5, {2, 19}, {2, 1}),
+      EXAMPLE(Clamp(x[0], -0.5, 0.25) + Clamp(x[0], 0) + Hardtanh(x[0] * 2), {19}),
+      EXAMPLE(LeakyRelu(x[0], 0.2) + Elu(x[0], 1.5, 0.7, 2), {19}),
+      EXAMPLE(Hardsigmoid(x[0] * 4) + Hardswish(x[0] * 4) / 4, {19}),
+      EXAMPLE(Sigmoid(x[0] * 3) + Tanh(x[0] * 2), {19}),
+      EXAMPLE(Silu(x[0] * 2) + Softplus(x[0], 2, 1), {19}),
+      EXAMPLE(Gelu(x[0] * 2), {19}),
+      EXAMPLE(Gelu(x[0] * 2, GeluForm::kTanh), {19}),
+      EXAMPLE(
+          DivInPlace(MulInPlace(SubInPlace(AddInPlace(Clone(x[0]), x[1], 2), 1), x[1]), x[1] + 3),
+          {2, 5}, {5}),
+      EXAMPLE(AddcdivInPlace(AddcmulInPlace(Clone(x[0]), x[0], x[1], 0.5), x[1], x[0] + 3, 2), {5},
+              {5}),
+      EXAMPLE(ReluInPlace(LerpInPlace(MaskedFillInPlace(Clone(x[0]), Gt(x[1], 0), 1), x[1], 0.75)),
+              {7}, {7}),
       EXAMPLE(Relu(x[0]), {2, 37}),
   });
+}
+
+TEST(PointwiseTest, VectorFunctionsFollowTheCLibraryEverywhere) {
+  using Limits = std::numeric_limits<float>;
+  std::vector<float> points = {0,
+                               88.5F,
+                               89,
+                               104,
+                               200,
+                               Limits::denorm_min(),
+                               Limits::max(),
+                               Limits::infinity(),
+                               Limits::quiet_NaN()};
+  for (int step = -4000; step < 3800; ++step)
+    points.push_back(std::pow(10.0F, static_cast<float>(step) / 100));
+  for (size_t i = 0, count = points.size(); i < count; ++i) points.push_back(-points[i]);
+  const Tensor x = Tensor::FromData<float>(points, {std::ssize(points)});
+  using Real = double (*)(double);
+  const std::vector<std::tuple<const char*, Tensor (*)(const Tensor&), Real>> functions = {
+      {"exp", Exp, Real{std::exp}},
+      {"log", Log, Real{std::log}},
+      {"log1p", Log1p, Real{std::log1p}},
+      {"sin", Sin, Real{std::sin}},
+      {"cos", Cos, Real{std::cos}},
+      {"tanh", Tanh, Real{std::tanh}},
+      {"erf", Erf, Real{std::erf}},
+      {"sqrt", Sqrt, Real{std::sqrt}},
+      {"floor", Floor, Real{std::floor}},
+      {"ceil", Ceil, Real{std::ceil}},
+      {"round", Round, Real{std::nearbyint}},
+      {"sigmoid", Sigmoid, [](double v) { return 1 / (1 + std::exp(-v)); }},
+      {"elu", [](const Tensor& v) { return Elu(v); },
+       [](double v) { return v > 0 ? v : std::expm1(v); }}};
+  ForEachInstructionSet([&] {
+    for (const auto& [name, ours, theirs] : functions) {
+      const std::vector<float> got = ours(x).ToVector<float>();
+      const bool periodic = ours == Sin || ours == Cos;
+      for (size_t i = 0; i < points.size(); ++i) {
+        const auto want = static_cast<float>(theirs(points[i]));
+        const float allowed =
+            std::isfinite(want) ? 2e-6F * std::abs(want) + (periodic ? 1e-6F : 2e-38F) : 0;
+        ASSERT_THAT(got[i], ::testing::NanSensitiveFloatNear(want, allowed))
+            << name << ' ' << points[i];
+      }
+    }
+  });
+}
+
+TEST(PointwiseTest, IntegerDivisionNeverTraps) {
+  const Tensor lowest = Full({1}, std::numeric_limits<int64_t>::min(), DType::kInt64);
+  EXPECT_EQ(FloorDiv(lowest, -1).ToVector<int64_t>(), lowest.ToVector<int64_t>());
+  EXPECT_EQ(Remainder(lowest, -1).Item(), 0);
+  WEFT_EXPECT_ERROR(TruncDiv(lowest, Labels({50}, 3)), kInvalidArgument, "aten::div", "by zero");
+}
+
+TEST(PointwiseTest, WorkThatIsSharedAmongThreadsIsComplete) {
+  ThreadBudget four(4);
+  const ThreadBudget::Scope scope(four);
+  const Tensor matrix = Labels({701, 3, 211}, 1000);
+  const Tensor column = Labels({701, 1, 1}, 50);
+  std::vector<int64_t> expected = matrix.ToVector<int64_t>();
+  for (size_t i = 0; i < expected.size(); ++i)
+    expected[i] = 2 * expected[i] - column.data<int64_t>()[i / 633];
+  EXPECT_EQ((Reversed(matrix + matrix, 1) - column).ToVector<int64_t>(), expected);
 }
 
 TEST(PointwiseTest, RowsLongerThanTheBuffersAreComputedWhole) {

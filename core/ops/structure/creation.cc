@@ -1,6 +1,5 @@
 // Operators that make a tensor from nothing.
 
-#include <cmath>
 #include <cstring>
 
 #include "core/ops/definition.h"
@@ -11,14 +10,6 @@ namespace {
 Tensor Allocate(std::string_view op, ShapeView shape, DType dtype) {
   ops::ExpectValidShape(op, shape, dtype);
   return Tensor::Empty(shape, dtype);
-}
-
-// Whether `value` overflowed on its way into a tensor of `dtype`, where it became `stored`.
-bool Overflowed(double value, double stored, DType dtype) {
-  if (IsFloating(dtype)) return std::isfinite(value) && !std::isfinite(stored);
-  // A small negative number may wrap into uint8, as it does in PyTorch.
-  if (dtype == DType::kUInt8) return !(std::abs(value) < 256);
-  return dtype != DType::kBool && std::trunc(value) != stored;
 }
 
 // The last arguments of every factory's schema. Only their defaults exist in this build.
@@ -72,13 +63,8 @@ WEFT_OP(ones,
 
 Tensor Full(ShapeView shape, Scalar value, DType dtype) {
   constexpr std::string_view kOp = "aten::full";
-  const Tensor element = Tensor::Empty({}, dtype);
-  ops::CopyInto(element, value);
-  if (Overflowed(value.ToDouble(), element.Item(), dtype)) {
-    ops::Reject(kOp, "%g does not fit in %s", value.ToDouble(), DTypeName(dtype));
-  }
   Tensor full = Allocate(kOp, shape, dtype);
-  ops::CopyInto(full, element);
+  ops::CopyInto(full, ops::Fitted(kOp, value, dtype));
   return full;
 }
 WEFT_OP(full,

@@ -104,8 +104,8 @@ Tensor Slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
   const int64_t skipped = empty ? 0 : first * strides[dim];
   if (!empty && shape[dim] > 1) strides[dim] *= step;
   const auto wrt_x = [=, whole = ops::ShapeOf(x)](const Tensor& dy) {
-    Tensor dx = Zeros(whole, dy.dtype());
-    ops::CopyInto(Slice(dx, dim, first, limit, step), dy);
+    const Tensor dx = Zeros(whole, dy.dtype());
+    AddInPlace(Slice(dx, dim, first, limit, step), dy);
     return dx;
   };
   return ops::History(kOp, Restrided(x, shape, strides, skipped)).ViewOf(x).Wrt(x, wrt_x).Finish();

@@ -1,36 +1,14 @@
-// Activation functions, elementwise and along a dimension.
+// Operators that normalise exponentials along a dimension.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/ops/pointwise/activation.cc"
-// clang-format off
+#define HWY_TARGET_INCLUDE "core/ops/nn/softmax.cc"
 #include <hwy/foreach_target.h>
-#include <hwy/contrib/math/math-inl.h>
-// clang-format on
-
-#include <cmath>
-#include <limits>
 
 #include "core/ops/definition.h"
-#include "core/ops/simd-inl.h"
+#include "core/ops/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
-
-// Highway 1.0.3's Exp gives 0 for NaN, and for some large positive inputs too.
-template <class D>
-HWY_INLINE hn::Vec<D> ExpOfNonPositive(D d, hn::Vec<D> x) {
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, x));
-}
-
-void ReluKernel(const ops::Run& run) {
-  MapNumbers<1>(run,
-                [](auto d, auto x) HWY_ATTR { return hn::IfThenZeroElse(x < hn::Zero(d), x); });
-}
-
-void ReluGradientKernel(const ops::Run& run) {
-  MapFloats<2>(run, [](auto d, auto dy, auto y)
-                        HWY_ATTR { return hn::IfThenZeroElse(y <= hn::Zero(d), dy); });
-}
 
 template <class D, class Element>
 HWY_INLINE void LogSoftmaxRow(D d, const Element* x, Element* y, int64_t count) {
@@ -40,7 +18,7 @@ HWY_INLINE void LogSoftmaxRow(D d, const Element* x, Element* y, int64_t count) 
   peak = hn::MaxOfLanes(d, peak);
   auto sum = hn::Zero(d);
   ForEachWindow(d, count, [&](auto at) HWY_ATTR {
-    sum = sum + at.Pad(ExpOfNonPositive(d, at.Pad(at.Load(x), peak) - peak), hn::Zero(d));
+    sum = sum + at.Pad(math::Exp(d, at.Pad(at.Load(x), peak) - peak), hn::Zero(d));
   });
   const auto log_sum = hn::Set(d, std::log(hn::GetLane(hn::SumOfLanes(d, sum))));
   ForEachWindow(d, count, [&](auto at) HWY_ATTR { at.Store(at.Load(x) - peak - log_sum, y); });
@@ -58,7 +36,7 @@ void LogSoftmaxKernel(const Tensor& x, const Tensor& y, int64_t columns) {
 
 void LogSoftmaxGradientKernel(const ops::Run& run) {
   MapFloats<3>(run, [](auto d, auto dy, auto y, auto dy_sum)
-                        HWY_ATTR { return dy - ExpOfNonPositive(d, y) * dy_sum; });
+                        HWY_ATTR { return dy - math::Exp(d, y) * dy_sum; });
 }
 
 }  // namespace weft::HWY_NAMESPACE
@@ -66,20 +44,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace weft {
-
-HWY_EXPORT(ReluKernel);
-HWY_EXPORT(ReluGradientKernel);
-Tensor Relu(const Tensor& x) {
-  static constexpr std::string_view kOp = "aten::relu";
-  const DType dtype = ops::CommonType(kOp, {x});
-  if (dtype == DType::kBool) ops::RejectDType(kOp, dtype);
-  const Tensor y = ops::Map(kOp, HWY_DYNAMIC_DISPATCH(ReluKernel), {x}, dtype);
-  const auto wrt_x = [](const Tensor& dy, const Tensor& y) {
-    return ops::Map(kOp, HWY_DYNAMIC_DISPATCH(ReluGradientKernel), {dy, y}, y.dtype());
-  };
-  return ops::History(kOp, y).Wrt(x, wrt_x, y).Finish();
-}
-WEFT_OP(relu, "aten::relu(Tensor self) -> Tensor", Relu);
 
 HWY_EXPORT(LogSoftmaxKernel);
 HWY_EXPORT(LogSoftmaxGradientKernel);
@@ -99,8 +63,9 @@ Tensor LogSoftmax(const Tensor& x, int64_t dim, std::optional<DType> dtype) {
   const int64_t columns = ops::Axis(x.shape(), dim, dim).extent;
   HWY_DYNAMIC_DISPATCH(LogSoftmaxKernel)(ops::DenseAs(x, compute), y, columns);
   const auto wrt_x = [](const Tensor& dy, const Tensor& y) {
-    return ops::Map(kOp, HWY_DYNAMIC_DISPATCH(LogSoftmaxGradientKernel),
-                    {dy, y, Sum(dy, {-1}, /*keepdim=*/true)}, y.dtype());
+    const Tensor total = Sum(dy, {-1}, /*keepdim=*/true);
+    if (autograd::IsRecording()) return dy - Exp(y) * total;
+    return ops::Map(kOp, HWY_DYNAMIC_DISPATCH(LogSoftmaxGradientKernel), {dy, y, total}, y.dtype());
   };
   return ops::History(kOp, y).Wrt(x, wrt_x, y).Finish();
 }

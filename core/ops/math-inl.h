@@ -1,0 +1,150 @@
+// Elementary functions of Highway vectors that are right for every input. Highway's own hold only
+// within a range, and lose NaN. Include it after <hwy/foreach_target.h>.
+#if defined(WEFT_CORE_OPS_MATH_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef WEFT_CORE_OPS_MATH_INL_H_
+#undef WEFT_CORE_OPS_MATH_INL_H_
+#else
+#define WEFT_CORE_OPS_MATH_INL_H_
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "core/ops/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::HWY_NAMESPACE::math {
+
+// float64 always goes through the C library, for its last digits.
+template <class D>
+inline constexpr bool kIsDouble = sizeof(hn::TFromD<D>) == sizeof(double);
+
+template <class D, class F>
+HWY_INLINE hn::Vec<D> PerLane(D d, hn::Vec<D> x, F function) {
+  HWY_ALIGN hn::TFromD<D> lanes[hn::MaxLanes(D())];
+  hn::Store(x, d, lanes);
+  for (size_t i = 0; i < hn::Lanes(d); ++i) lanes[i] = function(lanes[i]);
+  return hn::Load(d, lanes);
+}
+
+// `fast` in the lanes between `low` and `high`, and `exact` in the others.
+template <class D, class Fast, class Exact>
+HWY_INLINE hn::Vec<D> Within(D d, hn::Vec<D> x, float low, float high, Fast fast, Exact exact) {
+  if constexpr (kIsDouble<D>) {
+    return PerLane(d, x, exact);
+  } else {
+    const auto usual = hn::And(x >= hn::Set(d, low), x <= hn::Set(d, high));
+    if (HWY_LIKELY(hn::AllTrue(d, usual))) return fast(x);
+    return hn::IfThenElse(usual, fast(hn::IfThenElse(usual, x, hn::Set(d, 1))),
+                          PerLane(d, x, exact));
+  }
+}
+
+// Both give NaN if either input is NaN.
+template <class V>
+HWY_INLINE V Max(V a, V b) {
+  return hn::IfThenElse(hn::Or(a > b, hn::Not(a == a)), a, b);  // NOLINT(misc-redundant-expression)
+}
+template <class V>
+HWY_INLINE V Min(V a, V b) {
+  return hn::IfThenElse(hn::Or(a < b, hn::Not(a == a)), a, b);  // NOLINT(misc-redundant-expression)
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Exp(D d, hn::Vec<D> x) {
+  if constexpr (kIsDouble<D>) {
+    return PerLane(d, x, [](double lane) { return std::exp(lane); });
+  } else {
+    // Beyond these the result is zero or infinite. Lanes below are computed as if 0, since a result
+    // that underflows costs a hundred cycles.
+    const auto vanishes = x < hn::Set(d, -104);
+    const auto bounded = hn::Min(hn::IfThenZeroElse(vanishes, x), hn::Set(d, 89));
+    return hn::IfThenElse(hn::IsNaN(x), x, hn::IfThenZeroElse(vanishes, hn::Exp(d, bounded)));
+  }
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Expm1(D d, hn::Vec<D> x) {
+  return Within(
+      d, x, -1e30F, 80, [d](auto v) HWY_ATTR { return hn::Expm1(d, hn::Max(v, hn::Set(d, -80))); },
+      [](auto lane) { return std::expm1(lane); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Log(D d, hn::Vec<D> x) {
+  using Limits = std::numeric_limits<float>;
+  return Within(
+      d, x, Limits::min(), Limits::max(), [d](auto v) HWY_ATTR { return hn::Log(d, v); },
+      [](auto lane) { return std::log(lane); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Log1p(D d, hn::Vec<D> x) {
+  return Within(
+      d, x, -0.999F, 1e30F, [d](auto v) HWY_ATTR { return hn::Log1p(d, v); },
+      [](auto lane) { return std::log1p(lane); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Sin(D d, hn::Vec<D> x) {
+  return Within(
+      d, x, -3e4F, 3e4F, [d](auto v) HWY_ATTR { return hn::Sin(d, v); },
+      [](auto lane) { return std::sin(lane); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Cos(D d, hn::Vec<D> x) {
+  return Within(
+      d, x, -3e4F, 3e4F, [d](auto v) HWY_ATTR { return hn::Cos(d, v); },
+      [](auto lane) { return std::cos(lane); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Tanh(D d, hn::Vec<D> x) {
+  return Within(
+      d, x, -1e30F, 1e30F, [d](auto v) HWY_ATTR { return hn::Tanh(d, v); },
+      [](auto lane) { return std::tanh(lane); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> Sigmoid(D d, hn::Vec<D> x) {
+  return hn::Set(d, 1) / (hn::Set(d, 1) + math::Exp(d, hn::Neg(x)));
+}
+
+// The polynomial of `x` with these coefficients, from the constant term up.
+template <class D, class... Rest>
+HWY_INLINE hn::Vec<D> Polynomial(D d, hn::Vec<D> x, float constant, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return hn::Set(d, constant);
+  } else {
+    return hn::MulAdd(Polynomial(d, x, rest...), x, hn::Set(d, constant));
+  }
+}
+
+// Near 0 its Taylor series, and elsewhere formula 7.1.26 of Abramowitz and Stegun: within 4e-7.
+template <class D>
+HWY_INLINE hn::Vec<D> Erf(D d, hn::Vec<D> x) {
+  if constexpr (kIsDouble<D>) {
+    return PerLane(d, x, [](double lane) { return std::erf(lane); });
+  } else {
+    const auto one = hn::Set(d, 1);
+    const auto size = hn::Min(hn::Abs(x), hn::Set(d, 5));
+    const auto square = size * size;
+    const auto near = size * hn::Set(d, 2 * std::numbers::inv_sqrtpi_v<float>) *
+                      Polynomial(d, square, 1.0F, -1.0F / 3, 1.0F / 10, -1.0F / 42, 1.0F / 216);
+    const auto t = one / hn::MulAdd(size, hn::Set(d, 0.3275911F), one);
+    const auto tail = t * Polynomial(d, t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F,
+                                     1.061405429F);
+    const auto far = hn::NegMulAdd(tail, hn::Exp(d, hn::Neg(square)), one);
+    const auto magnitude = hn::IfThenElse(size < hn::Set(d, 0.4F), near, far);
+    return hn::IfThenElse(hn::IsNaN(x), x, hn::CopySignToAbs(magnitude, x));
+  }
+}
+
+}  // namespace weft::HWY_NAMESPACE::math
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,162 @@
+// Operators that pick one of their inputs for each element.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/ops/pointwise/choice.cc"
+#include <hwy/foreach_target.h>
+
+#include "core/ops/definition.h"
+#include "core/ops/math-inl.h"
+#include "core/ops/pointwise/dtypes.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::HWY_NAMESPACE {
+
+void WhereKernel(const ops::Run& run) {
+  MapNumbers<3>(run, [](auto d, auto condition, auto a, auto b)
+                         HWY_ATTR { return hn::IfThenElse(condition == hn::Zero(d), b, a); });
+}
+
+void MaximumKernel(const ops::Run& run) {
+  MapNumbers<2>(run, [](auto, auto a, auto b) HWY_ATTR { return math::Max(a, b); });
+}
+
+void MinimumKernel(const ops::Run& run) {
+  MapNumbers<2>(run, [](auto, auto a, auto b) HWY_ATTR { return math::Min(a, b); });
+}
+
+void ClampKernel(const ops::Run& run) {
+  MapNumbers<1, 2>(run, [](auto, auto x, auto min, auto max)
+                            HWY_ATTR { return math::Min(math::Max(x, min), max); });
+}
+
+}  // namespace weft::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace weft {
+
+HWY_EXPORT(WhereKernel);
+HWY_EXPORT(MaximumKernel);
+HWY_EXPORT(MinimumKernel);
+HWY_EXPORT(ClampKernel);
+
+namespace {
+
+Tensor Choose(std::string_view op, const Tensor& condition, const Operand& a, const Operand& b,
+              DType dtype, const Tensor* into) {
+  return ops::History(op, ops::Map(op, HWY_DYNAMIC_DISPATCH(WhereKernel), {condition, a, b}, dtype,
+                                   {.into = into}))
+      .Wrt(
+          a, [](const Tensor& dy, const Tensor& condition) { return Where(condition, dy, 0); },
+          condition)
+      .Wrt(
+          b, [](const Tensor& dy, const Tensor& condition) { return Where(condition, 0, dy); },
+          condition)
+      .Finish();
+}
+
+Tensor Fill(std::string_view op, const Tensor& x, const Tensor& mask, Scalar value,
+            const Tensor* into) {
+  ops::ExpectDefined(op, x, mask);
+  if (mask.dtype() != DType::kBool)
+    ops::Reject(op, "the mask must be bool, not %s", Describe(mask));
+  return Choose(op, mask, ops::Fitted(op, value, x.dtype()), x, x.dtype(), into);
+}
+
+// Equal inputs share the gradient.
+Tensor Extreme(std::string_view op, ops::Kernel& kernel,
+               Tensor (*loses)(const Operand&, const Operand&), const Operand& a,
+               const Operand& b) {
+  const auto share = [loses](const Tensor& dy, Operand own, Operand other) {
+    return Where(loses(own, other), 0, Where(Eq(own, other), dy / 2, dy));
+  };
+  return ops::History(op, ops::Map(op, kernel, {a, b}, ops::CommonType(op, {a, b})))
+      .Wrt(a, share, a, b)
+      .Wrt(b, share, b, a)
+      .Finish();
+}
+
+}  // namespace
+
+Tensor Where(const Tensor& condition, const Operand& if_true, const Operand& if_false) {
+  constexpr std::string_view kOp = "aten::where";
+  ops::ExpectDefined(kOp, condition);
+  if (condition.dtype() != DType::kBool && condition.dtype() != DType::kUInt8) {
+    ops::Reject(kOp, "the condition must be bool, not %s", Describe(condition));
+  }
+  return Choose(kOp, condition, if_true, if_false, ops::CommonType(kOp, {if_true, if_false}),
+                nullptr);
+}
+WEFT_OP(where_self, "aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor",
+        Where);
+
+Tensor MaskedFill(const Tensor& x, const Tensor& mask, Scalar value) {
+  return Fill("aten::masked_fill", x, mask, value, nullptr);
+}
+WEFT_OP(masked_fill_Scalar,
+        "aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", MaskedFill);
+
+Tensor MaskedFillInPlace(const Tensor& self, const Tensor& mask, Scalar value) {
+  static constexpr std::string_view kOp = "aten::masked_fill_";
+  return ops::InPlace(kOp, self, {}, [&](const Tensor& x, const Tensor* into) {
+    return Fill(kOp, x, mask, value, into);
+  });
+}
+WEFT_OP(masked_fill__Scalar,
+        "aten::masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)",
+        MaskedFillInPlace);
+
+Tensor Maximum(const Operand& a, const Operand& b) {
+  return Extreme("aten::maximum", HWY_DYNAMIC_DISPATCH(MaximumKernel), Lt, a, b);
+}
+WEFT_OP(maximum, "aten::maximum(Tensor self, Tensor other) -> Tensor", Maximum);
+
+Tensor Minimum(const Operand& a, const Operand& b) {
+  return Extreme("aten::minimum", HWY_DYNAMIC_DISPATCH(MinimumKernel), Gt, a, b);
+}
+WEFT_OP(minimum, "aten::minimum(Tensor self, Tensor other) -> Tensor", Minimum);
+
+Tensor Clamp(const Tensor& x, std::optional<Scalar> min, std::optional<Scalar> max) {
+  constexpr std::string_view kOp = "aten::clamp";
+  if (!min && !max) ops::Reject(kOp, "it needs a min or a max");
+  const DType dtype = ops::NotBool(kOp, {x, min.value_or(false), max.value_or(false)});
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  using Limits = std::numeric_limits<int64_t>;
+  const Scalar low = min                 ? ops::Fitted(kOp, *min, dtype)
+                     : IsFloating(dtype) ? Scalar(-kInfinity)
+                                         : Limits::min();
+  const Scalar high = max                 ? ops::Fitted(kOp, *max, dtype)
+                      : IsFloating(dtype) ? Scalar(kInfinity)
+                                          : Limits::max();
+  const auto wrt_x = [=](const Tensor& dy, const Tensor& x) {
+    return Where(LogicalAnd(Ge(x, low), Le(x, high)), dy, 0);
+  };
+  return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(ClampKernel), {x}, dtype,
+                                    {.constants = {low, high, 0}}))
+      .Wrt(x, wrt_x, x)
+      .Finish();
+}
+WEFT_OP(clamp, "aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", Clamp);
+WEFT_OP(clamp_min, "aten::clamp_min(Tensor self, Scalar min) -> Tensor",
+        [](const Tensor& x, Scalar min) { return Clamp(x, min); });
+
+// Unlike Clamp it keeps the dtype, and has no gradient at its bounds.
+Tensor Hardtanh(const Tensor& x, Scalar min, Scalar max) {
+  constexpr std::string_view kOp = "aten::hardtanh";
+  const DType dtype = ops::NotBool(kOp, {x});
+  if (dtype == DType::kUInt8 && (min.ToDouble() <= -1 || max.ToDouble() <= -1)) {
+    ops::Reject(kOp, "uint8 cannot be bounded by %g and %g", min.ToDouble(), max.ToDouble());
+  }
+  const auto wrt_x = [=](const Tensor& dy, const Tensor& x) {
+    return Where(LogicalOr(Le(x, min), Ge(x, max)), 0, dy);
+  };
+  return ops::History(kOp,
+                      Clamp(Detach(x), ops::Fitted(kOp, min, dtype), ops::Fitted(kOp, max, dtype)))
+      .Wrt(x, wrt_x, x)
+      .Finish();
+}
+WEFT_OP(hardtanh, "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor",
+        Hardtanh);
+
+}  // namespace weft
+#endif
