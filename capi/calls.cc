@@ -46,9 +46,9 @@ Value Await(const Future<Value>& future, Duration patience) {
 
 extern "C" {
 
-weft_error weft_invoke(weft_context context, const char* function, size_t function_size,
-                       const weft_value* handles, size_t count, weft_value keywords,
-                       int64_t patience_ns, weft_value* out) {
+WEFT_API weft_error weft_invoke(weft_context context, const char* function, size_t function_size,
+                                const weft_value* handles, size_t count, weft_value keywords,
+                                int64_t patience_ns, weft_value* out) {
   return ProduceValue(out, [&] {
     Prepared call(context, handles, count, keywords);
     Invocation invocation(call.context->setting, Patience(patience_ns));
@@ -60,9 +60,9 @@ weft_error weft_invoke(weft_context context, const char* function, size_t functi
   });
 }
 
-weft_error weft_call(weft_context context, weft_value target, const char* function,
-                     size_t function_size, const weft_value* handles, size_t count,
-                     weft_value keywords, int64_t patience_ns, weft_value* out) {
+WEFT_API weft_error weft_call(weft_context context, weft_value target, const char* function,
+                              size_t function_size, const weft_value* handles, size_t count,
+                              weft_value keywords, int64_t patience_ns, weft_value* out) {
   return ProduceValue(out, [&] {
     Prepared call(context, handles, count, keywords);
     return Await(call.caller().Send(ValueOf(target), TextOf(function, function_size, "function"),
@@ -71,9 +71,9 @@ weft_error weft_call(weft_context context, weft_value target, const char* functi
   });
 }
 
-weft_error weft_remote(weft_context context, weft_value target, const char* function,
-                       size_t function_size, const weft_value* handles, size_t count,
-                       weft_value keywords, weft_value* out) {
+WEFT_API weft_error weft_remote(weft_context context, weft_value target, const char* function,
+                                size_t function_size, const weft_value* handles, size_t count,
+                                weft_value keywords, weft_value* out) {
   return ProduceValue(out, [&] {
     Prepared call(context, handles, count, keywords);
     return ToValue(call.caller().Remote(
@@ -81,12 +81,12 @@ weft_error weft_remote(weft_context context, weft_value target, const char* func
   });
 }
 
-weft_error weft_future_wait(weft_value future, int64_t patience_ns, weft_value* out) {
+WEFT_API weft_error weft_future_wait(weft_value future, int64_t patience_ns, weft_value* out) {
   return ProduceValue(out,
                       [&] { return Await(ValueOf(future).ToFuture(), Patience(patience_ns)); });
 }
 
-weft_error weft_future_cancel(weft_value future) {
+WEFT_API weft_error weft_future_cancel(weft_value future) {
   return Guard([&] {
     ValueOf(future).ToFuture().state()->Fail(absl::CancelledError("the wait was cancelled"));
   });

@@ -48,7 +48,7 @@ Ref<ContextResource> FindContext(weft_context handle) {
 
 extern "C" {
 
-weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
+WEFT_API weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
   return Produce(out, [&] {
     Setting setting = FindContext(parent)->setting;
     Pass pass = setting.caller().BeginPass();
@@ -57,13 +57,14 @@ weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
   });
 }
 
-weft_error weft_context_with_timeout(weft_context parent, int64_t timeout_ns, weft_context* out) {
+WEFT_API weft_error weft_context_with_timeout(weft_context parent, int64_t timeout_ns,
+                                              weft_context* out) {
   return Derive(parent, out, [&](Setting& setting) {
     setting.worker = setting.caller().WithTimeout(Duration(timeout_ns));
   });
 }
 
-weft_error weft_context_without_grad(weft_context parent, weft_context* out) {
+WEFT_API weft_error weft_context_without_grad(weft_context parent, weft_context* out) {
   return Derive(parent, out, [](Setting& setting) { setting.no_grad = true; });
 }
 

@@ -70,16 +70,16 @@ void CopyText(std::string_view text, absl::Span<char> buffer) {
 
 extern "C" {
 
-const char* weft_version(int32_t* abi_version) {
+WEFT_API const char* weft_version(int32_t* abi_version) {
   if (abi_version != nullptr) *abi_version = WEFT_ABI_VERSION;
   return WEFT_LIBRARY_VERSION;
 }
 
-weft_error weft_free(weft_handle handle) {
+WEFT_API weft_error weft_free(weft_handle handle) {
   return handle == kOutOfMemory ? 0 : Guard([&] { FreeHandle(handle); });
 }
 
-weft_error weft_free_all(const weft_handle* handles, size_t count) {
+WEFT_API weft_error weft_free_all(const weft_handle* handles, size_t count) {
   weft_error first = 0;
   const weft_error null = Guard([&] {
     for (const weft_handle handle : SpanOf(handles, count, "handles")) {
@@ -94,9 +94,9 @@ weft_error weft_free_all(const weft_handle* handles, size_t count) {
   return null != 0 ? null : first;
 }
 
-uint64_t weft_handle_count(void) { return HandleCount(); }
+WEFT_API uint64_t weft_handle_count(void) { return HandleCount(); }
 
-int32_t weft_error_code(weft_error error) {
+WEFT_API int32_t weft_error_code(weft_error error) {
   try {
     return static_cast<int32_t>(Inspect(error).code());
   } catch (...) {
@@ -104,16 +104,16 @@ int32_t weft_error_code(weft_error error) {
   }
 }
 
-size_t weft_error_text(weft_error error, int32_t part, char* buffer, size_t capacity) {
+WEFT_API size_t weft_error_text(weft_error error, int32_t part, char* buffer, size_t capacity) {
   std::string text;
   weft_free(Guard([&] { text = PartOf(Inspect(error), part); }));
   if (buffer != nullptr) CopyText(text, {buffer, capacity});
   return text.size();
 }
 
-weft_error weft_error_new(int32_t code, const char* message, size_t message_size,
-                          const char* worker, size_t worker_size, const char* function,
-                          size_t function_size) {
+WEFT_API weft_error weft_error_new(int32_t code, const char* message, size_t message_size,
+                                   const char* worker, size_t worker_size, const char* function,
+                                   size_t function_size) {
   return Guard([&] {
     if (code <= WEFT_OK || code > WEFT_UNAUTHENTICATED) {
       Throw(InvalidArgument("%d is not the code of an error", code));

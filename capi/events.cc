@@ -19,14 +19,14 @@ class TaggedObject final : public HostObject {
 
 extern "C" {
 
-weft_error weft_queue_new(weft_worker worker, weft_queue* out) {
+WEFT_API weft_error weft_queue_new(weft_worker worker, weft_queue* out) {
   return Produce(out, [&] {
     return NewHandle(MakeRef<Queue>(worker != 0 ? Find<WorkerResource>(worker) : nullptr));
   });
 }
 
-weft_error weft_queue_next(weft_queue queue, int32_t* event, uint64_t* tag, weft_request* request,
-                           weft_handle* payload) {
+WEFT_API weft_error weft_queue_next(weft_queue queue, int32_t* event, uint64_t* tag,
+                                    weft_request* request, weft_handle* payload) {
   return Produce(event, [&] {
     uint64_t& tag_out = Required(tag, "tag");
     weft_request& request_out = Required(request, "request");
@@ -41,11 +41,11 @@ weft_error weft_queue_next(weft_queue queue, int32_t* event, uint64_t* tag, weft
   });
 }
 
-weft_error weft_queue_close(weft_queue queue) {
+WEFT_API weft_error weft_queue_close(weft_queue queue) {
   return Guard([&] { Find<Queue>(queue)->Close(); });
 }
 
-weft_error weft_future_notify(weft_value future, weft_queue queue, uint64_t tag) {
+WEFT_API weft_error weft_future_notify(weft_value future, weft_queue queue, uint64_t tag) {
   return Guard([&] {
     ValueOf(future).ToFuture().OnReady(
         [queue = Find<Queue>(queue), tag](const Future<Value>& done) {
@@ -57,7 +57,7 @@ weft_error weft_future_notify(weft_value future, weft_queue queue, uint64_t tag)
   });
 }
 
-weft_error weft_request_reply(weft_request request, weft_handle outcome) {
+WEFT_API weft_error weft_request_reply(weft_request request, weft_handle outcome) {
   return Guard([&] {
     const Ref<RequestResource> served = Find<RequestResource>(request);
     const bool failed = outcome >> WEFT_KIND_SHIFT == WEFT_KIND_ERROR;
@@ -76,8 +76,8 @@ weft_error weft_request_reply(weft_request request, weft_handle outcome) {
   });
 }
 
-weft_error weft_object_new(const char* class_name, size_t class_name_size, weft_queue queue,
-                           uint64_t tag, weft_value* out) {
+WEFT_API weft_error weft_object_new(const char* class_name, size_t class_name_size,
+                                    weft_queue queue, uint64_t tag, weft_value* out) {
   return Produce(out, [&] {
     const std::string_view name = TextOf(class_name, class_name_size, "class_name");
     if (name.empty()) Throw(InvalidArgument("an object needs a class name"));
@@ -89,7 +89,7 @@ weft_error weft_object_new(const char* class_name, size_t class_name_size, weft_
   });
 }
 
-weft_error weft_object_get(weft_value object, weft_queue queue, uint64_t* tag) {
+WEFT_API weft_error weft_object_get(weft_value object, weft_queue queue, uint64_t* tag) {
   return Produce(tag, [&] {
     const Ref<TaggedObject> found = Find<TaggedObject>(object);
     if (found->notice.queue() != Find<Queue>(queue)) {

@@ -41,8 +41,8 @@ void CheckSize(ShapeView shape, DType dtype, size_t given) {
 
 extern "C" {
 
-weft_error weft_tensor_new(int32_t dtype, const int64_t* shape, size_t rank, const void* data,
-                           size_t data_size, weft_value* out) {
+WEFT_API weft_error weft_tensor_new(int32_t dtype, const int64_t* shape, size_t rank,
+                                    const void* data, size_t data_size, weft_value* out) {
   return ProduceValue(out, [&] {
     const ShapeView sizes = SpanOf(shape, rank, "shape");
     CheckSize(sizes, DTypeOf(dtype), data_size);
@@ -51,8 +51,9 @@ weft_error weft_tensor_new(int32_t dtype, const int64_t* shape, size_t rank, con
   });
 }
 
-weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_t rank, void* memory,
-                             size_t memory_size, weft_queue queue, uint64_t tag, weft_value* out) {
+WEFT_API weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_t rank,
+                                      void* memory, size_t memory_size, weft_queue queue,
+                                      uint64_t tag, weft_value* out) {
   return Produce(out, [&] {
     const ShapeView sizes = SpanOf(shape, rank, "shape");
     CheckSize(sizes, DTypeOf(dtype), memory_size);
@@ -66,8 +67,8 @@ weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_t rank, v
   });
 }
 
-weft_error weft_tensor_describe(weft_value tensor, int64_t* sizes, size_t capacity, int32_t* dtype,
-                                size_t* rank) {
+WEFT_API weft_error weft_tensor_describe(weft_value tensor, int64_t* sizes, size_t capacity,
+                                         int32_t* dtype, size_t* rank) {
   return Produce(rank, [&] {
     const Tensor described = ValueOf(tensor).ToTensor();
     const absl::Span<int64_t> room = SpanOf(sizes, capacity, "sizes");
@@ -77,7 +78,8 @@ weft_error weft_tensor_describe(weft_value tensor, int64_t* sizes, size_t capaci
   });
 }
 
-weft_error weft_tensor_read(weft_value tensor, void* destination, size_t destination_size) {
+WEFT_API weft_error weft_tensor_read(weft_value tensor, void* destination,
+                                     size_t destination_size) {
   return Guard([&] {
     const Tensor source = ValueOf(tensor).ToTensor();
     CheckSize(source.shape(), source.dtype(), destination_size);
@@ -86,8 +88,8 @@ weft_error weft_tensor_read(weft_value tensor, void* destination, size_t destina
   });
 }
 
-weft_error weft_tensor_map(weft_value tensor, int32_t for_writing, void** address, size_t* size,
-                           weft_handle* mapping) {
+WEFT_API weft_error weft_tensor_map(weft_value tensor, int32_t for_writing, void** address,
+                                    size_t* size, weft_handle* mapping) {
   return Produce(mapping, [&] {
     void*& address_out = Required(address, "address");
     size_t& size_out = Required(size, "size");
@@ -105,17 +107,17 @@ weft_error weft_tensor_map(weft_value tensor, int32_t for_writing, void** addres
   });
 }
 
-weft_error weft_tensor_to_dlpack(weft_value tensor, DLManagedTensor** managed) {
+WEFT_API weft_error weft_tensor_to_dlpack(weft_value tensor, DLManagedTensor** managed) {
   return Produce(managed, [&] { return ToDlpack(ValueOf(tensor).ToTensor()); });
 }
 
-weft_error weft_tensor_from_dlpack(DLManagedTensor* managed, weft_value* out) {
+WEFT_API weft_error weft_tensor_from_dlpack(DLManagedTensor* managed, weft_value* out) {
   return ProduceValue(out, [&] { return FromDlpack(managed); });
 }
 
-uint64_t weft_memory_used(void) { return TensorMemoryUsed(); }
+WEFT_API uint64_t weft_memory_used(void) { return TensorMemoryUsed(); }
 
-uint64_t weft_memory_set_limit(uint64_t bytes) { return LimitTensorMemory(bytes); }
+WEFT_API uint64_t weft_memory_set_limit(uint64_t bytes) { return LimitTensorMemory(bytes); }
 
 }  // extern "C"
 }  // namespace weft::capi

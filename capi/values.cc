@@ -41,30 +41,30 @@ void NewItemHandles(const Value& container, absl::Span<weft_value> out) {
 
 extern "C" {
 
-weft_error weft_bool_new(int32_t flag, weft_value* out) {
+WEFT_API weft_error weft_bool_new(int32_t flag, weft_value* out) {
   return ProduceValue(out, [&] { return flag != 0; });
 }
 
-weft_error weft_int_new(int64_t number, weft_value* out) {
+WEFT_API weft_error weft_int_new(int64_t number, weft_value* out) {
   return ProduceValue(out, [&] { return number; });
 }
 
-weft_error weft_float_new(double number, weft_value* out) {
+WEFT_API weft_error weft_float_new(double number, weft_value* out) {
   return ProduceValue(out, [&] { return number; });
 }
 
-weft_error weft_string_new(const char* text, size_t text_size, weft_value* out) {
+WEFT_API weft_error weft_string_new(const char* text, size_t text_size, weft_value* out) {
   return ProduceValue(out, [&] { return TextOf(text, text_size, "text"); });
 }
 
-weft_error weft_bytes_new(const void* data, size_t data_size, weft_value* out) {
+WEFT_API weft_error weft_bytes_new(const void* data, size_t data_size, weft_value* out) {
   return ProduceValue(out, [&] {
     return Value::Bytes(std::string(TextOf(static_cast<const char*>(data), data_size, "data")));
   });
 }
 
-weft_error weft_container_new(int32_t kind, const weft_value* handles, size_t count,
-                              weft_value* out) {
+WEFT_API weft_error weft_container_new(int32_t kind, const weft_value* handles, size_t count,
+                                       weft_value* out) {
   return ProduceValue(out, [&] {
     Value::Items items;
     items.reserve(count);
@@ -79,26 +79,26 @@ weft_error weft_container_new(int32_t kind, const weft_value* handles, size_t co
   });
 }
 
-weft_error weft_int_list_new(const int64_t* numbers, size_t count, weft_value* out) {
+WEFT_API weft_error weft_int_list_new(const int64_t* numbers, size_t count, weft_value* out) {
   return ProduceValue(out, [&] {
     const absl::Span<const int64_t> items = SpanOf(numbers, count, "numbers");
     return Value::List({items.begin(), items.end()});
   });
 }
 
-weft_error weft_bool_get(weft_value value, int32_t* flag) {
+WEFT_API weft_error weft_bool_get(weft_value value, int32_t* flag) {
   return Produce(flag, [&] { return ValueOf(value).ToBool(); });
 }
 
-weft_error weft_int_get(weft_value value, int64_t* number) {
+WEFT_API weft_error weft_int_get(weft_value value, int64_t* number) {
   return Produce(number, [&] { return ValueOf(value).ToInt(); });
 }
 
-weft_error weft_float_get(weft_value value, double* number) {
+WEFT_API weft_error weft_float_get(weft_value value, double* number) {
   return Produce(number, [&] { return ValueOf(value).ToFloat(); });
 }
 
-weft_error weft_string_get(weft_value value, char* buffer, size_t capacity, size_t* size) {
+WEFT_API weft_error weft_string_get(weft_value value, char* buffer, size_t capacity, size_t* size) {
   return Produce(size, [&] {
     const Value text = ValueOf(value);
     CopyText(text.ToString(), SpanOf(buffer, capacity, "buffer"));
@@ -106,7 +106,8 @@ weft_error weft_string_get(weft_value value, char* buffer, size_t capacity, size
   });
 }
 
-weft_error weft_container_get(weft_value value, weft_value* items, size_t capacity, size_t* size) {
+WEFT_API weft_error weft_container_get(weft_value value, weft_value* items, size_t capacity,
+                                       size_t* size) {
   return Produce(size, [&] {
     const Value container = ValueOf(value);
     const size_t count = container.kind() == Value::Kind::kDict ? 2 * container.entries().size()
@@ -116,7 +117,7 @@ weft_error weft_container_get(weft_value value, weft_value* items, size_t capaci
   });
 }
 
-weft_error weft_value_duplicate(weft_value value, weft_value* out) {
+WEFT_API weft_error weft_value_duplicate(weft_value value, weft_value* out) {
   return ProduceValue(out, [&] { return ValueOf(value); });
 }
 

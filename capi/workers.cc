@@ -23,18 +23,18 @@ Function::Body PostRequests(Ref<Queue> queue, uint64_t tag) {
 
 extern "C" {
 
-weft_error weft_worker_new(weft_value options, weft_worker* out) {
+WEFT_API weft_error weft_worker_new(weft_value options, weft_worker* out) {
   return Produce(
       out, [&] { return NewHandle(MakeRef<WorkerResource>(OptionsFromTable(ValueOf(options)))); });
 }
 
-weft_error weft_worker_options(weft_worker worker, weft_value* out) {
+WEFT_API weft_error weft_worker_options(weft_worker worker, weft_value* out) {
   return ProduceValue(
       out, [&] { return TableOfOptions(Find<WorkerResource>(worker)->worker.options()); });
 }
 
-weft_error weft_worker_register(weft_worker worker, const char* schema, size_t schema_size,
-                                weft_queue queue, uint64_t tag) {
+WEFT_API weft_error weft_worker_register(weft_worker worker, const char* schema, size_t schema_size,
+                                         weft_queue queue, uint64_t tag) {
   return Guard([&] {
     std::string declaration(TextOf(schema, schema_size, "schema"));
     if (declaration.find('(') == std::string::npos) declaration += "(...) -> Any";
@@ -43,11 +43,11 @@ weft_error weft_worker_register(weft_worker worker, const char* schema, size_t s
   });
 }
 
-weft_error weft_worker_start(weft_worker worker) {
+WEFT_API weft_error weft_worker_start(weft_worker worker) {
   return Guard([&] { Find<WorkerResource>(worker)->Start(); });
 }
 
-weft_error weft_worker_shutdown(weft_worker worker, int64_t timeout_ns) {
+WEFT_API weft_error weft_worker_shutdown(weft_worker worker, int64_t timeout_ns) {
   return Guard([&] {
     const Ref<WorkerResource> resource = Find<WorkerResource>(worker);
     resource->context();
@@ -55,7 +55,7 @@ weft_error weft_worker_shutdown(weft_worker worker, int64_t timeout_ns) {
   });
 }
 
-weft_error weft_worker_stop(weft_worker worker) {
+WEFT_API weft_error weft_worker_stop(weft_worker worker) {
   return Guard([&] { Find<WorkerResource>(worker)->worker.Stop(); });
 }
 
