@@ -1,5 +1,6 @@
 #include "capi/context.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "capi/boundary.h"
 
 namespace weft::capi {
@@ -17,12 +18,18 @@ weft_error Derive(weft_context parent, weft_context* out, Change change) {
 }  // namespace
 
 const Caller& Setting::caller() const {
-  if (!worker)
+  if (!worker) {
     Throw(absl::FailedPreconditionError("this needs a worker, but the context has none"));
+  }
   return *worker;
 }
 
 void WorkerResource::Start() {
+  ++*starts;
+  const absl::Cleanup ended = [this] {
+    --*starts;
+    starts->notify_all();
+  };
   worker.Start();
   context_ = MakeRef<ContextResource>(Setting{.worker = worker});
   started_ = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <optional>
 
 #include "capi/handles.h"
@@ -43,15 +44,22 @@ class RequestResource final : public ContextResource {
   static constexpr weft_kind kKind = WEFT_KIND_REQUEST;
   std::string_view class_name() const override { return "a request"; }
 
-  explicit RequestResource(const Context& context)
-      : ContextResource({.worker = context, .calling_rank = context.caller_rank()}) {}
+  RequestResource(const Context& context, std::shared_ptr<const Origin> handler)
+      : ContextResource({.worker = context, .calling_rank = context.caller_rank()}),
+        handler_(std::move(handler)) {}
 
   void OnFreed() override {
-    if (!answered) answer.Fail(absl::AbortedError("the handler ended without an answer"));
+    if (!answered) Fail(absl::AbortedError("the handler ended without an answer"));
   }
+
+  // An error that does not say where it arose, arose in this handler.
+  void Fail(const absl::Status& error) const { answer.Fail(WithOrigin(error, *handler_)); }
 
   const Promise<Value> answer;
   std::atomic<bool> answered{false};
+
+ private:
+  const std::shared_ptr<const Origin> handler_;
 };
 
 class WorkerResource final : public Resource {
@@ -69,6 +77,9 @@ class WorkerResource final : public Resource {
   Ref<ContextResource> context() const;
 
   Worker worker;
+  // How many calls of Start() are under way. A request that comes meanwhile waits for them, since
+  // its handler may use the worker as a context.
+  const std::shared_ptr<std::atomic<int>> starts = std::make_shared<std::atomic<int>>(0);
 
  private:
   std::atomic<bool> started_{false};

@@ -67,9 +67,12 @@ WEFT_API weft_error weft_request_reply(weft_request request, weft_handle outcome
       Throw(absl::FailedPreconditionError("the request has been answered already"));
     }
     if (failed) {
-      served->answer.Fail(failure);
+      served->Fail(failure);
     } else if (result.kind() == Value::Kind::kFuture) {
-      served->answer.Follow(result.ToFuture());
+      result.ToFuture().OnReady([served](const Future<Value>& done) {
+        if (!done.status().ok()) return served->Fail(done.status());
+        served->answer.Set(done.value());
+      });
     } else {
       served->answer.Set(std::move(result));
     }

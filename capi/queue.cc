@@ -5,7 +5,7 @@ namespace {
 
 void Refuse(const Event& event) {
   if (!event.request) return;
-  event.request->answer.Fail(absl::FailedPreconditionError("the handler's queue has been closed"));
+  event.request->Fail(absl::FailedPreconditionError("the handler's queue has been closed"));
 }
 
 }  // namespace
@@ -32,8 +32,8 @@ Event Queue::Next() {
     Event event = std::move(events_.front());
     events_.pop_front();
     has_news_ = closed_ || !events_.empty();
-    // Only a request keeps this thread away for long.
-    if (event.request && !events_.empty()) changed_.notify_one();
+    // The lent thread pushes without waking anybody, and may never come back for the rest.
+    if (!events_.empty()) changed_.notify_one();
     lock.unlock();
     if (!event.request || event.request->setting.caller().running()) return event;
   }
@@ -69,6 +69,14 @@ void Queue::Close() {
   changed_.notify_all();
   lock.unlock();
   for (const Event& request : requests) Refuse(request);
+}
+
+void Queue::OnFreed() {
+  Close();
+  // Nobody can take these now, and their values may hold this queue.
+  std::unique_lock lock(mutex_);
+  const std::deque<Event> dropped = std::exchange(events_, {});
+  lock.unlock();
 }
 
 }  // namespace weft::capi

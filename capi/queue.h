@@ -31,7 +31,7 @@ class Queue final : public Resource {
   // `worker` may be null.
   explicit Queue(Ref<WorkerResource> worker) : worker_(std::move(worker)) {}
 
-  void OnFreed() override { Close(); }
+  void OnFreed() override;
 
   // Never blocks.
   void Push(Event event);

@@ -6,9 +6,14 @@
 namespace weft::capi {
 namespace {
 
-Function::Body PostRequests(Ref<Queue> queue, uint64_t tag) {
-  return [queue = std::move(queue), tag](CallContext& context, absl::Span<Value> arguments) {
-    auto request = MakeRef<RequestResource>(Context(context));
+Function::Body PostRequests(const WorkerResource& server, const Schema& schema, Ref<Queue> queue,
+                            uint64_t tag) {
+  auto handler =
+      std::make_shared<const Origin>(Origin{server.worker.options().name, schema.full_name()});
+  return [starts = server.starts, handler = std::move(handler), queue = std::move(queue), tag](
+             CallContext& context, absl::Span<Value> arguments) {
+    while (const int under_way = *starts) starts->wait(under_way);
+    auto request = MakeRef<RequestResource>(Context(context), handler);
     const Future<Value> answer = request->answer.future();
     queue->Push({.kind = WEFT_EVENT_REQUEST,
                  .tag = tag,
@@ -38,8 +43,9 @@ WEFT_API weft_error weft_worker_register(weft_worker worker, const char* schema,
   return Guard([&] {
     std::string declaration(TextOf(schema, schema_size, "schema"));
     if (declaration.find('(') == std::string::npos) declaration += "(...) -> Any";
-    Find<WorkerResource>(worker)->worker.Register(
-        {ValueOrThrow(Schema::Parse(declaration)), PostRequests(Find<Queue>(queue), tag)});
+    const Ref<WorkerResource> server = Find<WorkerResource>(worker);
+    const Schema parsed = ValueOrThrow(Schema::Parse(declaration));
+    server->worker.Register({parsed, PostRequests(*server, parsed, Find<Queue>(queue), tag)});
   });
 }
 
