@@ -1,0 +1,65 @@
+"""What a workspace that depends on //:tensorweft must declare."""
+
+load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load(":system.bzl", "system_library")
+
+# buildifier: disable=unnamed-macro
+def tensorweft_dependencies():
+    """Finds the installed libraries. A repository that already has one of these names is kept."""
+    maybe(
+        system_library,
+        name = "abseil",
+        apt = "libabsl-dev",
+        pkg_config = [
+            "absl_flags",
+            "absl_flags_parse",
+            "absl_flags_usage",
+            "absl_flat_hash_map",
+            "absl_flat_hash_set",
+            "absl_statusor",
+            "absl_str_format",
+            "absl_strings",
+            "absl_time",
+        ],
+    )
+    maybe(
+        system_library,
+        name = "libuv",
+        apt = "libuv1-dev",
+        pkg_config = ["libuv"],
+    )
+    maybe(
+        system_library,
+        name = "tensorpipe",
+        apt = "libtensorpipe-dev libnop-dev",
+        header = "tensorpipe/tensorpipe.h",
+        linkopts = ["-ltensorpipe"],
+    )
+    maybe(
+        system_library,
+        name = "onednn",
+        apt = "libdnnl-dev",
+        header = "dnnl.h",
+        linkopts = [
+            "-ldnnl",
+            "-lgomp",
+        ],
+    )
+    maybe(
+        system_library,
+        name = "highway",
+        apt = "libhwy-dev",
+        pkg_config = ["libhwy"],
+    )
+    maybe(
+        system_library,
+        name = "dlpack",
+        apt = "libdlpack-dev",
+        header = "dlpack/dlpack.h",
+    )
+    maybe(
+        system_library,
+        name = "json",
+        apt = "nlohmann-json3-dev",
+        header = "nlohmann/json.hpp",
+    )
