@@ -1,0 +1,3 @@
+module github.com/tensorweft/tensorweft/bindings/go
+
+go 1.19

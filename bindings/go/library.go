@@ -1,0 +1,46 @@
+package weft
+
+import (
+	"fmt"
+
+	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
+)
+
+func init() {
+	// Like a missing library, this stops the program as it loads rather than at some later call.
+	if err := checkABI(Version()); err != nil {
+		panic(err)
+	}
+}
+
+func checkABI(library string, abi int) error {
+	if abi < raw.WEFT_ABI_VERSION {
+		return fmt.Errorf("weft: this package needs ABI version %d, but libweft.so %s has only %d",
+			raw.WEFT_ABI_VERSION, library, abi)
+	}
+	return nil
+}
+
+// Version returns the version of the native library, such as "0.1.0", and that of its ABI. A program
+// refuses to start with a library whose ABI is older than this package's.
+func Version() (library string, abi int) {
+	var number int32
+	library = raw.WeftVersion(&number)
+	return library, int(number)
+}
+
+// MemoryUsed returns the bytes that the process's tensors take, none of which are on Go's heap.
+func MemoryUsed() uint64 { return raw.WeftMemoryUsed() }
+
+// SetMemoryLimit makes an allocation that would take [MemoryUsed] above limit fail with
+// [ErrResourceExhausted]. Zero lifts the limit. It returns the limit that it replaces.
+func SetMemoryLimit(limit uint64) uint64 { return raw.WeftMemorySetLimit(limit) }
+
+// LiveHandles returns how many native objects the process holds, for finding leaks. It is zero once
+// everything has been closed.
+func LiveHandles() int {
+	if _, err := notices.queue(); err != nil {
+		return int(raw.WeftHandleCount())
+	}
+	return int(raw.WeftHandleCount()) - 1
+}

@@ -1,0 +1,86 @@
+package weft
+
+import "time"
+
+// Options configure a [Worker]. A field that is left at zero takes its default.
+type Options struct {
+	// Name is 1 to 127 ASCII letters, digits, '-', '_' and ':'. The default is "worker" and the rank.
+	Name string
+	// Rank and WorldSize default to the variables RANK and WORLD_SIZE, and without those to a group
+	// of one that needs no store. A Rank of zero counts as given if WorldSize is.
+	Rank, WorldSize int
+	// StoreHost and StorePort are where the members meet. They default to MASTER_ADDR or 127.0.0.1,
+	// and MASTER_PORT.
+	StoreHost string
+	StorePort int
+	// HostsStore says whether this worker serves the store. By default rank 0 does, except under
+	// torchrun.
+	HostsStore *bool
+	// Group keeps apart the groups that share a store.
+	Group string
+	// Transports are those allowed of "shm" and "tcp". Each link uses the best that both ends allow.
+	Transports []string
+	// Threads is how many native functions, such as operators, may be served at once. The default is
+	// 16. It does not limit Go handlers.
+	Threads int
+	// CallTimeout limits a call whose context has no deadline, and JoinTimeout limits Start. They
+	// default to one minute and to five. A negative one means no limit.
+	CallTimeout, JoinTimeout time.Duration
+}
+
+func (o Options) table() (table Dict) {
+	set := func(given bool, key string, value any) {
+		if given {
+			table = append(table, Entry{key, value})
+		}
+	}
+	set(o.Name != "", "name", o.Name)
+	set(o.Rank != 0 || o.WorldSize != 0, "rank", o.Rank)
+	set(o.WorldSize != 0, "world_size", o.WorldSize)
+	set(o.StoreHost != "", "store_host", o.StoreHost)
+	set(o.StorePort != 0, "store_port", o.StorePort)
+	set(o.HostsStore != nil, "hosts_store", o.HostsStore)
+	set(o.Group != "", "group", o.Group)
+	set(len(o.Transports) > 0, "transports", o.Transports)
+	set(o.Threads != 0, "threads", o.Threads)
+	set(o.CallTimeout != 0, "call_timeout", toSeconds(o.CallTimeout))
+	set(o.JoinTimeout != 0, "join_timeout", toSeconds(o.JoinTimeout))
+	return table
+}
+
+func optionsFrom(table map[string]any) Options {
+	text := func(key string) string { value, _ := table[key].(string); return value }
+	number := func(key string) int { value, _ := table[key].(int64); return int(value) }
+	hostsStore, _ := table["hosts_store"].(bool)
+	o := Options{
+		Name:        text("name"),
+		Rank:        number("rank"),
+		WorldSize:   number("world_size"),
+		StoreHost:   text("store_host"),
+		StorePort:   number("store_port"),
+		HostsStore:  &hostsStore,
+		Group:       text("group"),
+		Threads:     number("threads"),
+		CallTimeout: fromSeconds(table["call_timeout"].(float64)),
+		JoinTimeout: fromSeconds(table["join_timeout"].(float64)),
+	}
+	for _, transport := range table["transports"].([]any) {
+		o.Transports = append(o.Transports, transport.(string))
+	}
+	return o
+}
+
+// For the library, zero is no limit.
+func toSeconds(timeout time.Duration) float64 {
+	if timeout < 0 {
+		return 0
+	}
+	return timeout.Seconds()
+}
+
+func fromSeconds(seconds float64) time.Duration {
+	if timeout := seconds * float64(time.Second); timeout > 0 && timeout < 1<<62 {
+		return time.Duration(timeout)
+	}
+	return -1
+}

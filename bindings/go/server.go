@@ -1,0 +1,186 @@
+package weft
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
+)
+
+// Register lets workers call function. Register before Start whatever a peer may call as soon as it
+// has joined.
+//
+// The schema declares it, as in "scale(Tensor x, float by=2) -> Tensor", and arguments are matched
+// to that first. A bare name takes any positional arguments. The name "Class.method" makes it a
+// method of an [Object].
+//
+// The function's parameters are, in this order:
+//
+//   - optionally a [context.Context], which ends when the worker is closed;
+//   - optionally a [*Scope] for operators and nested calls, which is in the caller's pass;
+//   - the arguments, which may be variadic.
+//
+// It returns any number of values, of which several become a tuple, and optionally an error. The
+// call fails with that error, or else with the scope's first. A panic fails it with [ErrUnknown].
+//
+// The scope owns the arguments, and is closed once the call has been answered: use [Keep] for what
+// must stay. Each call runs on a goroutine to itself, and may block.
+func (w *Worker) Register(schema string, function any) error {
+	if err := w.asScope().Err(); err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(w)
+	h, err := newHandler(function)
+	if err != nil {
+		return err
+	}
+	return w.server.register(schema, h)
+}
+
+// Requester returns the worker whose call the scope of a handler serves.
+func (s *Scope) Requester() (Member, error) { return ask[Member](s, "weft::caller") }
+
+// More goroutines than this that wait for a request would only hold threads.
+const maxIdle = 4
+
+// A server runs a worker's handlers. Its goroutines wait in the library, where one of them reads
+// the network, and each serves the request that it gets. One is always left waiting, so handlers
+// that wait for each other cannot run out of them.
+type server struct {
+	worker *Worker
+	queue  handle
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	registering sync.Mutex
+	handlers    atomic.Pointer[[]*handler] // By tag.
+
+	idle, alive atomic.Int32
+	ended       chan struct{}
+}
+
+func (v *server) init(w *Worker) error {
+	var queue handle
+	if err := check(raw.WeftQueueNew(w.scope.context, &queue)); err != nil {
+		return err
+	}
+	w.natives.add(queue)
+	v.worker, v.queue, v.ended = w, queue, make(chan struct{})
+	v.ctx, v.cancel = context.WithCancel(context.Background())
+	v.handlers.Store(new([]*handler))
+	return nil
+}
+
+func (v *server) register(schema string, h *handler) error {
+	v.registering.Lock()
+	defer v.registering.Unlock()
+	before := v.handlers.Load()
+	after := append(*before, h)
+	v.handlers.Store(&after)
+	err := check(raw.WeftWorkerRegister(v.worker.scope.context, schema, v.queue, uint64(len(*before))))
+	if err != nil {
+		v.handlers.Store(before)
+	}
+	return err
+}
+
+// start adds a goroutine.
+func (v *server) start() {
+	v.idle.Add(1)
+	v.alive.Add(1)
+	go v.run()
+}
+
+func (v *server) run() {
+	defer func() {
+		if v.alive.Add(-1) == 0 {
+			close(v.ended)
+		}
+	}()
+	for next := new(event); !v.worker.closed.Load(); {
+		if next.await(v.queue) != nil || int(next.kind) != raw.WEFT_EVENT_REQUEST {
+			continue
+		}
+		if v.idle.Add(-1) == 0 {
+			v.start()
+		}
+		v.serve(next)
+		if !v.rejoin() {
+			return
+		}
+	}
+}
+
+// rejoin counts this goroutine as idle again, unless enough are.
+func (v *server) rejoin() bool {
+	for idle := v.idle.Load(); idle < maxIdle; idle = v.idle.Load() {
+		if v.idle.CompareAndSwap(idle, idle+1) {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitHandlers waits, after a shutdown, for those that have answered to free what they held.
+func (v *server) awaitHandlers(ctx context.Context) {
+	select {
+	case <-v.ended:
+	case <-ctx.Done():
+	}
+}
+
+var errExited = errorf(ErrAborted, "the handler's goroutine exited without an answer")
+
+func (v *server) serve(request *event) {
+	s := &Scope{worker: v.worker, context: request.request}
+	owned := &arena{handles: append(make([]handle, 0, 8), request.request, request.payload)}
+	s.arena.Store(owned)
+	defer owned.close()
+
+	failure := errExited
+	defer func() {
+		if problem := recover(); problem != nil {
+			failure = errorf(ErrUnknown, "panic: %v\n\n%s", problem, debug.Stack())
+		}
+		if failure != nil {
+			native := failure.toNative()
+			discard(raw.WeftRequestReply(s.context, native))
+			free(native)
+		}
+	}()
+	if err := v.answer(s, request); err != nil {
+		// A nil *Error in an error panics here, and so fails the call too.
+		copied := *asError(err)
+		failure = &copied
+	} else {
+		failure = nil
+	}
+}
+
+func (v *server) answer(s *Scope, request *event) error {
+	if err := s.Err(); err != nil {
+		return err
+	}
+	args, err := readItems(request.payload)
+	if err != nil {
+		return err
+	}
+	result, err := (*v.handlers.Load())[request.tag].call(&v.ctx, s, args)
+	if err == nil {
+		err = s.Err()
+	}
+	if err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(result)
+	e := newEncoder()
+	defer e.release()
+	h, err := e.encode(result, 0)
+	if err != nil {
+		return err
+	}
+	return check(raw.WeftRequestReply(s.context, h))
+}

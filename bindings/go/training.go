@@ -1,0 +1,125 @@
+package weft
+
+import "context"
+
+// RequireGrad makes t a parameter, whose gradient a backward computes.
+func (t *Tensor) RequireGrad() error {
+	same, err := ask[*Tensor](nowhere, "weft::require_grad", t)
+	same.Close()
+	return err
+}
+
+// RequiresGrad reports whether t is a parameter, or was computed from one.
+func (t *Tensor) RequiresGrad() bool {
+	requires, _ := ask[bool](nowhere, "weft::requires_grad", t)
+	return requires
+}
+
+// ClearGradient drops the gradient that backwards outside a pass have left in t.
+func (t *Tensor) ClearGradient() error {
+	_, err := ask[any](nowhere, "weft::clear_gradient", t)
+	return err
+}
+
+// Backward adds the gradient of the scalar roots to every parameter that they reach. In a pass it
+// crosses workers, waits for them all, and keeps the gradients in the pass. Otherwise it keeps them
+// in the parameters. The part that runs on this goroutine cannot be canceled.
+func (s *Scope) Backward(ctx context.Context, roots ...*Tensor) error {
+	_, err := Invoke[any](ctx, s, "weft::backward", roots, false)
+	return err
+}
+
+// BackwardRetainingGraph is like Backward, but keeps the history for another.
+func (s *Scope) BackwardRetainingGraph(ctx context.Context, roots ...*Tensor) error {
+	_, err := Invoke[any](ctx, s, "weft::backward", roots, true)
+	return err
+}
+
+// Gradient returns what Backward has kept for a parameter of this worker, or nil if none has reached
+// it.
+func (s *Scope) Gradient(parameter *Tensor) (*Tensor, error) {
+	return ask[*Tensor](s, "weft::gradient", parameter)
+}
+
+// PassID identifies the scope's pass on every worker. It reports false outside a pass.
+func (s *Scope) PassID() (int64, bool) {
+	if id, _ := ask[*int64](s, "weft::pass_id"); id != nil {
+		return *id, true
+	}
+	return 0, false
+}
+
+// An Algorithm says how an optimizer updates its parameters. The options have the names, meanings
+// and defaults of torch.optim, except that betas is beta1 and beta2, and a flag is 0 or 1.
+type Algorithm struct {
+	// Name is "sgd", "adagrad", "adam" or "adamw".
+	Name    string
+	Options map[string]float64
+}
+
+// SGD returns stochastic gradient descent with the learning rate lr.
+func SGD(lr float64) Algorithm { return Algorithm{Name: "sgd"}.With("lr", lr) }
+
+// Adagrad returns that algorithm with the learning rate lr.
+func Adagrad(lr float64) Algorithm { return Algorithm{Name: "adagrad"}.With("lr", lr) }
+
+// Adam returns that algorithm with the learning rate lr.
+func Adam(lr float64) Algorithm { return Algorithm{Name: "adam"}.With("lr", lr) }
+
+// AdamW returns that algorithm with the learning rate lr.
+func AdamW(lr float64) Algorithm { return Algorithm{Name: "adamw"}.With("lr", lr) }
+
+// With returns a copy of a with one option set, as in SGD(0.1).With("momentum", 0.9).
+func (a Algorithm) With(option string, value float64) Algorithm {
+	options := make(map[string]float64, len(a.Options)+1)
+	for name, old := range a.Options {
+		options[name] = old
+	}
+	options[option] = value
+	return Algorithm{a.Name, options}
+}
+
+// An Optimizer updates parameters of this process, from backwards outside a pass.
+type Optimizer Opaque
+
+// NewOptimizer returns an optimizer, which is yours to close.
+func NewOptimizer(algorithm Algorithm, parameters ...*Tensor) (*Optimizer, error) {
+	o, err := ask[*Opaque](nowhere, "weft::optimizer", algorithm.Name, algorithm.Options, parameters)
+	return (*Optimizer)(o), err
+}
+
+// Step applies the parameters' gradients, and clears them.
+func (o *Optimizer) Step() error {
+	_, err := ask[any](nowhere, "weft::step", (*Opaque)(o))
+	return err
+}
+
+// Close frees the optimizer's state.
+func (o *Optimizer) Close() error { return (*Opaque)(o).Close() }
+
+// A DistOptimizer updates parameters on any workers, from the gradients of a pass.
+type DistOptimizer Opaque
+
+// NewDistOptimizer makes one optimizer on each owner of the parameters.
+func NewDistOptimizer(ctx context.Context, c Caller, algorithm Algorithm, parameters ...*RRef) (*DistOptimizer, error) {
+	o, err := Invoke[*Opaque](ctx, c, "weft::dist_optimizer", algorithm.Name, algorithm.Options,
+		parameters)
+	return (*DistOptimizer)(o), err
+}
+
+// Step applies the gradients that pass holds, and waits for every owner.
+func (o *DistOptimizer) Step(ctx context.Context, pass *Scope) error {
+	_, err := Invoke[any](ctx, pass, "weft::dist_step", (*Opaque)(o))
+	return err
+}
+
+// Minimize runs a backward from loss in pass, and then a step.
+func (o *DistOptimizer) Minimize(ctx context.Context, pass *Scope, loss *Tensor) error {
+	if err := pass.Backward(ctx, loss); err != nil {
+		return err
+	}
+	return o.Step(ctx, pass)
+}
+
+// Close frees the optimizer on every owner.
+func (o *DistOptimizer) Close() error { return (*Opaque)(o).Close() }

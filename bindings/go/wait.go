@@ -1,0 +1,112 @@
+package weft
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
+)
+
+// A goroutine in native code holds an OS thread, and cannot be canceled. So a few at a time wait
+// there briefly, which lets a quick reply wake nobody, and otherwise they park on a channel.
+const patience = 500 * time.Microsecond
+
+var (
+	maxWaiters = int32(runtime.GOMAXPROCS(0) + 2)
+	waiters    atomic.Int32
+	// Even a call that does not wait may queue for a native lock, which would cost Go a thread each.
+	turns = make(chan struct{}, 4*maxWaiters)
+)
+
+// A turn is the right to run a native call that may take a while.
+type turn struct {
+	// How long that call may wait, in nanoseconds.
+	patience int64
+}
+
+func takeTurn(ctx context.Context, wantsToWait bool) (turn, error) {
+	select {
+	case turns <- struct{}{}:
+	default:
+		select {
+		case turns <- struct{}{}:
+		case <-ctx.Done():
+			return turn{}, checkContext(ctx)
+		}
+	}
+	if wantsToWait {
+		if waiters.Add(1) <= maxWaiters {
+			return turn{int64(patience)}, nil
+		}
+		waiters.Add(-1)
+	}
+	return turn{}, nil
+}
+
+func (t turn) end() {
+	if t.patience != 0 {
+		waiters.Add(-1)
+	}
+	<-turns
+}
+
+func checkContext(ctx context.Context) error {
+	if ctx == nil {
+		return errorf(ErrInvalidArgument, "the context is nil")
+	}
+	if err := ctx.Err(); err != nil {
+		return asError(err)
+	}
+	return nil
+}
+
+// timeoutOf returns the nanoseconds that ctx has left, or 0 for no limit.
+func timeoutOf(ctx context.Context) int64 {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return 0
+	}
+	if left := time.Until(deadline); left > 0 {
+		return int64(left)
+	}
+	return 1
+}
+
+func isFuture(h handle) bool { return kindOf(h) == raw.WEFT_KIND_FUTURE }
+
+type signal chan struct{}
+
+func (s signal) notify() { close(s) }
+
+// whenDone returns a channel that is closed once outcomeOf(future, 0) would not give a future.
+func whenDone(future handle) <-chan struct{} {
+	done := make(signal)
+	err := notices.listen(done, func(queue handle, tag uint64) handle {
+		return raw.WeftFutureNotify(future, queue, tag)
+	})
+	if err != nil {
+		close(done)
+	}
+	return done
+}
+
+// outcomeOf returns a new handle: to the future itself, if it has no outcome in time.
+func outcomeOf(future handle, patience int64) (handle, error) {
+	var outcome handle
+	err := check(raw.WeftFutureWait(future, patience, &outcome))
+	return outcome, err
+}
+
+// park consumes future, and cancels it if ctx ends first.
+func park(ctx context.Context, future handle) (handle, error) {
+	defer free(future)
+	select {
+	case <-whenDone(future):
+		return outcomeOf(future, 0)
+	case <-ctx.Done():
+		discard(raw.WeftFutureCancel(future))
+		return 0, checkContext(ctx)
+	}
+}

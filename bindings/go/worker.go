@@ -1,0 +1,232 @@
+package weft
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
+)
+
+// A Worker is one member of a group. A process may have several. Once started it serves until
+// Shutdown or Close, even if the program has dropped it.
+type Worker struct {
+	scope   Scope // Its context is the native worker.
+	options Options
+	natives *arena
+	server  server
+
+	closed  atomic.Bool
+	closing sync.Once
+}
+
+// A Member is a worker of the group.
+type Member struct {
+	Name string
+	Rank int
+}
+
+// NewWorker checks options and returns a worker that has not started.
+func NewWorker(options Options) (*Worker, error) {
+	e := newEncoder()
+	defer e.release()
+	table, err := e.encode(options.table(), 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := check(raw.WeftWorkerNew(table, e.out)); err != nil {
+		return nil, err
+	}
+	w := &Worker{natives: newArena()}
+	w.scope.worker, w.scope.context = w, *e.out
+	w.natives.add(w.scope.context)
+
+	err = check(raw.WeftWorkerOptions(w.scope.context, e.out))
+	resolved, err := decodeAs[map[string]any](*e.out, err, nil)
+	if err == nil {
+		w.options = optionsFrom(resolved)
+		err = w.server.init(w)
+	}
+	if err != nil {
+		w.natives.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Join makes a worker and starts it, for a program that serves no functions of its own.
+func Join(ctx context.Context, options Options) (*Worker, error) {
+	w, err := NewWorker(options)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.Start(ctx); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Worker) asScope() *Scope {
+	if w == nil || w.scope.worker != w {
+		return nil
+	}
+	return &w.scope
+}
+
+func errWorkerClosed() error { return errorf(ErrFailedPrecondition, "the worker has been closed") }
+
+// Start returns once every member has joined, and begins to serve. If ctx ends first, it closes the
+// worker.
+func (w *Worker) Start(ctx context.Context) error {
+	err := w.await(ctx, false, func() handle { return raw.WeftWorkerStart(w.scope.context) })
+	if err == nil {
+		w.server.start()
+	}
+	return err
+}
+
+// Shutdown serves until every member has called it and no call is active anywhere, then closes the
+// worker. If ctx ends or a member is lost first, it closes the worker all the same, and fails. It
+// does nothing to a closed worker. A handler that called it would wait for itself.
+func (w *Worker) Shutdown(ctx context.Context) error {
+	if w.asScope() != nil && w.closed.Load() {
+		return nil
+	}
+	err := w.await(ctx, true, func() handle {
+		return raw.WeftWorkerShutdown(w.scope.context, timeoutOf(ctx))
+	})
+	w.Close()
+	if err == nil {
+		w.server.awaitHandlers(ctx)
+	}
+	return err
+}
+
+// await runs a native function that blocks until it is done or the worker stops. One that keepsTime
+// is left to report a missed deadline itself, as it knows whom it was waiting for.
+func (w *Worker) await(ctx context.Context, keepsTime bool, block func() handle) error {
+	if err := w.asScope().Err(); err != nil {
+		return err
+	}
+	if ctx == nil {
+		return checkContext(ctx)
+	}
+	result := make(chan error, 1)
+	go func() { result <- check(block()) }()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+	}
+	if keepsTime && ctx.Err() == context.DeadlineExceeded {
+		return <-result
+	}
+	w.Close()
+	<-result
+	return checkContext(ctx)
+}
+
+// Close stops the worker without waiting for any peer. Pending calls fail, and no handler starts
+// afterwards. Those that are running see their context end, and are not waited for.
+func (w *Worker) Close() error {
+	if w.asScope() != nil {
+		w.closing.Do(func() {
+			w.closed.Store(true)
+			runtime.SetFinalizer(w.natives, nil)
+			w.natives.close()
+			w.server.cancel()
+		})
+	}
+	return nil
+}
+
+// NewScope returns a scope whose calls this worker makes.
+func (w *Worker) NewScope() *Scope { return w.asScope().NewScope() }
+
+// NoGrad returns a scope in which no history is recorded; see [Scope.NoGrad].
+func (w *Worker) NoGrad() *Scope { return w.asScope().NoGrad() }
+
+// BeginPass returns a scope in a new pass; see [Scope.BeginPass].
+func (w *Worker) BeginPass() *Scope { return w.asScope().BeginPass() }
+
+// Options returns the options with their defaults filled in, the name and the rank among them.
+func (w *Worker) Options() Options {
+	if w == nil {
+		return Options{}
+	}
+	return w.options
+}
+
+// Members returns the group in rank order.
+func (w *Worker) Members() ([]Member, error) { return ask[[]Member](w, "weft::members") }
+
+// Member finds a member by its name or rank, or as the owner of an [*RRef].
+func (w *Worker) Member(target any) (Member, error) {
+	return ask[Member](w, "weft::info", nameOf(target))
+}
+
+// TransportTo returns "shm" or "tcp", or "" until a call to target has opened a link.
+func (w *Worker) TransportTo(target any) (string, error) {
+	return ask[string](w, "weft::transport_to", nameOf(target))
+}
+
+// nameOf returns a target as the library takes it.
+func nameOf(target any) any {
+	if member, ok := target.(Member); ok {
+		return member.Name
+	}
+	return target
+}
+
+// Stats is what a worker holds. All are zero once the program holds nothing and messages have
+// arrived.
+type Stats struct {
+	PendingCalls int
+	// OwnedRRefs counts the values that it keeps for other workers.
+	OwnedRRefs int
+	// Forks counts the references that it holds to other workers' values.
+	Forks  int
+	Passes int
+}
+
+// Stats returns what the worker holds now.
+func (w *Worker) Stats() (Stats, error) {
+	table, err := ask[map[string]int](w, "weft::stats")
+	return Stats{table["pending_calls"], table["owned_rrefs"], table["forks"], table["passes"]}, err
+}
+
+// A Store is where the members of groups meet, for when none of them should host that.
+type Store struct {
+	server *Opaque
+	port   int
+}
+
+// StartStore serves a store until it is closed or unreachable. Port 0 takes a free one.
+func StartStore(host string, port int) (*Store, error) {
+	started, err := ask[struct {
+		Server *Opaque
+		Port   int
+	}](nowhere, "weft::start_store", host, port)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{started.Server, started.Port}, nil
+}
+
+// Port returns the port that the store listens on.
+func (s *Store) Port() int {
+	if s == nil {
+		return 0
+	}
+	return s.port
+}
+
+// Close stops serving.
+func (s *Store) Close() error {
+	if s == nil {
+		return nil
+	}
+	return s.server.Close()
+}
