@@ -1,0 +1,326 @@
+package org.tensorweft;
+
+import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * What an operation runs in: a worker, a pass, a timeout, a gradient mode and a scope. None of that
+ * is tied to a thread. A {@link Worker}, a {@link Pass}, a {@link Scope} and a {@link Request} are
+ * all contexts.
+ *
+ * <p><b>Values.</b> Arguments and results are {@code null}, {@link Boolean}, {@link Long}, {@link
+ * Double}, {@link String}, {@code byte[]}, {@link Tensor}, {@link RRef}, and {@link List}s, {@link
+ * Tuple}s and {@link Map}s of these. An argument may also be a narrower number, an array, a {@link
+ * Dtype} or a {@link Keyword}. They pass by value, but a tensor of more than 64 KiB is sent from
+ * its own memory: leave it unchanged until the call has been answered.
+ *
+ * <p><b>Targets.</b> A target is a worker's name, its rank or its {@link WorkerInfo}. With an
+ * {@link RRef} as the target, the function is a method of that value, and runs on its owner.
+ *
+ * <p><b>Ownership.</b> Arguments are only borrowed. The tensors and references in a result belong
+ * to the context's scope. A worker has none, so what it gives you is yours to close.
+ *
+ * <p><b>Waiting.</b> Interrupting a thread that waits throws a {@link WeftException} with {@link
+ * Code#CANCELLED}, and leaves the thread's interrupt status set. Futures complete on a pool of the
+ * binding's own, and cancelling one ends the native wait. Either way the function may still run.
+ */
+public class Context {
+  /** Has neither a worker nor a scope: for local arithmetic whose results you close yourself. */
+  public static final Context LOCAL = new Context(null, null, null);
+
+  private static final long INHERITED = -1;
+  private static final RemoteFn<Void> BACKWARD = RemoteFn.of("weft::backward", Void.class);
+  private static final RemoteFn<RRef> SHARE = RemoteFn.of("weft::share", RRef.class);
+
+  /** The native context, or null for that without a worker. */
+  final Resource base;
+  /** The resources of its scope, or null. */
+  final Holdings holdings;
+
+  private final Context enclosing;
+  private final long timeoutNanos;
+  private final boolean withoutGrad;
+
+  Context(Resource base, Holdings holdings, Context enclosing) {
+    this(
+        base,
+        holdings,
+        enclosing,
+        enclosing != null ? enclosing.timeoutNanos : INHERITED,
+        enclosing != null && enclosing.withoutGrad);
+  }
+
+  private Context(
+      Resource base, Holdings holdings, Context enclosing, long timeoutNanos, boolean withoutGrad) {
+    this.base = base;
+    this.holdings = holdings;
+    this.enclosing = enclosing;
+    this.timeoutNanos = timeoutNanos;
+    this.withoutGrad = withoutGrad;
+  }
+
+  /** Returns this context with another timeout for each call. Zero is no limit. */
+  public final Context withTimeout(Duration timeout) {
+    return new Context(base, holdings, enclosing, nanosOf(timeout), withoutGrad);
+  }
+
+  /** Returns this context, but recording no history. That does not reach a callee. */
+  public final Context withoutGrad() {
+    return new Context(base, holdings, enclosing, timeoutNanos, true);
+  }
+
+  /** Returns this context with a scope of its own. */
+  public final Scope newScope() {
+    return new Scope(base, "scope", this);
+  }
+
+  /** Returns this context in a new pass, which is also a scope. */
+  public final Pass beginPass() {
+    try (Handles temps = new Handles()) {
+      long pass = Errors.check(Abi.weft_context_begin_pass(handle(temps)));
+      return new Pass(new Resource("pass", pass), this);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** Gives {@code resource} to this context's scope, or to you if it has none, and returns it. */
+  public final <T extends Resource> T own(T resource) {
+    Holdings former = resource.holder;
+    if (holdings != null) {
+      holdings.add(resource);
+    } else if (former != null) {
+      former.remove(resource);
+    }
+    return resource;
+  }
+
+  /**
+   * Moves {@code resource} out of this context's scope and returns it. It then belongs to the scope
+   * around this one, or to you if there is none. One that the scope does not own stays as it is.
+   */
+  public final <T extends Resource> T keep(T resource) {
+    Objects.requireNonNull(resource, "resource");
+    boolean moved = holdings != null && holdings.remove(resource);
+    return moved && enclosing != null ? enclosing.own(resource) : resource;
+  }
+
+  /** Runs a function, at most once, on {@code target}, and returns its result. */
+  public final <R> R call(Object target, RemoteFn<R> function, Object... arguments) {
+    long result = Waits.block(patience -> send(Form.CALL, target, function, arguments, patience));
+    return function.decode(result, holdings);
+  }
+
+  /** Calls a function whose result may be any value. */
+  public final Object call(Object target, String function, Object... arguments) {
+    return call(target, RemoteFn.untyped(function), arguments);
+  }
+
+  /** Starts a call. Its failure, even to start, is in the future; a bad Java argument is thrown. */
+  public final <R> CompletableFuture<R> callAsync(
+      Object target, RemoteFn<R> function, Object... arguments) {
+    return promise(send(Form.CALL, target, function, arguments, 0), function);
+  }
+
+  /** Starts a call whose result may be any value. */
+  public final CompletableFuture<Object> callAsync(
+      Object target, String function, Object... arguments) {
+    return callAsync(target, RemoteFn.untyped(function), arguments);
+  }
+
+  /** Starts a call whose result stays on {@code target}, and returns a reference to it at once. */
+  public final RRef remote(Object target, RemoteFn<?> function, Object... arguments) {
+    long reference = Errors.check(send(Form.REMOTE, target, function, arguments, 0));
+    return (RRef) Values.decode(reference, holdings);
+  }
+
+  /** Starts a call, by the function's name, whose result stays on {@code target}. */
+  public final RRef remote(Object target, String function, Object... arguments) {
+    return remote(target, RemoteFn.untyped(function), arguments);
+  }
+
+  /** Runs an operator, or another of the library's local functions, on this thread. */
+  public final <R> R invoke(RemoteFn<R> function, Object... arguments) {
+    return function.decode(Waits.settle(send(Form.LOCAL, null, function, arguments, 0)), holdings);
+  }
+
+  /** Runs a local function, such as "aten::relu", whose result may be any value. */
+  public final Object invoke(String function, Object... arguments) {
+    return invoke(RemoteFn.untyped(function), arguments);
+  }
+
+  /** Returns a reference to a local value, which may be a {@link ServedObject}. */
+  public final RRef share(Object value) {
+    return invoke(SHARE, new Object[] {value});
+  }
+
+  /** Returns a copy of the value behind {@code reference}, or on its owner the value itself. */
+  public final <R> R toHere(RRef reference, Class<R> type) {
+    return await(RemoteFn.of("weft::to_here", type), Objects.requireNonNull(reference));
+  }
+
+  /** Starts a {@link #toHere}. */
+  public final <R> CompletableFuture<R> toHereAsync(RRef reference, Class<R> type) {
+    return start(RemoteFn.of("weft::to_here", type), Objects.requireNonNull(reference));
+  }
+
+  /** Returns the value behind a reference that this worker owns. */
+  public final <R> R localValue(RRef reference, Class<R> type) {
+    return await(RemoteFn.of("weft::local_value", type), Objects.requireNonNull(reference));
+  }
+
+  /**
+   * Computes the gradients of {@code loss}. In a pass, it returns once every worker has finished
+   * and keeps them in the pass; otherwise it adds them to the leaves' own.
+   */
+  public final void backward(Tensor loss) {
+    backward(List.of(loss), false);
+  }
+
+  /** Runs a backward from several roots. {@code retainGraph} allows another over that history. */
+  public final void backward(List<Tensor> roots, boolean retainGraph) {
+    await(BACKWARD, List.copyOf(roots), retainGraph);
+  }
+
+  /** Starts a backward. This worker's first part of it runs on the calling thread. */
+  public final CompletableFuture<Void> backwardAsync(List<Tensor> roots, boolean retainGraph) {
+    return start(BACKWARD, List.copyOf(roots), retainGraph);
+  }
+
+  /** Returns the gradient of {@code leaf}: in a pass the pass's, and otherwise its own. */
+  public final Optional<Tensor> gradient(Tensor leaf) {
+    return Optional.ofNullable((Tensor) invoke("weft::gradient", Objects.requireNonNull(leaf)));
+  }
+
+  /** Returns the number that names this context's pass on every worker, if it is in one. */
+  public final OptionalLong passId() {
+    Long id = (Long) invoke("weft::pass_id");
+    return id != null ? OptionalLong.of(id) : OptionalLong.empty();
+  }
+
+  /** Returns this worker's name and rank. */
+  public final WorkerInfo info() {
+    return WorkerInfo.from(invoke("weft::info"));
+  }
+
+  /** Returns the name and rank of {@code target}. */
+  public final WorkerInfo infoOf(Object target) {
+    return WorkerInfo.from(invoke("weft::info", plain(target)));
+  }
+
+  /** Returns the group's members, by rank. */
+  public final List<WorkerInfo> members() {
+    return ((List<?>) invoke("weft::members")).stream().map(WorkerInfo::from).toList();
+  }
+
+  /** Returns the transport of the link to {@code target}, which is empty until that is open. */
+  public final String transportTo(Object target) {
+    return (String) invoke("weft::transport_to", plain(target));
+  }
+
+  /** Returns what this worker holds now. */
+  public final WorkerStats stats() {
+    Map<String, Long> counts = invoke(RemoteFn.mapOf("weft::stats", Long.class));
+    return new WorkerStats(
+        counts.get("pending_calls"),
+        counts.get("owned_rrefs"),
+        counts.get("forks"),
+        counts.get("passes"));
+  }
+
+  /** Runs a local function that waits for other workers. */
+  final <R> R await(RemoteFn<R> function, Object... arguments) {
+    long result = Waits.block(patience -> send(Form.LOCAL, null, function, arguments, patience));
+    return function.decode(result, holdings);
+  }
+
+  final <R> CompletableFuture<R> start(RemoteFn<R> function, Object... arguments) {
+    return promise(send(Form.LOCAL, null, function, arguments, 0), function);
+  }
+
+  static long nanosOf(Duration timeout) {
+    if (timeout.isNegative()) {
+      throw Errors.invalid("%s is not a timeout", timeout);
+    }
+    // Anything longer than a century is no limit, and might overflow a deadline.
+    return timeout.toDays() > 36_500 ? 0 : timeout.toNanos();
+  }
+
+  private <R> CompletableFuture<R> promise(long outcome, RemoteFn<R> function) {
+    return Waits.promise(outcome, result -> function.decode(result, holdings));
+  }
+
+  private enum Form {
+    LOCAL,
+    CALL,
+    REMOTE
+  }
+
+  /** Returns a value, a future or an error. */
+  private long send(
+      Form form, Object target, RemoteFn<?> function, Object[] arguments, long patience) {
+    byte[] name = function.utf8;
+    int count = Objects.requireNonNull(arguments, "to pass none, write (Object) null").length;
+    while (count > 0 && arguments[count - 1] instanceof Keyword) {
+      count--;
+    }
+    try (Handles temps = new Handles()) {
+      long context = handle(temps);
+      long[] positional = new long[count];
+      for (int i = 0; i < count; i++) {
+        positional[i] = Values.encode(arguments[i], temps);
+      }
+      long keywords = Values.encode(keywordsIn(arguments, count), temps);
+      if (form == Form.LOCAL) {
+        return Abi.weft_invoke(context, name, positional, keywords, patience);
+      }
+      long callee = Values.encode(plain(target), temps);
+      return form == Form.CALL
+          ? Abi.weft_call(context, callee, name, positional, keywords, patience)
+          : Abi.weft_remote(context, callee, name, positional, keywords);
+    } finally {
+      Reference.reachabilityFence(this);
+      Reference.reachabilityFence(target);
+      Reference.reachabilityFence(arguments);
+    }
+  }
+
+  /** Derives the native context afresh, so that a context with a timeout needs no closing. */
+  private long handle(Handles temps) {
+    if (holdings != null) {
+      holdings.checkOpen();
+    }
+    long handle = base != null ? base.handle() : 0;
+    if (timeoutNanos != INHERITED) {
+      handle = temps.hold(Abi.weft_context_with_timeout(handle, timeoutNanos));
+    }
+    return withoutGrad ? temps.hold(Abi.weft_context_without_grad(handle)) : handle;
+  }
+
+  private static Map<String, Object> keywordsIn(Object[] arguments, int first) {
+    if (first == arguments.length) {
+      return null;
+    }
+    Map<String, Object> keywords = new LinkedHashMap<>();
+    for (int i = first; i < arguments.length; i++) {
+      Keyword keyword = (Keyword) arguments[i];
+      if (keywords.containsKey(keyword.name())) {
+        throw Errors.invalid("the keyword \"%s\" is given twice", keyword.name());
+      }
+      keywords.put(keyword.name(), keyword.value());
+    }
+    return keywords;
+  }
+
+  private static Object plain(Object target) {
+    Objects.requireNonNull(target, "target");
+    return target instanceof WorkerInfo ? ((WorkerInfo) target).name() : target;
+  }
+}

@@ -1,0 +1,255 @@
+package org.tensorweft;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.function.IntFunction;
+
+/**
+ * An array of numbers in native memory. {@link Ops} has the arithmetic.
+ *
+ * <p>Elements are in row-major order, and buffers in native byte order. The static methods give
+ * tensors that are yours to close, or to hand to {@link Context#own}. Their shape must account for
+ * every element: an empty one is that of a single number.
+ */
+public final class Tensor extends Resource {
+  private static final RemoteFn<Double> ITEM = RemoteFn.of("weft::item", Double.class);
+
+  private volatile ByteBuffer mapped;
+
+  Tensor(long handle) {
+    super("tensor", handle);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#FLOAT32}. */
+  public static Tensor of(float[] elements, long... shape) {
+    return copyArray(Dtype.FLOAT32, elements, elements.length, shape);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#FLOAT64}. */
+  public static Tensor of(double[] elements, long... shape) {
+    return copyArray(Dtype.FLOAT64, elements, elements.length, shape);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#INT64}. */
+  public static Tensor of(long[] elements, long... shape) {
+    return copyArray(Dtype.INT64, elements, elements.length, shape);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#INT32}. */
+  public static Tensor of(int[] elements, long... shape) {
+    return copyArray(Dtype.INT32, elements, elements.length, shape);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#INT16}. */
+  public static Tensor of(short[] elements, long... shape) {
+    return copyArray(Dtype.INT16, elements, elements.length, shape);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#INT8}. */
+  public static Tensor of(byte[] elements, long... shape) {
+    return copyArray(Dtype.INT8, elements, elements.length, shape);
+  }
+
+  /** Copies {@code elements} into a tensor of {@link Dtype#BOOL}. */
+  public static Tensor of(boolean[] elements, long... shape) {
+    return copyArray(Dtype.BOOL, elements, elements.length, shape);
+  }
+
+  /** Copies the remaining bytes of {@code elements} into a tensor. The buffer stays as it is. */
+  public static Tensor copyOf(ByteBuffer elements, Dtype dtype, long... shape) {
+    ByteBuffer rest = elements.slice();
+    int size = rest.capacity();
+    Object source = rest.isDirect() ? rest : ByteBuffer.allocate(size).put(rest).array();
+    return new Tensor(Errors.check(Abi.weft_tensor_new(dtype.number, shape.clone(), source, size)));
+  }
+
+  /**
+   * Makes a tensor that uses the remaining bytes of a writable direct buffer, without a copy. The
+   * buffer is kept from collection for as long as anything uses the tensor's elements.
+   */
+  public static Tensor wrap(ByteBuffer elements, Dtype dtype, long... shape) {
+    if (!elements.isDirect() || elements.isReadOnly()) {
+      throw Errors.invalid("only a writable direct buffer can be wrapped, not %s", elements);
+    }
+    ByteBuffer rest = elements.slice();
+    return new Tensor(
+        Events.expect(
+            unused -> Reference.reachabilityFence(rest),
+            (queue, tag) -> Abi.weft_tensor_adopt(dtype.number, shape.clone(), rest, queue, tag)));
+  }
+
+  /** Returns the type of the elements. */
+  public Dtype dtype() {
+    return describe().dtype();
+  }
+
+  /** Returns the size of each dimension. */
+  public long[] shape() {
+    return describe().shape();
+  }
+
+  /** Returns the number of elements. */
+  public long numel() {
+    return describe().numel();
+  }
+
+  /** Returns the only element. */
+  public double item() {
+    return Context.LOCAL.invoke(ITEM, this);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#FLOAT32}. */
+  public float[] toFloatArray() {
+    return toArray(Dtype.FLOAT32, float[]::new);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#FLOAT64}. */
+  public double[] toDoubleArray() {
+    return toArray(Dtype.FLOAT64, double[]::new);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#INT64}. */
+  public long[] toLongArray() {
+    return toArray(Dtype.INT64, long[]::new);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#INT32}. */
+  public int[] toIntArray() {
+    return toArray(Dtype.INT32, int[]::new);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#INT16}. */
+  public short[] toShortArray() {
+    return toArray(Dtype.INT16, short[]::new);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#INT8}. */
+  public byte[] toByteArray() {
+    return toArray(Dtype.INT8, byte[]::new);
+  }
+
+  /** Returns a copy of the elements, which are {@link Dtype#BOOL}. */
+  public boolean[] toBooleanArray() {
+    return toArray(Dtype.BOOL, boolean[]::new);
+  }
+
+  /** Copies the elements to {@code destination} at its position, and advances that. */
+  public void copyTo(ByteBuffer destination) {
+    int size = describe().bytes();
+    if (destination.isReadOnly() || destination.remaining() < size) {
+      throw Errors.invalid("cannot write %d bytes to %s", size, destination);
+    }
+    if (destination.isDirect()) {
+      read(destination.slice().slice(0, size), size);
+      destination.position(destination.position() + size);
+    } else {
+      destination.put(read(new byte[size], size));
+    }
+  }
+
+  /**
+   * Returns a read-only view of a contiguous tensor's own elements. They stay valid for as long as
+   * the buffer is reachable, even after the tensor has been closed.
+   */
+  public ByteBuffer map() {
+    return mapping().asReadOnlyBuffer().order(ByteOrder.nativeOrder());
+  }
+
+  /**
+   * Returns a view like that of {@link #map}, but writable. Call it anew for each change, so that a
+   * backward that needs the old elements fails rather than uses the new.
+   */
+  public ByteBuffer mapForWriting() {
+    ByteBuffer view = mapping().duplicate().order(ByteOrder.nativeOrder());
+    Mappings.announceWrite(handle());
+    Reference.reachabilityFence(this);
+    return view;
+  }
+
+  /** Makes this a parameter, whose gradient a backward computes, and returns it. */
+  public Tensor requireGrad() {
+    Values.closeAll(Context.LOCAL.invoke("weft::require_grad", this));
+    return this;
+  }
+
+  /** Returns whether this is a parameter, or has a history that leads to one. */
+  public boolean requiresGrad() {
+    return (Boolean) Context.LOCAL.invoke("weft::requires_grad", this);
+  }
+
+  /** Drops the gradient that backwards outside any pass have given this parameter. */
+  public void clearGradient() {
+    Context.LOCAL.invoke("weft::clear_gradient", this);
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    mapped = null;
+  }
+
+  /** Returns the dtype and the shape, as in "float32[2, 3]". */
+  @Override
+  public String toString() {
+    try {
+      Layout layout = describe();
+      return layout.dtype().name().toLowerCase(Locale.ROOT) + Arrays.toString(layout.shape());
+    } catch (WeftException e) {
+      return "a closed tensor";
+    }
+  }
+
+  private record Layout(Dtype dtype, long[] shape) {
+    long numel() {
+      return Arrays.stream(shape).reduce(1, (product, size) -> product * size);
+    }
+
+    int bytes() {
+      return Values.arrayLength(numel() * dtype.bytes(), "bytes");
+    }
+  }
+
+  private static Tensor copyArray(Dtype dtype, Object array, long length, long[] shape) {
+    long size = length * dtype.bytes();
+    return new Tensor(Errors.check(Abi.weft_tensor_new(dtype.number, shape.clone(), array, size)));
+  }
+
+  private Layout describe() {
+    long[] sizes = new long[Abi.WEFT_MAX_RANK];
+    int[] dtype = new int[1];
+    long[] rank = new long[1];
+    Errors.check(Abi.weft_tensor_describe(handle(), sizes, dtype, rank));
+    Reference.reachabilityFence(this);
+    return new Layout(Dtype.forNumber(dtype[0]), Arrays.copyOf(sizes, (int) rank[0]));
+  }
+
+  private <A> A toArray(Dtype wanted, IntFunction<A> newArray) {
+    Layout layout = describe();
+    if (layout.dtype() != wanted) {
+      throw Errors.invalid("expected a tensor of %s but got %s", wanted, this);
+    }
+    int length = Values.arrayLength(layout.numel(), "elements");
+    return read(newArray.apply(length), (long) length * wanted.bytes());
+  }
+
+  private <A> A read(A destination, long size) {
+    Errors.check(Abi.weft_tensor_read(handle(), destination, size));
+    Reference.reachabilityFence(this);
+    return destination;
+  }
+
+  private ByteBuffer mapping() {
+    long handle = handle();
+    ByteBuffer buffer = mapped;
+    if (buffer == null) {
+      // Refuses a tensor that no buffer can span.
+      describe().bytes();
+      buffer = Mappings.map(handle);
+      mapped = buffer;
+    }
+    return buffer;
+  }
+}

@@ -1,0 +1,39 @@
+package org.tensorweft;
+
+/** What belongs to the process as a whole. */
+public final class Tensorweft {
+  /**
+   * The system property that names a directory for the native libraries. If it holds the files from
+   * the JAR's {@code native/} folder, they are loaded in place and nothing is written. Otherwise
+   * they are unpacked there for a moment, instead of in {@code java.io.tmpdir}.
+   */
+  public static final String NATIVE_PATH_PROPERTY = "org.tensorweft.native.path";
+
+  private Tensorweft() {}
+
+  /** Returns the native library's version, such as "0.1.0". */
+  public static String version() {
+    return Abi.weft_version(new int[1]);
+  }
+
+  /** Returns the bytes that tensors take now, not counting buffers that they wrap. */
+  public static long memoryUsed() {
+    return Abi.weft_memory_used();
+  }
+
+  /**
+   * Makes an allocation that would take {@link #memoryUsed} above {@code bytes} fail with {@link
+   * Code#RESOURCE_EXHAUSTED}. 0 lifts the limit. Returns the limit that it replaces.
+   */
+  public static long setMemoryLimit(long bytes) {
+    if (bytes < 0) {
+      throw Errors.invalid("a memory limit cannot be %d bytes", bytes);
+    }
+    return Abi.weft_memory_set_limit(bytes);
+  }
+
+  /** Returns how many native objects the process holds, for finding leaks. */
+  public static long liveHandles() {
+    return Events.handlesBesidesOwn();
+  }
+}

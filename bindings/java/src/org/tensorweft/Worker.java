@@ -1,0 +1,124 @@
+package org.tensorweft;
+
+import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.Objects;
+
+/**
+ * One member of a group, which makes calls and serves them. A process may have several.
+ *
+ * <pre>{@code
+ * try (Worker worker = new Worker(WorkerOptions.defaults().withName("server"))) {
+ *   worker.register("twice(Tensor x) -> Tensor", r -> Ops.mul(r, r.tensor(0), 2));
+ *   worker.start();
+ *   worker.shutdown();
+ * }
+ * }</pre>
+ *
+ * <p>Its threads are daemons, so the JVM may exit while it runs. One that has started with handlers
+ * goes on serving until it is stopped, even if nothing refers to it.
+ */
+public final class Worker extends Context implements AutoCloseable {
+  private final WorkerOptions options;
+  private final Handlers handlers;
+
+  /** Checks {@code options}, and makes a worker that has not started. */
+  public Worker(WorkerOptions options) {
+    super(create(options), null, null);
+    this.options =
+        new WorkerOptions(
+            RemoteFn.mapOf("options", Object.class)
+                .decode(Errors.check(Abi.weft_worker_options(base.handle())), null));
+    this.handlers = new Handlers(base, this.options.threads());
+  }
+
+  /** Makes a worker and starts it. */
+  public static Worker join(WorkerOptions options) {
+    Worker worker = new Worker(options);
+    try {
+      worker.start();
+      return worker;
+    } catch (RuntimeException | Error e) {
+      worker.close();
+      throw e;
+    }
+  }
+
+  /** Returns its options, with the defaults filled in. */
+  public WorkerOptions options() {
+    return options;
+  }
+
+  /**
+   * Serves a function. Register before {@link #start}, since a peer may call as soon as it has
+   * joined. The handler runs with its own class's loader as the thread's context class loader.
+   *
+   * @param schema a declaration such as "scale(Tensor x, float by=2) -&gt; Tensor", to which the
+   *     arguments are matched first, or a bare name, which takes any positional arguments. The name
+   *     "Class.method" makes it a method of that class of {@link ServedObject}
+   */
+  public void register(String schema, Handler handler) {
+    handlers.add(Objects.requireNonNull(schema, "schema"), Objects.requireNonNull(handler));
+  }
+
+  /** Waits until every member has joined, and begins to serve. An interrupt stops the worker. */
+  public void start() {
+    long handle = base.handle();
+    Waits.blockElsewhere("weft-start", () -> Abi.weft_worker_start(handle), this::stopNatively);
+    handlers.start();
+  }
+
+  /** Calls {@link #shutdown(Duration)} with no limit. */
+  public void shutdown() {
+    shutdown(Duration.ZERO);
+  }
+
+  /**
+   * Serves until every member has called this and no call is active, and then stops. If a member is
+   * lost, {@code timeout} passes or the thread is interrupted, it stops all the same and throws.
+   * Zero is no limit.
+   */
+  public void shutdown(Duration timeout) {
+    long handle = base.handle();
+    long nanos = nanosOf(timeout);
+    try {
+      Waits.blockElsewhere(
+          "weft-shutdown", () -> Abi.weft_worker_shutdown(handle, nanos), this::stopNatively);
+    } finally {
+      stop();
+    }
+  }
+
+  /**
+   * Stops without waiting for any peer. Pending calls fail, and no handler starts afterwards. Those
+   * that are running are interrupted, and it waits up to five seconds for them.
+   */
+  public void stop() {
+    stopNatively();
+    handlers.stop();
+  }
+
+  /** Stops the worker and frees it. */
+  @Override
+  public void close() {
+    base.close();
+    handlers.stop();
+  }
+
+  private void stopNatively() {
+    try {
+      Handles.discardError(Abi.weft_worker_stop(base.handle()));
+    } catch (WeftException closed) {
+      // Closing has stopped it.
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private static Resource create(WorkerOptions options) {
+    try (Handles temps = new Handles()) {
+      long worker = Abi.weft_worker_new(Values.encode(options.asMap(), temps));
+      return new Resource("worker", Errors.check(worker));
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package org.tensorweft;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** How a {@link Worker} joins its group. Immutable: each {@code with} method returns a copy. */
+public final class WorkerOptions {
+  private final Map<String, Object> values;
+
+  WorkerOptions(Map<String, Object> values) {
+    this.values = Collections.unmodifiableMap(values);
+  }
+
+  /** Returns the options that leave everything to the environment. */
+  public static WorkerOptions defaults() {
+    return new WorkerOptions(Map.of());
+  }
+
+  /**
+   * Sets its name: 1 to 127 ASCII letters, digits, '-', '_' and ':'. By default, "worker" and
+   * the rank.
+   */
+  public WorkerOptions withName(String name) {
+    return with("name", name);
+  }
+
+  /** Sets its place in the group, from 0. By default, {@code RANK}. */
+  public WorkerOptions withRank(int rank) {
+    return with("rank", rank);
+  }
+
+  /** Sets the size of the group. By default {@code WORLD_SIZE}, and with no rank a group of one. */
+  public WorkerOptions withWorldSize(int members) {
+    return with("world_size", members);
+  }
+
+  /** Sets where the members meet. By default, {@code MASTER_ADDR} or 127.0.0.1. */
+  public WorkerOptions withStoreHost(String host) {
+    return with("store_host", host);
+  }
+
+  /** Sets the store's port. By default, {@code MASTER_PORT}. */
+  public WorkerOptions withStorePort(int port) {
+    return with("store_port", port);
+  }
+
+  /** Sets whether it serves the store. By default rank 0 does, except under torchrun. */
+  public WorkerOptions withHostsStore(boolean hosts) {
+    return with("hosts_store", hosts);
+  }
+
+  /** Sets a name that keeps apart the groups that share a store. */
+  public WorkerOptions withGroup(String group) {
+    return with("group", group);
+  }
+
+  /** Sets the transports that it allows. By default, "shm" and "tcp". */
+  public WorkerOptions withTransports(String... transports) {
+    return with("transports", List.of(transports));
+  }
+
+  /** Sets how many handlers may run at once, not counting those that wait for a call: 16. */
+  public WorkerOptions withThreads(int threads) {
+    return with("threads", threads);
+  }
+
+  /** Sets the timeout of a call: 60 seconds. Zero is no limit. */
+  public WorkerOptions withCallTimeout(Duration timeout) {
+    return with("call_timeout", Context.nanosOf(timeout) / 1e9);
+  }
+
+  /** Sets how long a start waits for the others: 5 minutes. Zero is no limit. */
+  public WorkerOptions withJoinTimeout(Duration timeout) {
+    return with("join_timeout", Context.nanosOf(timeout) / 1e9);
+  }
+
+  /** Sets an option by the name that it has in every language, such as "world_size". */
+  public WorkerOptions with(String key, Object value) {
+    Map<String, Object> changed = new LinkedHashMap<>(values);
+    changed.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, key));
+    return new WorkerOptions(changed);
+  }
+
+  /** Returns the options that are set, by those names. Timeouts are in seconds. */
+  public Map<String, Object> asMap() {
+    return values;
+  }
+
+  @Override
+  public String toString() {
+    return values.toString();
+  }
+
+  int threads() {
+    return Values.as(values.get("threads"), int.class);
+  }
+}
