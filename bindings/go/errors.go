@@ -34,16 +34,18 @@ const (
 )
 
 var codeNames = [...]string{
-	"ok", "canceled", "unknown", "invalid argument", "deadline exceeded", "not found",
+	"canceled", "unknown", "invalid argument", "deadline exceeded", "not found",
 	"already exists", "permission denied", "resource exhausted", "failed precondition", "aborted",
 	"out of range", "unimplemented", "internal", "unavailable", "data loss", "unauthenticated",
 }
 
+func (c Code) isKnown() bool { return c >= ErrCanceled && c <= ErrUnauthenticated }
+
 func (c Code) Error() string {
-	if c < 0 || int(c) >= len(codeNames) {
+	if !c.isKnown() {
 		return fmt.Sprintf("code %d", int(c))
 	}
-	return codeNames[c]
+	return codeNames[c-1]
 }
 
 // Is makes ErrCanceled and ErrDeadlineExceeded match their namesakes in package context.
@@ -79,16 +81,18 @@ func errorf(code Code, format string, args ...any) *Error {
 
 // asError keeps the code of whatever err wraps.
 func asError(err error) *Error {
-	if whole, ok := err.(*Error); ok {
+	if whole, ok := err.(*Error); ok && whole.Code.isKnown() {
 		return whole
 	}
-	code := ErrUnknown
+	var code Code
 	switch {
-	case errors.As(err, &code):
+	case errors.As(err, &code) && code.isKnown():
 	case errors.Is(err, context.Canceled):
 		code = ErrCanceled
 	case errors.Is(err, context.DeadlineExceeded):
 		code = ErrDeadlineExceeded
+	default:
+		code = ErrUnknown
 	}
 	return &Error{Code: code, Message: err.Error()}
 }

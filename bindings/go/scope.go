@@ -66,6 +66,14 @@ func (s *Scope) derive(change func(parent handle, out *handle) handle) *Scope {
 	return child
 }
 
+// Worker returns the worker that makes the scope's calls, or nil if there is none.
+func (s *Scope) Worker() *Worker {
+	if s == nil {
+		return nil
+	}
+	return s.worker
+}
+
 // Err returns the first error of the scope's operations, or else whatever now prevents another.
 func (s *Scope) Err() error {
 	if s == nil {

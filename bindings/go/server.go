@@ -132,7 +132,7 @@ func (v *server) awaitHandlers(ctx context.Context) {
 	}
 }
 
-var errExited = errorf(ErrAborted, "the handler's goroutine exited without an answer")
+var errExited = errorf(ErrUnknown, "the handler's goroutine exited without an answer")
 
 func (v *server) serve(request *event) {
 	s := &Scope{worker: v.worker, context: request.request}
@@ -152,9 +152,7 @@ func (v *server) serve(request *event) {
 		}
 	}()
 	if err := v.answer(s, request); err != nil {
-		// A nil *Error in an error panics here, and so fails the call too.
-		copied := *asError(err)
-		failure = &copied
+		failure = asError(err)
 	} else {
 		failure = nil
 	}

@@ -10,8 +10,8 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/native" "$work/src"
 cp -L "$header" "$work/native"
 ln -s "$PWD/$library" "$work/native"
-find -L bindings/go "${folder%%/*}" \( -name '*.go' -o -name '*_wrap.c' -o -name go.mod \) \
-  -exec cp -L -n --parents -t "$work/src" {} +
+find -L bindings/go "${folder%%/*}" \( -name '*.go' -o -name '*_wrap.c' -o -name go.mod \) |
+  sort -u | xargs -d '\n' cp -L --parents -t "$work/src"
 cat >"$work/native/weft.pc" <<PC
 Name: weft
 Description: Tensorweft
