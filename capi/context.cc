@@ -1,5 +1,6 @@
 #include "capi/context.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "capi/boundary.h"
 
 namespace weft::capi {
@@ -17,12 +18,18 @@ weft_error Derive(weft_context parent, weft_context* out, Change change) {
 }  // namespace
 
 const Caller& Setting::caller() const {
-  if (!worker)
+  if (!worker) {
     Throw(absl::FailedPreconditionError("this needs a worker, but the context has none"));
+  }
   return *worker;
 }
 
 void WorkerResource::Start() {
+  ++*starts;
+  const absl::Cleanup ended = [this] {
+    --*starts;
+    starts->notify_all();
+  };
   worker.Start();
   context_ = MakeRef<ContextResource>(Setting{.worker = worker});
   started_ = true;
@@ -48,7 +55,7 @@ Ref<ContextResource> FindContext(weft_context handle) {
 
 extern "C" {
 
-weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
+WEFT_API weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
   return Produce(out, [&] {
     Setting setting = FindContext(parent)->setting;
     Pass pass = setting.caller().BeginPass();
@@ -57,13 +64,14 @@ weft_error weft_context_begin_pass(weft_context parent, weft_context* out) {
   });
 }
 
-weft_error weft_context_with_timeout(weft_context parent, int64_t timeout_ns, weft_context* out) {
+WEFT_API weft_error weft_context_with_timeout(weft_context parent, int64_t timeout_ns,
+                                              weft_context* out) {
   return Derive(parent, out, [&](Setting& setting) {
     setting.worker = setting.caller().WithTimeout(Duration(timeout_ns));
   });
 }
 
-weft_error weft_context_without_grad(weft_context parent, weft_context* out) {
+WEFT_API weft_error weft_context_without_grad(weft_context parent, weft_context* out) {
   return Derive(parent, out, [](Setting& setting) { setting.no_grad = true; });
 }
 
