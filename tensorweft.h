@@ -8,6 +8,7 @@
 #include "core/base/parallel.h"
 #include "core/model/safetensors.h"
 #include "core/ops/ops.h"
+#include "core/optim/clipping.h"
 #include "core/optim/optimizer.h"
 #include "core/store/store_server.h"
 #include "core/worker/worker.h"

@@ -100,6 +100,7 @@ class Wave final : public RefCounted {
   template <class Visit>
   void Advance(Visit visit) {
     try {
+      const ThreadBudget::Scope budget(setting_.pass->agent().thread_budget());
       Outbox outbox(*setting_.pass);
       visit(outbox);
       for (auto& [rank, items] : outbox.items) Send(rank, std::move(items));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/dist/pass_state.h"
@@ -9,8 +10,11 @@
 // A distributed optimizer is a list of RRefs: one local optimizer on each owner of parameters.
 namespace weft::dist {
 
+// Gives the worker's own algorithm of that name, or null.
+using FindRule = UpdateRule (*)(const CallContext& context, const std::string& algorithm);
+
 // Adds the functions that make and step this worker's optimizers.
-void AddOptimizerFunctions(Registry& functions);
+void AddOptimizerFunctions(Registry& functions, FindRule find_rule);
 
 // Returns at once.
 std::vector<RRef> CreateOptimizers(rref::Protocol& rrefs, const OptimizerSpec& spec,
@@ -18,6 +22,11 @@ std::vector<RRef> CreateOptimizers(rref::Protocol& rrefs, const OptimizerSpec& s
 
 // Steps the local one on this thread. Ready once every owner has answered, with the first failure.
 Future<Done> StepOptimizers(rref::Protocol& rrefs, const std::vector<RRef>& optimizers,
-                            PassState& pass, Duration timeout);
+                            PassState& pass, std::optional<double> lr, Duration timeout);
+
+// As ClipGradNorm, for the gradients that `pass` holds for the optimizers' parameters.
+Future<Value> ClipGradients(const std::shared_ptr<rref::Protocol>& rrefs,
+                            const std::vector<RRef>& optimizers, PassState& pass, double max_norm,
+                            Duration timeout);
 
 }  // namespace weft::dist

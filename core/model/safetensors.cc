@@ -15,9 +15,6 @@
 namespace weft {
 namespace {
 
-// Room for over 100,000 tensors. Parsed JSON takes many times the memory of its text.
-constexpr uint64_t kMaxHeaderBytes = 16 << 20;
-
 // Fills `out` with the next `count` bytes, which are known to exist.
 using ReadNext = absl::FunctionRef<void(char* out, size_t count)>;
 
@@ -41,9 +38,10 @@ std::map<std::string, Tensor> ReadTensors(uint64_t size, ReadNext read) {
   read(start, sizeof start);
   size -= sizeof start;
   std::memcpy(&header_bytes, start, sizeof start);
-  if (header_bytes > kMaxHeaderBytes) {
+  if (header_bytes > kMaxSafetensorsHeaderBytes) {
     Throw(InvalidArgument("not a safetensors file%s: a header of %d bytes is over the limit of %d",
-                          HintFor({start, sizeof start}), header_bytes, kMaxHeaderBytes));
+                          HintFor({start, sizeof start}), header_bytes,
+                          kMaxSafetensorsHeaderBytes));
   }
   if (header_bytes > size) {
     Throw(InvalidArgument("truncated: the header takes %d bytes, but only %d follow", header_bytes,

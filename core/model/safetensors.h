@@ -16,4 +16,13 @@ std::map<std::string, Tensor> LoadSafetensors(const std::string& path);
 // The same for a file's contents.
 std::map<std::string, Tensor> ParseSafetensors(std::string_view bytes);
 
+// Writes a file that the Python package reads. It appears whole under `path`, or not at all and
+// leaving any earlier file there as it was. Throws Error.
+void SaveSafetensors(const std::string& path, const std::map<std::string, Tensor>& tensors,
+                     const std::map<std::string, std::string>& metadata = {});
+
+// The contents of such a file.
+std::string SerializeSafetensors(const std::map<std::string, Tensor>& tensors,
+                                 const std::map<std::string, std::string>& metadata = {});
+
 }  // namespace weft

@@ -56,12 +56,13 @@ class StructureCheck final : public Json::json_sax_t {
   std::vector<std::set<std::string>> keys_;
 };
 
+constexpr std::pair<std::string_view, DType> kDTypes[] = {
+    {"BOOL", DType::kBool},   {"U8", DType::kUInt8},      {"I8", DType::kInt8},
+    {"I16", DType::kInt16},   {"I32", DType::kInt32},     {"I64", DType::kInt64},
+    {"F16", DType::kFloat16}, {"BF16", DType::kBFloat16}, {"F32", DType::kFloat32},
+    {"F64", DType::kFloat64}};
+
 DType ParseDType(const Json& description) {
-  static constexpr std::pair<std::string_view, DType> kDTypes[] = {
-      {"BOOL", DType::kBool},   {"U8", DType::kUInt8},      {"I8", DType::kInt8},
-      {"I16", DType::kInt16},   {"I32", DType::kInt32},     {"I64", DType::kInt64},
-      {"F16", DType::kFloat16}, {"BF16", DType::kBFloat16}, {"F32", DType::kFloat32},
-      {"F64", DType::kFloat64}};
   const auto field = description.find("dtype");
   if (field == description.end() || !field->is_string()) {
     Throw(InvalidArgument("\"dtype\" must be a string"));
@@ -147,6 +148,32 @@ std::vector<SafetensorsEntry> ParseSafetensorsHeader(std::string_view header, ui
   });
   CheckCoverage(entries, data_bytes);
   return entries;
+}
+
+std::string FormatSafetensorsHeader(const std::vector<SafetensorsEntry>& entries,
+                                    const std::map<std::string, std::string>& metadata) {
+  Json header = Json::object();
+  if (!metadata.empty()) header["__metadata__"] = metadata;
+  for (const SafetensorsEntry& entry : entries) {
+    if (entry.name == "__metadata__") Throw(InvalidArgument("no tensor may be named __metadata__"));
+    const auto* dtype =
+        std::ranges::find(kDTypes, entry.dtype, [](auto& known) { return known.second; });
+    header[entry.name] = {{"dtype", dtype->first},
+                          {"shape", std::vector(entry.shape.begin(), entry.shape.end())},
+                          {"data_offsets", {entry.begin, entry.end}}};
+  }
+  std::string text;
+  try {
+    text = header.dump();
+  } catch (const Json::exception&) {
+    Throw(InvalidArgument("a name or the metadata is not UTF-8"));
+  }
+  text.append(-text.size() % 8, ' ');
+  if (text.size() > kMaxSafetensorsHeaderBytes) {
+    Throw(InvalidArgument("a header of %d bytes is over the limit of %d", text.size(),
+                          kMaxSafetensorsHeaderBytes));
+  }
+  return text;
 }
 
 }  // namespace weft

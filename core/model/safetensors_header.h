@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,13 @@ struct SafetensorsEntry {
   uint64_t begin = 0;
   uint64_t end = 0;
 };
+
+// Room for over 100,000 tensors. Parsed JSON takes many times the memory of its text.
+inline constexpr uint64_t kMaxSafetensorsHeaderBytes = 16 << 20;
+
+// The JSON header, padded to a multiple of 8 bytes. Throws INVALID_ARGUMENT.
+std::string FormatSafetensorsHeader(const std::vector<SafetensorsEntry>& entries,
+                                    const std::map<std::string, std::string>& metadata);
 
 // Parses the JSON header. The entries come in the file's order and cover exactly `data_bytes`,
 // with no gap or overlap. Throws INVALID_ARGUMENT.

@@ -9,5 +9,6 @@
 #include "core/ops/pointwise/pointwise.h"
 #include "core/ops/random.h"
 #include "core/ops/reduction/reduction.h"
+#include "core/ops/sparse/sparse.h"
 #include "core/ops/structure/structure.h"
 // IWYU pragma: end_exports

@@ -93,6 +93,59 @@ Rule RuleFor(const Adagrad& adagrad) {
           [adagrad](const Update& update) { ApplyAdagrad(adagrad, update); }};
 }
 
+std::vector<Option> OptionsOf(Adamax& adamax) {
+  return {{"lr", adamax.lr},
+          {"beta1", adamax.beta1, 1},
+          {"beta2", adamax.beta2, 1},
+          {"eps", adamax.eps},
+          {"weight_decay", adamax.weight_decay}};
+}
+
+Rule RuleFor(const Adamax& adamax) {
+  return {{0, 0}, [adamax](const Update& update) { ApplyAdamax(adamax, update); }};
+}
+
+std::vector<Option> OptionsOf(Adadelta& adadelta) {
+  return {{"lr", adadelta.lr},
+          {"rho", adadelta.rho, std::nextafter(1.0, 2.0)},
+          {"eps", adadelta.eps},
+          {"weight_decay", adadelta.weight_decay}};
+}
+
+Rule RuleFor(const Adadelta& adadelta) {
+  return {{0, 0}, [adadelta](const Update& update) { ApplyAdadelta(adadelta, update); }};
+}
+
+std::vector<Option> OptionsOf(RmsProp& rms) {
+  return {{"lr", rms.lr},
+          {"alpha", rms.alpha},
+          {"eps", rms.eps},
+          {"weight_decay", rms.weight_decay},
+          {"momentum", rms.momentum},
+          {"centered", rms.centered}};
+}
+
+Rule RuleFor(const RmsProp& rms) {
+  return {std::vector<double>(1 + rms.centered + (rms.momentum != 0)),
+          [rms](const Update& update) { ApplyRmsProp(rms, update); }};
+}
+
+std::vector<Option> OptionsOf(Rprop& rprop) {
+  return {{"lr", rprop.lr, std::numeric_limits<float>::max()},
+          {"eta_minus", rprop.eta_minus, 1},
+          {"eta_plus", rprop.eta_plus},
+          {"min_step", rprop.min_step},
+          {"max_step", rprop.max_step}};
+}
+
+Rule RuleFor(const Rprop& rprop) {
+  if (rprop.eta_minus == 0 || rprop.eta_plus <= 1) {
+    ops::Reject("rprop", "it needs 0 < eta_minus < 1 < eta_plus, but they are %g and %g",
+                rprop.eta_minus, rprop.eta_plus);
+  }
+  return {{0, rprop.lr}, [rprop](const Update& update) { ApplyRprop(rprop, update); }};
+}
+
 template <class AdamOrAdamW>
 std::vector<Option> OptionsOf(AdamOrAdamW& adam) {
   return {{"lr", adam.lr},
@@ -135,10 +188,10 @@ struct Algorithm {
 };
 
 constexpr Algorithm kAlgorithms[] = {
-    {"sgd", RuleFromSpec<Sgd>},
-    {"adagrad", RuleFromSpec<Adagrad>},
-    {"adam", RuleFromSpec<Adam>},
-    {"adamw", RuleFromSpec<AdamW>},
+    {"sgd", RuleFromSpec<Sgd>},         {"adagrad", RuleFromSpec<Adagrad>},
+    {"adam", RuleFromSpec<Adam>},       {"adamw", RuleFromSpec<AdamW>},
+    {"adamax", RuleFromSpec<Adamax>},   {"adadelta", RuleFromSpec<Adadelta>},
+    {"rmsprop", RuleFromSpec<RmsProp>}, {"rprop", RuleFromSpec<Rprop>},
 };
 
 }  // namespace
@@ -158,5 +211,9 @@ Sgd::operator OptimizerSpec() const { return optim::SpecOf("sgd", *this); }
 Adagrad::operator OptimizerSpec() const { return optim::SpecOf("adagrad", *this); }
 Adam::operator OptimizerSpec() const { return optim::SpecOf("adam", *this); }
 AdamW::operator OptimizerSpec() const { return optim::SpecOf("adamw", *this); }
+Adamax::operator OptimizerSpec() const { return optim::SpecOf("adamax", *this); }
+Adadelta::operator OptimizerSpec() const { return optim::SpecOf("adadelta", *this); }
+RmsProp::operator OptimizerSpec() const { return optim::SpecOf("rmsprop", *this); }
+Rprop::operator OptimizerSpec() const { return optim::SpecOf("rprop", *this); }
 
 }  // namespace weft

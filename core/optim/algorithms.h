@@ -15,6 +15,11 @@ struct Update {
   absl::Span<const Tensor> state;
   // 1 the first time that this parameter has a gradient.
   int64_t step;
+  // Whether the tensors are the rows that a sparse gradient names.
+  bool sparse = false;
+  // The elements that one thread takes.
+  int64_t first = 0;
+  int64_t count = 0;
 };
 
 // An algorithm with its options settled.

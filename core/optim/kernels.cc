@@ -19,17 +19,18 @@ HWY_INLINE hn::Vec<D> Splat(D d, double value) {
 // Null if the algorithm's options call for no such state.
 template <class D>
 hn::TFromD<D>* StateArray(D, const optim::Update& update, size_t index) {
-  return index < update.state.size() ? update.state[index].data<hn::TFromD<D>>() : nullptr;
+  return index < update.state.size() ? update.state[index].data<hn::TFromD<D>>() + update.first
+                                     : nullptr;
 }
 
 // Replaces each window of the parameter with `formula(window, value, gradient)`, where the
 // gradient includes the weight decay.
 template <class D, class F>
 HWY_INLINE void UpdateWindows(D d, const optim::Update& update, double weight_decay, F formula) {
-  auto* values = update.parameter.data<hn::TFromD<D>>();
-  const auto* gradients = update.gradient.data<hn::TFromD<D>>();
+  auto* values = update.parameter.data<hn::TFromD<D>>() + update.first;
+  const auto* gradients = update.gradient.data<hn::TFromD<D>>() + update.first;
   const auto decay = Splat(d, weight_decay);
-  ForEachWindow(d, update.parameter.numel(), [=](auto at) HWY_ATTR {
+  ForEachWindow(d, update.count, [=](auto at) HWY_ATTR {
     const auto value = at.Load(values);
     auto gradient = at.Load(gradients);
     if (weight_decay != 0) gradient = gradient + decay * value;
@@ -81,7 +82,8 @@ void AdamKernel(const Adam& options, double shrink, const optim::Update& update)
     const auto beta2 = Splat(d, options.beta2);
     const auto square_share = Splat(d, 1 - options.beta2);
     const auto root_scale = Splat(d, 1 / std::sqrt(second_correction));
-    const auto eps = Splat(d, options.eps);
+    // SparseAdam adds it before the correction rather than after.
+    const auto eps = Splat(d, options.eps / (update.sparse ? std::sqrt(second_correction) : 1));
     const auto kept = Splat(d, shrink);
     UpdateWindows(d, update, options.weight_decay, [=](auto at, auto x, auto dx) HWY_ATTR {
       auto mean = at.Load(means);
@@ -94,6 +96,96 @@ void AdamKernel(const Adam& options, double shrink, const optim::Update& update)
         at.Store(square, peaks);
       }
       return kept * x - lr * mean / (hn::Sqrt(square) * root_scale + eps);
+    });
+  });
+}
+
+// Moves a running mean towards `value`, and returns it.
+template <class Window, class V, class Element>
+HWY_INLINE V Blend(Window at, Element* means, V share, V value) {
+  const V mean = at.Load(means) + share * (value - at.Load(means));
+  at.Store(mean, means);
+  return mean;
+}
+
+void AdamaxKernel(const Adamax& options, const optim::Update& update) {
+  WithFloatTag(update.parameter.dtype(), [&](auto d) HWY_ATTR {
+    auto* means = StateArray(d, update, 0);
+    auto* peaks = StateArray(d, update, 1);
+    const auto lr = Splat(d, options.lr / (1 - std::pow(options.beta1, update.step)));
+    const auto share = Splat(d, 1 - options.beta1);
+    const auto beta2 = Splat(d, options.beta2);
+    const auto eps = Splat(d, options.eps);
+    UpdateWindows(d, update, options.weight_decay, [=](auto at, auto x, auto dx) HWY_ATTR {
+      const auto peak = hn::Max(beta2 * at.Load(peaks), hn::Abs(dx) + eps);
+      at.Store(peak, peaks);
+      return x - lr * Blend(at, means, share, dx) / peak;
+    });
+  });
+}
+
+void AdadeltaKernel(const Adadelta& options, const optim::Update& update) {
+  WithFloatTag(update.parameter.dtype(), [&](auto d) HWY_ATTR {
+    auto* squares = StateArray(d, update, 0);
+    auto* delta_squares = StateArray(d, update, 1);
+    const auto lr = Splat(d, options.lr);
+    const auto share = Splat(d, 1 - options.rho);
+    const auto eps = Splat(d, options.eps);
+    UpdateWindows(d, update, options.weight_decay, [=](auto at, auto x, auto dx) HWY_ATTR {
+      const auto square = Blend(at, squares, share, dx * dx);
+      const auto delta = hn::Sqrt((at.Load(delta_squares) + eps) / (square + eps)) * dx;
+      Blend(at, delta_squares, share, delta * delta);
+      return x - lr * delta;
+    });
+  });
+}
+
+void RmsPropKernel(const RmsProp& options, const optim::Update& update) {
+  WithFloatTag(update.parameter.dtype(), [&](auto d) HWY_ATTR {
+    auto* squares = StateArray(d, update, 0);
+    auto* means = options.centered ? StateArray(d, update, 1) : nullptr;
+    auto* velocities = StateArray(d, update, options.centered ? 2 : 1);
+    const auto lr = Splat(d, options.lr);
+    const auto share = Splat(d, 1 - options.alpha);
+    const auto eps = Splat(d, options.eps);
+    const auto momentum = Splat(d, options.momentum);
+    UpdateWindows(d, update, options.weight_decay, [=](auto at, auto x, auto dx) HWY_ATTR {
+      auto spread = Blend(at, squares, share, dx * dx);
+      if (means != nullptr) {
+        const auto mean = Blend(at, means, share, dx);
+        // Rounding can take the variance of a steady gradient below zero.
+        spread = hn::ZeroIfNegative(spread - mean * mean);
+      }
+      auto step = dx / (hn::Sqrt(spread) + eps);
+      if (velocities != nullptr) {
+        step = step + momentum * at.Load(velocities);
+        at.Store(step, velocities);
+      }
+      return x - lr * step;
+    });
+  });
+}
+
+void RpropKernel(const Rprop& options, const optim::Update& update) {
+  WithFloatTag(update.parameter.dtype(), [&](auto d) HWY_ATTR {
+    auto* earlier = StateArray(d, update, 0);
+    auto* sizes = StateArray(d, update, 1);
+    const auto zero = hn::Zero(d);
+    const auto one = Splat(d, 1);
+    const auto shrink = Splat(d, options.eta_minus);
+    const auto grow = Splat(d, options.eta_plus);
+    const auto least = Splat(d, options.min_step);
+    const auto most = Splat(d, options.max_step);
+    UpdateWindows(d, update, 0, [=](auto at, auto x, auto dx) HWY_ATTR {
+      const auto agreement = dx * at.Load(earlier);
+      const auto factor =
+          hn::IfThenElse(agreement < zero, shrink, hn::IfThenElse(agreement > zero, grow, one));
+      const auto size = hn::Min(hn::Max(at.Load(sizes) * factor, least), most);
+      at.Store(size, sizes);
+      // After a change of sign it rests for a step.
+      dx = hn::IfThenZeroElse(agreement < zero, dx);
+      at.Store(dx, earlier);
+      return x - hn::IfThenZeroElse(dx == zero, hn::CopySign(size, dx));
     });
   });
 }
@@ -117,6 +209,26 @@ void optim::ApplyAdagrad(const Adagrad& options, const Update& update) {
 HWY_EXPORT(AdamKernel);
 void optim::ApplyAdam(const Adam& options, double shrink, const Update& update) {
   HWY_DYNAMIC_DISPATCH(AdamKernel)(options, shrink, update);
+}
+
+HWY_EXPORT(AdamaxKernel);
+void optim::ApplyAdamax(const Adamax& options, const Update& update) {
+  HWY_DYNAMIC_DISPATCH(AdamaxKernel)(options, update);
+}
+
+HWY_EXPORT(AdadeltaKernel);
+void optim::ApplyAdadelta(const Adadelta& options, const Update& update) {
+  HWY_DYNAMIC_DISPATCH(AdadeltaKernel)(options, update);
+}
+
+HWY_EXPORT(RmsPropKernel);
+void optim::ApplyRmsProp(const RmsProp& options, const Update& update) {
+  HWY_DYNAMIC_DISPATCH(RmsPropKernel)(options, update);
+}
+
+HWY_EXPORT(RpropKernel);
+void optim::ApplyRprop(const Rprop& options, const Update& update) {
+  HWY_DYNAMIC_DISPATCH(RpropKernel)(options, update);
 }
 
 }  // namespace weft

@@ -5,10 +5,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/autograd/autograd.h"
 #include "core/autograd/graph.h"
-#include "core/ops/elementwise.h"
 #include "core/ops/ops.h"
 #include "core/ops/rules.h"
 #include "core/optim/algorithms.h"
+#include "core/optim/workspace.h"
 
 namespace weft {
 namespace {
@@ -17,9 +17,9 @@ constexpr std::string_view kName = "optimizer";
 
 void CheckParameter(const Tensor& parameter, size_t index) {
   if (!parameter.defined()) ops::Reject(kName, "parameter %d is undefined", index);
-  if (parameter.dtype() != DType::kFloat32 && parameter.dtype() != DType::kFloat64) {
-    Throw(Failure(Code::kUnimplemented, "%s: parameter %d is %s, not float32 or float64", kName,
-                  index, Describe(parameter)));
+  if (!IsFloating(parameter.dtype()) || parameter.is_sparse()) {
+    Throw(Failure(Code::kUnimplemented, "%s: parameter %d is %s, not dense floats", kName, index,
+                  Describe(parameter)));
   }
   if (const autograd::Edge edge = autograd::EdgeOf(parameter); edge.node) {
     ops::Reject(kName, "parameter %d is not a leaf: it is the result of %s", index,
@@ -41,13 +41,18 @@ struct Optimizer::State {
     std::vector<Tensor> tensors;
   };
 
+  OptimizerSpec spec;
+  // One of the two.
   optim::Rule rule;
+  UpdateRule own_rule;
   std::vector<OfParameter> of_parameters;
 };
 
-Optimizer::Optimizer(const OptimizerSpec& spec, std::vector<Tensor> parameters)
+Optimizer::Optimizer(const OptimizerSpec& spec, std::vector<Tensor> parameters, UpdateRule rule)
     : parameters_(std::move(parameters)), state_(std::make_unique<State>()) {
-  state_->rule = optim::MakeRule(spec);
+  state_->spec = spec;
+  if (!rule) state_->rule = optim::MakeRule(spec);
+  state_->own_rule = std::move(rule);
   state_->of_parameters.resize(parameters_.size());
   absl::flat_hash_map<const void*, size_t> seen;
   for (size_t i = 0; i < parameters_.size(); ++i) {
@@ -62,39 +67,47 @@ Optimizer::Optimizer(Optimizer&&) noexcept = default;
 Optimizer& Optimizer::operator=(Optimizer&&) noexcept = default;
 Optimizer::~Optimizer() = default;
 
+void Optimizer::SetLearningRate(double lr) {
+  OptimizerSpec spec = state_->spec;
+  spec.options["lr"] = lr;
+  if (!state_->own_rule) state_->rule = optim::MakeRule(spec);
+  state_->spec = std::move(spec);
+}
+
 void Optimizer::Step(absl::Span<const Tensor> gradients) {
   if (gradients.size() != parameters_.size()) {
     ops::Reject(kName, "got %d gradients for %d parameters", gradients.size(), parameters_.size());
   }
+  const NoGrad no_grad;
   // Whatever can fail, allocation included, comes before the first write.
-  struct Pending {
-    size_t index;
-    Tensor dense_parameter;
-    Tensor dense_gradient;
-  };
-  std::vector<Pending> pending;
+  std::vector<std::pair<size_t, optim::Workspace>> pending;
   pending.reserve(gradients.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
     const Tensor& parameter = parameters_[i];
     const Tensor& gradient = gradients[i];
     if (!gradient.defined()) continue;
-    const DType dtype = parameter.dtype();
-    if (gradient.dtype() != dtype || gradient.shape() != parameter.shape()) {
+    if (gradient.dtype() != parameter.dtype() || gradient.shape() != parameter.shape()) {
       ops::Reject(kName, "parameter %d is %s, but its gradient is %s", i, Describe(parameter),
                   Describe(gradient));
     }
+    if (state_->own_rule) continue;
     std::vector<Tensor>& tensors = state_->of_parameters[i].tensors;
     while (tensors.size() < state_->rule.initial_state.size()) {
-      tensors.push_back(Full(parameter.shape(), state_->rule.initial_state[tensors.size()], dtype));
+      tensors.push_back(Full(parameter.shape(), state_->rule.initial_state[tensors.size()],
+                             ops::ComputeType(parameter.dtype())));
     }
-    pending.push_back({i, ops::DenseAs(parameter, dtype), ops::DenseAs(gradient, dtype)});
+    pending.emplace_back(i, optim::Workspace(parameter, gradient, tensors));
   }
-  for (const auto& [index, dense_parameter, dense_gradient] : pending) {
-    const Tensor& parameter = parameters_[index];
-    State::OfParameter& state = state_->of_parameters[index];
-    state_->rule.apply({dense_parameter, dense_gradient, state.tensors, ++state.steps});
-    if (!parameter.is_contiguous()) ops::CopyInto(parameter, dense_parameter);
-    parameter.storage()->BumpVersion();
+  for (const auto& [index, workspace] : pending) {
+    workspace.Apply(state_->rule, ++state_->of_parameters[index].steps);
+  }
+  for (size_t i = 0; state_->own_rule && i < gradients.size(); ++i) {
+    if (!gradients[i].defined()) continue;
+    State::OfParameter& state = state_->of_parameters[i];
+    state.tensors = state_->own_rule(parameters_[i].Alias(), gradients[i].Alias(), state.tensors,
+                                     state_->spec.options, state.steps + 1);
+    ++state.steps;
+    parameters_[i].storage()->BumpVersion();
   }
 }
 

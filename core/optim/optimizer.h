@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -10,12 +11,14 @@
 
 namespace weft {
 
-// An algorithm and its options as plain data, which can travel in a call. The algorithms are
-// "sgd", "adagrad", "adam" and "adamw", and their options are the fields of the structs below. An
-// option that is left out takes its default, and a flag is 0 or 1.
+using OptimizerOptions = std::map<std::string, double>;
+
+// An algorithm and its options as plain data, which can travel in a call. The built-in algorithms
+// are the structs below, named in lower case, and their options are the fields. An option that is
+// left out takes its default, and a flag is 0 or 1.
 struct OptimizerSpec {
   std::string algorithm;
-  std::map<std::string, double> options;
+  OptimizerOptions options;
 };
 
 // The meanings and defaults are those of torch.optim.
@@ -62,17 +65,70 @@ struct AdamW {
   operator OptimizerSpec() const;
 };
 
+struct Adamax {
+  double lr = 2e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double eps = 1e-8;
+  double weight_decay = 0;
+
+  operator OptimizerSpec() const;
+};
+
+struct Adadelta {
+  double lr = 1;
+  double rho = 0.9;
+  double eps = 1e-6;
+  double weight_decay = 0;
+
+  operator OptimizerSpec() const;
+};
+
+struct RmsProp {
+  double lr = 1e-2;
+  double alpha = 0.99;
+  double eps = 1e-8;
+  double weight_decay = 0;
+  double momentum = 0;
+  bool centered = false;
+
+  operator OptimizerSpec() const;
+};
+
+struct Rprop {
+  double lr = 1e-2;
+  double eta_minus = 0.5;
+  double eta_plus = 1.2;
+  double min_step = 1e-6;
+  double max_step = 50;
+
+  operator OptimizerSpec() const;
+};
+
+// An algorithm of your own. It changes `parameter`, which has no history, in place, and returns the
+// state to be given next time. `state` is empty at first, and `step` counts from 1.
+using UpdateRule = std::function<std::vector<Tensor>(
+    const Tensor& parameter, const Tensor& gradient, const std::vector<Tensor>& state,
+    const OptimizerOptions& options, int64_t step)>;
+
 // Updates parameters of this process in place. The caller orders steps with each other and with
 // whatever reads the parameters. Bad input throws Error.
+//
+// A sparse gradient updates only the rows that it has entries for: the others, their momentum and
+// their weight decay stand still. For Adam that is torch.optim.SparseAdam.
 class Optimizer {
  public:
-  // The parameters are distinct float32 or float64 tensors with no history.
-  Optimizer(const OptimizerSpec& spec, std::vector<Tensor> parameters);
+  // The parameters are distinct floating-point tensors with no history. With a `rule`, the spec's
+  // algorithm is only a name for errors.
+  Optimizer(const OptimizerSpec& spec, std::vector<Tensor> parameters, UpdateRule rule = nullptr);
   Optimizer(Optimizer&&) noexcept;
   Optimizer& operator=(Optimizer&&) noexcept;
   ~Optimizer();
 
   const std::vector<Tensor>& parameters() const { return parameters_; }
+
+  // Changes the option "lr" for later steps.
+  void SetLearningRate(double lr);
 
   // Takes one gradient for each parameter, in order. An undefined one leaves its parameter and
   // that parameter's state alone. If any gradient is unsuitable, nothing is updated.

@@ -142,7 +142,7 @@ TEST(Optimizer, RefusesBadParameters) {
   EXPECT_THAT(Refusal(Sgd{}, {leaf, leaf}), HasSubstr("parameters 0 and 1 are the same tensor"));
   EXPECT_THAT(Refusal(Sgd{}, {leaf * 2}), HasSubstr("not a leaf: it is the result of aten::mul"));
   EXPECT_THAT(Refusal(Sgd{}, {leaf, Tensor()}), HasSubstr("parameter 1 is undefined"));
-  EXPECT_THAT(Refusal(Sgd{}, {Ones({1}, DType::kInt64)}), HasSubstr("is int64[1], not float32"));
+  EXPECT_THAT(Refusal(Sgd{}, {Ones({1}, DType::kInt64)}), HasSubstr("is int64[1], not dense floats"));
   EXPECT_THAT(Refusal(Sgd{}, {Expand(Ones({1}), {2})}), HasSubstr("repeats its elements"));
 }
 

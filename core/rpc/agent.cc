@@ -26,11 +26,12 @@ struct Agent::Notice {
   Duration delay = kFirstRetryDelay;
 };
 
-Agent::Agent(Environment environment, Membership group, const Registry& functions, CallHost* host,
-             Duration default_timeout)
+Agent::Agent(Environment environment, Membership group, const std::shared_ptr<Registry>& functions,
+             CallHost* host, Duration default_timeout)
     : environment_(std::move(environment)),
       group_(std::move(group)),
-      functions_(functions),
+      functions_(*functions),
+      functions_if_alive_(functions),
       default_timeout_(default_timeout),
       activity_(MakeRef<Activity>(environment_.executor)),
       client_(std::make_unique<Client>(*this)),
@@ -86,9 +87,16 @@ void Agent::Attempt(const std::shared_ptr<Notice>& notice) {
       });
 }
 
+std::shared_ptr<const Registry> Agent::HoldFunctions() const {
+  std::shared_ptr<const Registry> functions = functions_if_alive_.lock();
+  if (!functions) Throw(absl::FailedPreconditionError("the worker has shut down"));
+  return functions;
+}
+
 absl::StatusOr<Value> Agent::Invoke(std::string_view function, CallContext& context,
                                     Arguments arguments) const {
   if (stopped_) return absl::FailedPreconditionError("the worker has shut down");
+  const ThreadBudget::Scope budget(thread_budget_);
   absl::StatusOr<Value> result = functions_.Call(function, context, std::move(arguments));
   if (result.ok()) return result;
   return WithOrigin(result.status(), {group_.name(group_.own_rank()), std::string(function)});

@@ -8,6 +8,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/future.h"
+#include "core/base/parallel.h"
 #include "core/function/registry.h"
 #include "core/link/link.h"
 #include "core/rpc/activity.h"
@@ -69,8 +70,8 @@ class Agent : public std::enable_shared_from_this<Agent> {
 
   // `functions` run on the executor, and get `host` in their context. Both must last until the
   // environment has stopped.
-  Agent(Environment environment, Membership group, const Registry& functions, CallHost* host,
-        Duration default_timeout);
+  Agent(Environment environment, Membership group, const std::shared_ptr<Registry>& functions,
+        CallHost* host, Duration default_timeout);
   ~Agent();
 
   Extensions& extensions() { return extensions_; }
@@ -85,6 +86,8 @@ class Agent : public std::enable_shared_from_this<Agent> {
   // Also the executor for everything that this worker's calls lead to.
   const Ref<Activity>& activity() const { return activity_; }
   Duration default_timeout() const { return default_timeout_; }
+  // For the kernels that this worker runs.
+  ThreadBudget& thread_budget() const { return thread_budget_; }
   // Never 0, and unique in the group.
   uint64_t NewId();
 
@@ -97,6 +100,9 @@ class Agent : public std::enable_shared_from_this<Agent> {
   // or turns out to be gone.
   Future<Value> Notify(int callee, std::string_view function, Arguments arguments, Pace pace);
 
+  // Keeps `functions` for a thread that is not the environment's, to look in or to Invoke(). Throws
+  // Error if they have gone.
+  std::shared_ptr<const Registry> HoldFunctions() const;
   // Runs one of `functions` on this thread. A failure gets this worker as its origin.
   absl::StatusOr<Value> Invoke(std::string_view function, CallContext& context,
                                Arguments arguments) const;
@@ -112,10 +118,12 @@ class Agent : public std::enable_shared_from_this<Agent> {
   const Environment environment_;
   const Membership group_;
   const Registry& functions_;
+  const std::weak_ptr<Registry> functions_if_alive_;
   const Duration default_timeout_;
   const Ref<Activity> activity_;
   std::atomic<bool> stopped_{false};
   std::atomic<uint64_t> ids_issued_{0};
+  mutable ThreadBudget thread_budget_{UsableCores()};
   Extensions extensions_;
   const std::unique_ptr<Client> client_;
   const std::unique_ptr<Server> server_;

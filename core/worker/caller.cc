@@ -44,6 +44,8 @@ int Caller::RankOf(const Target& target) const {
 
 Promise<Value> Caller::NewPromise() const { return runtime().agent->NewPromise(); }
 
+ThreadBudget& Caller::thread_budget() const { return runtime().agent->thread_budget(); }
+
 bool Caller::running() const { return runtime_ && !runtime_->agent->stopped(); }
 
 WorkerInfo Caller::info() const { return InfoOf(runtime().agent->group().own_rank()); }

@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "core/function/value_traits.h"
+#include "core/optim/optimizer.h"
 #include "core/rref/rref.h"
 
 namespace weft {
 
 class Pass;
 class Runtime;
+class ThreadBudget;
 namespace dist {
 class PassState;
 }
@@ -121,6 +123,11 @@ class Caller {
   // Of a leaf of this worker; undefined if no backward has reached it.
   Tensor Gradient(const Tensor& leaf) const;
 
+  // The optimizer algorithm that this worker has registered as the function "optimizer::`name`",
+  // with the parameters of an UpdateRule; null if there is none. A DistOptimizer looks on each
+  // owner.
+  UpdateRule FindAlgorithm(const std::string& name) const;
+
   // Whether the worker has started and not stopped.
   bool running() const;
   WorkerInfo info() const;
@@ -131,6 +138,8 @@ class Caller {
   // "shm" or "tcp"; empty unless a call to that worker has opened a link.
   std::string TransportTo(const Target& target) const;
   WorkerStats stats() const;
+  // Handlers, backward and steps use it. A ThreadBudget::Scope makes your own thread use it too.
+  ThreadBudget& thread_budget() const;
 
  protected:
   Caller() = default;

@@ -30,6 +30,7 @@ void ForEachField(Options& options, Visit visit) {
   visit("group", options.group);
   visit("transports", options.transports);
   visit("threads", options.threads);
+  visit("compute_threads", options.compute_threads);
   visit("call_timeout", options.call_timeout);
   visit("join_timeout", options.join_timeout);
 }

@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/rpc/membership.h"
 #include "core/transport/network.h"
 
@@ -78,6 +79,8 @@ WorkerOptions Resolve(WorkerOptions options) {
   if (options.threads < 1) {
     Throw(InvalidArgument("threads must be at least 1, not %d", options.threads));
   }
+  if (!options.compute_threads) options.compute_threads = UsableCores();
+  CheckRange("compute_threads", *options.compute_threads, 1, 4096);
   CheckedTimeout(options.call_timeout);
   CheckedTimeout(options.join_timeout);
   return options;

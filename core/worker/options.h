@@ -29,6 +29,9 @@ struct WorkerOptions {
   std::vector<std::string> transports = {"shm", "tcp"};
   // How many handlers may run at once, not counting those that wait for a call.
   int threads = 16;
+  // How many threads its kernels may keep busy between them. By default, the cores that the process
+  // may use.
+  std::optional<int> compute_threads;
   // For both, zero means no limit.
   Duration call_timeout = std::chrono::seconds(60);
   Duration join_timeout = std::chrono::minutes(5);

@@ -1,5 +1,7 @@
 #include "core/worker/pass.h"
 
+#include <cmath>
+
 #include "core/dist/backward.h"
 #include "core/dist/optimizer.h"
 #include "core/worker/runtime.h"
@@ -44,6 +46,24 @@ Future<Done> Caller::BackwardAsync(const std::vector<Tensor>& roots, bool retain
 
 Tensor Caller::Gradient(const Tensor& leaf) const { return PassState()->Gradient(leaf); }
 
+UpdateRule Caller::FindAlgorithm(const std::string& name) const {
+  std::string function = "optimizer::" + name;
+  if (!runtime().agent->HoldFunctions()->Contains(function)) return nullptr;
+  return [runtime = runtime_, function = std::move(function)](const auto&... arguments) {
+    rpc::Agent& agent = *runtime->agent;
+    const std::shared_ptr<const Registry> held = agent.HoldFunctions();
+    CallContext context{.host = runtime.get(), .caller = agent.group().own_rank()};
+    Value state = ValueOrThrow(agent.Invoke(function, context, MakeArguments(arguments...)));
+    if (state.kind() == Value::Kind::kFuture) {
+      // Through a promise of the worker's, so that this thread does not count against its pool.
+      const Promise<Value> answer = agent.NewPromise();
+      answer.Follow(state.ToFuture());
+      state = answer.future().Get(agent.default_timeout());
+    }
+    return state.is_none() ? std::vector<Tensor>() : state.As<std::vector<Tensor>>();
+  };
+}
+
 DistOptimizer::DistOptimizer(const Caller& worker, const OptimizerSpec& spec,
                              const std::vector<RRef>& parameters)
     : DistOptimizer(CreateAsync(worker, spec, parameters)) {
@@ -63,9 +83,20 @@ Future<Done> DistOptimizer::Created() const {
   return AllOf(created);
 }
 
+void DistOptimizer::SetLearningRate(double lr) const {
+  if (!(lr >= 0 && std::isfinite(lr))) Throw(InvalidArgument("%g is not a learning rate", lr));
+  *lr_ = lr;
+}
+
+Future<Value> DistOptimizer::ClipGradNormAsync(const Caller& pass, double max_norm) const {
+  return dist::ClipGradients(pass.runtime().rrefs, optimizers_, *pass.PassState(), max_norm,
+                             pass.timeout());
+}
+
 Future<Done> DistOptimizer::StepAsync(const Caller& pass) const {
+  const double lr = *lr_;
   return dist::StepOptimizers(*pass.runtime().rrefs, optimizers_, *pass.PassState(),
-                              pass.timeout());
+                              lr >= 0 ? std::optional(lr) : std::nullopt, pass.timeout());
 }
 
 }  // namespace weft

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <vector>
 
 #include "core/optim/optimizer.h"
@@ -13,6 +15,7 @@ namespace weft {
 class Pass : public Caller {
  public:
   // The pass ends with the new object.
+  // NOLINTNEXTLINE(performance-move-constructor-init): the old one can still make calls.
   Pass(Pass&& other) noexcept : Caller(other), open_(std::exchange(other.open_, false)) {}
   Pass& operator=(Pass&&) = delete;
   ~Pass();
@@ -39,6 +42,15 @@ class DistOptimizer {
                                    const std::vector<RRef>& parameters);
   Future<Done> Created() const;
 
+  // Changes the option "lr" for later steps. It travels with them, so this sends nothing.
+  void SetLearningRate(double lr) const;
+
+  // As weft::ClipGradNorm, over the gradients of `pass` on all owners. Throws Error.
+  double ClipGradNorm(const Caller& pass, double max_norm) const {
+    return ClipGradNormAsync(pass, max_norm).Get().ToFloat();
+  }
+  Future<Value> ClipGradNormAsync(const Caller& pass, double max_norm) const;
+
   // Applies the gradients of `pass` on all owners at once, and waits for them all. Throws Error.
   void Step(const Caller& pass) const { StepAsync(pass).Get(); }
   // Updates this worker's parameters before it returns.
@@ -48,6 +60,8 @@ class DistOptimizer {
   explicit DistOptimizer(std::vector<RRef> optimizers) : optimizers_(std::move(optimizers)) {}
 
   std::vector<RRef> optimizers_;
+  // Negative until it is set. Copies share it.
+  std::shared_ptr<std::atomic<double>> lr_ = std::make_shared<std::atomic<double>>(-1);
 };
 
 }  // namespace weft

@@ -15,8 +15,9 @@ class Runtime final : public CallHost, public std::enable_shared_from_this<Runti
  public:
   // `functions` must last until the environment has stopped. `on_release` is part of the step of a
   // graceful shutdown in which members let go of what they hold.
-  Runtime(rpc::Environment environment, rpc::Membership group, const Registry& functions,
-          Duration call_timeout, std::function<void()> on_release);
+  Runtime(rpc::Environment environment, rpc::Membership group,
+          const std::shared_ptr<Registry>& functions, Duration call_timeout,
+          std::function<void()> on_release);
 
   const std::shared_ptr<rpc::Agent> agent;
   const std::shared_ptr<rref::Protocol> rrefs;

@@ -44,7 +44,7 @@ struct Worker::Parts {
       runtime.rrefs->Clear();
       // Handlers may hold RRefs and callers, which hold the runtime.
       std::unique_lock lock(mutex);
-      const std::unique_ptr<Registry> dropped = std::move(functions);
+      const std::shared_ptr<Registry> dropped = std::move(functions);
       lock.unlock();
     });
   }
@@ -55,7 +55,7 @@ struct Worker::Parts {
   std::mutex mutex;
   bool starting = false;
   std::atomic<bool> stopped{false};
-  std::unique_ptr<Registry> functions = std::make_unique<Registry>(&BuiltinOperators());
+  std::shared_ptr<Registry> functions = std::make_shared<Registry>(&BuiltinOperators());
   // Null in an environment that the caller runs.
   std::unique_ptr<Platform> platform;
   std::once_flag shutdown_requested;
@@ -67,7 +67,10 @@ struct Worker::Parts {
 Worker::Worker(WorkerOptions options) : parts_(std::make_shared<Parts>()) {
   parts_->options = Resolve(std::move(options));
   dist::AddBackwardFunctions(*parts_->functions);
-  dist::AddOptimizerFunctions(*parts_->functions);
+  dist::AddOptimizerFunctions(*parts_->functions,
+                              [](const CallContext& context, const std::string& name) {
+                                return Context(context).FindAlgorithm(name);
+                              });
 }
 
 Worker::Worker(WorkerOptions options, Started) : Worker(std::move(options)) { Start(); }
@@ -112,11 +115,12 @@ void Worker::ClaimStart() {
 }
 
 void Worker::Run(const rpc::Environment& environment, rpc::Membership group) {
-  runtime_ = std::make_shared<Runtime>(environment, std::move(group), *parts_->functions,
+  runtime_ = std::make_shared<Runtime>(environment, std::move(group), parts_->functions,
                                        CheckedTimeout(options().call_timeout),
                                        [platform = parts_->platform.get()] {
                                          if (platform != nullptr) platform->Leave();
                                        });
+  runtime_->agent->thread_budget().set_threads(*options().compute_threads);
   runtime_->agent->Start();
 }
 

@@ -78,7 +78,10 @@ class Case {
                           : count == 1 ? Value::List({result})
                                        : result;
     ExpectMatch("out", results, json_.at("out"), tolerance_);
-    if (IsInPlace()) ExpectMatch("self", named.at("self"), json_.at("out").at(0), tolerance_);
+    // A number that stands for `self` cannot change.
+    if (IsInPlace() && named.at("self").kind() == Value::Kind::kTensor) {
+      ExpectMatch("self", named.at("self"), json_.at("out").at(0), tolerance_);
+    }
     const Json after = json_.value("after", Json::object());
     for (const auto& [name, want] : after.items())
       ExpectMatch(name, named.at(name), want, tolerance_);

@@ -11,11 +11,15 @@ namespace weft::curves {
 namespace {
 
 OptimizerSpec SpecOf(const nlohmann::json& run) {
+  static const std::map<std::string, std::pair<std::string, std::string>> kPairs = {
+      {"betas", {"beta1", "beta2"}},
+      {"etas", {"eta_minus", "eta_plus"}},
+      {"step_sizes", {"min_step", "max_step"}}};
   OptimizerSpec spec{absl::AsciiStrToLower(run.at("optimizer").get<std::string>())};
   for (const auto& [name, value] : run.at("options").items()) {
-    if (name == "betas") {
-      spec.options["beta1"] = value.at(0);
-      spec.options["beta2"] = value.at(1);
+    if (const auto pair = kPairs.find(name); pair != kPairs.end()) {
+      spec.options[pair->second.first] = value.at(0);
+      spec.options[pair->second.second] = value.at(1);
     } else {
       spec.options[name] = value.is_boolean() ? value.get<bool>() : value.get<double>();
     }
@@ -47,7 +51,8 @@ std::vector<Run> BasicRuns() {
 
 std::vector<Run> AllRuns() {
   std::vector<Run> runs = BasicRuns();
-  AppendRuns("examples/digits/data/more_curves.json", {"sgd_nesterov", "adam_amsgrad"}, runs);
+  AppendRuns("examples/digits/data/more_curves.json",
+             {"sgd_nesterov", "adam_amsgrad", "adadelta", "rmsprop", "rprop", "adamax"}, runs);
   return runs;
 }
 

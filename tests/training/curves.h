@@ -35,7 +35,7 @@ void PrintTo(const Run& run, std::ostream* out);
 
 // sgd, sgd_momentum, adagrad, adam and adamw.
 std::vector<Run> BasicRuns();
-// Those, then sgd_nesterov and adam_amsgrad.
+// Those, and six more.
 std::vector<Run> AllRuns();
 
 // Both allow for rounding, which can flip a ReLU and so make two curves drift apart.

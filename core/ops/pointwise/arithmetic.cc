@@ -76,6 +76,11 @@ void CheckAlpha(std::string_view op, Scalar alpha, DType common) {
 
 Tensor AddInto(std::string_view op, const Operand& a, const Operand& b, Scalar alpha,
                const Tensor* into) {
+  const auto is_sparse = [](const Tensor* x) { return x->defined() && x->is_sparse(); };
+  if (a.tensor() != nullptr && b.tensor() != nullptr &&
+      (is_sparse(a.tensor()) || is_sparse(b.tensor()))) {
+    return ops::AddSparse(op, *a.tensor(), *b.tensor(), alpha, into);
+  }
   const DType dtype = ops::CommonType(op, {a, b});
   CheckAlpha(op, alpha, dtype);
   return ops::History(op, ops::Map(op, HWY_DYNAMIC_DISPATCH(AddKernel), {a, b}, dtype,
@@ -169,8 +174,10 @@ Tensor MulInPlace(const Tensor& self, const Operand& other) {
     return MulInto(kOp, x, other, into);
   });
 }
-WEFT_OP(mul__Tensor, "aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", ops::AlsoOnNumbers(MulInPlace));
-WEFT_OP(mul__Scalar, "aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)", ops::AlsoOnNumbers(MulInPlace));
+WEFT_OP(mul__Tensor, "aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)",
+        ops::AlsoOnNumbers(MulInPlace));
+WEFT_OP(mul__Scalar, "aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)",
+        ops::AlsoOnNumbers(MulInPlace));
 
 Tensor Div(const Operand& a, const Operand& b) { return DivInto("aten::div", a, b, nullptr); }
 WEFT_OP(div_Tensor, "aten::div.Tensor(Tensor self, Tensor other) -> Tensor", Div);
@@ -182,7 +189,8 @@ Tensor DivInPlace(const Tensor& self, const Operand& other) {
     return DivInto(kOp, x, other, into);
   });
 }
-WEFT_OP(div__Tensor, "aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", ops::AlsoOnNumbers(DivInPlace));
+WEFT_OP(div__Tensor, "aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)",
+        ops::AlsoOnNumbers(DivInPlace));
 
 Tensor Neg(const Tensor& x) {
   constexpr std::string_view kOp = "aten::neg";

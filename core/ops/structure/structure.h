@@ -44,9 +44,4 @@ Tensor Expand(const Tensor& x, ShapeView shape);
 // The same elements with no history.
 Tensor Detach(const Tensor& x);
 
-// Sparse tensors.
-
-// A tensor that is not sparse comes back as it is.
-Tensor ToDense(const Tensor& x);
-
 }  // namespace weft
