@@ -3,6 +3,7 @@ package weft_test
 import (
 	"errors"
 	"io"
+	"reflect"
 	"testing"
 
 	weft "github.com/tensorweft/tensorweft/bindings/go"
@@ -139,6 +140,21 @@ func TestWhatIsForeignGivesErrors(t *testing.T) {
 	expectError(t, errorOf((*weft.RRef)(x).Info()), weft.ErrInvalidArgument, "")
 	expectError(t, errorOf(weft.ToSlice[float32]((*weft.Tensor)(ofA))), weft.ErrInvalidArgument, "")
 	expectError(t, errorOf(s.Requester()), weft.ErrFailedPrecondition, "request")
+}
+
+// X33
+func TestClosingACopyOfTheStructHarmsNothingElse(t *testing.T) {
+	s := localScope(t)
+	for _, original := range []*weft.Tensor{ops.Ones(s, nil), must(weft.Keep(ops.Ones(s, nil)))} {
+		holder := new(struct{ _, copied weft.Tensor })
+		// As *original, which go vet would refuse.
+		reflect.ValueOf(&holder.copied).Elem().Set(reflect.ValueOf(original).Elem())
+		holder.copied.Close()
+		next := ops.Ones(s, nil)
+		expectError(t, errorOf(original.Item()), weft.ErrInvalidArgument, "")
+		original.Close()
+		expectEqual(t, must(next.Item()), 1)
+	}
 }
 
 // X33

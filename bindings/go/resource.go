@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
 )
@@ -68,14 +69,15 @@ func (a *arena) add(h handle) (slot int) {
 	return len(a.handles) - 1
 }
 
-// remove gives a slot's handle back, unless it has gone with the arena.
-func (a *arena) remove(slot int) (h handle) {
+// remove gives h back, or 0 if it has gone already.
+func (a *arena) remove(slot int, h handle) handle {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !a.closed.Load() {
-		h, a.handles[slot] = a.handles[slot], 0
-		a.vacant = append(a.vacant, slot)
+	if a.closed.Load() || a.handles[slot] != h {
+		return 0
 	}
+	a.handles[slot] = 0
+	a.vacant = append(a.vacant, slot)
 	return h
 }
 
@@ -95,6 +97,8 @@ type resource struct {
 	handle atomic.Uint64
 	arena  *arena // Nil if it has a finalizer of its own.
 	slot   int
+	// The address that has the finalizer. Clearing one from a copy of the struct would be fatal.
+	finalized uintptr
 }
 
 // An Opaque is a native object that Go can only pass on, such as [Invoke] may return.
@@ -109,9 +113,11 @@ func (o *Opaque) Close() error {
 	switch h := r.handle.Swap(0); {
 	case h == 0:
 	case r.arena != nil:
-		free(r.arena.remove(r.slot))
+		free(r.arena.remove(r.slot, h))
 	default:
-		runtime.SetFinalizer(o, nil)
+		if r.finalized == uintptr(unsafe.Pointer(o)) {
+			runtime.SetFinalizer(o, nil)
+		}
 		free(h)
 	}
 	return nil
@@ -124,6 +130,7 @@ func own(h handle, owner *arena) *Opaque {
 	if owner != nil {
 		o.resource.arena, o.resource.slot = owner, owner.add(h)
 	} else {
+		o.resource.finalized = uintptr(unsafe.Pointer(o))
 		runtime.SetFinalizer(o, func(o *Opaque) { free(o.resource.handle.Swap(0)) })
 	}
 	return o
