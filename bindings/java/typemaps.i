@@ -63,6 +63,7 @@ JAVA_TYPE(PARAMETERS, "j" #ELEMENT "Array", #ELEMENT "[]")
   if ($1 == NULL) return $null;
   (*jenv)->Get ## Element ## ArrayRegion(jenv, $input, 0, (jsize)$2, (j ## ELEMENT*)$1);
 }
+%typemap(argout) PARAMETERS ""
 %typemap(freearg) PARAMETERS "if ((void*)$1 != small$argnum) free((void*)$1);"
 %enddef
 

@@ -27,7 +27,7 @@ final class Events {
 
   /**
    * Calls {@code subscribe} with a queue and a tag, and returns or throws its outcome. If that
-   * succeeds, {@code listener} later gets the event's payload. It must neither wait nor throw.
+   * succeeds, {@code listener} later gets the event's payload. It must not wait.
    */
   static long expect(LongConsumer listener, LongBinaryOperator subscribe) {
     synchronized (LOCK) {
@@ -76,7 +76,7 @@ final class Events {
       synchronized (LOCK) {
         listener = LISTENERS.remove(event[TAG]);
       }
-      listener.accept(event[PAYLOAD]);
+      Threads.runAndSurvive(() -> listener.accept(event[PAYLOAD]));
     }
   }
 

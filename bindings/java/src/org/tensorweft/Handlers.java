@@ -149,6 +149,7 @@ final class Handlers {
     @Override
     public void run() {
       long[] event = new long[Events.FIELDS];
+      Runnable serveEvent = () -> serve(event);
       do {
         // An interrupt that one handler leaves behind is not meant for the next.
         Thread.interrupted();
@@ -157,16 +158,13 @@ final class Handlers {
         if (error != 0 || event[Events.KIND] != Abi.WEFT_EVENT_REQUEST) {
           return;
         }
-        try {
-          serve(begin(event[Events.TAG]), event[Events.REQUEST], event[Events.PAYLOAD]);
-        } catch (RuntimeException | Error e) {
-          getUncaughtExceptionHandler().uncaughtException(this, e);
-        }
+        Threads.runAndSurvive(serveEvent);
       } while (end(this));
     }
 
-    private void serve(Handler handler, long handle, long payload) {
-      Request request = new Request(handle, payload);
+    private void serve(long[] event) {
+      Handler handler = begin(event[Events.TAG]);
+      Request request = new Request(event[Events.REQUEST], event[Events.PAYLOAD]);
       if (handler == null) {
         request.finish();
         return;

@@ -12,13 +12,13 @@ import java.util.concurrent.CompletionStage;
  */
 public final class Request extends Context {
   /** Holding the arguments natively keeps a served object from being released under its method. */
-  private final long payload;
+  private final Resource payload;
 
   private Object[] arguments;
 
   Request(long request, long payload) {
     super(new Resource("request", request), new Holdings("request"), null);
-    this.payload = payload;
+    this.payload = new Resource("request", payload);
   }
 
   /** Returns the arguments, in the schema's order and with its defaults filled in. */
@@ -59,7 +59,7 @@ public final class Request extends Context {
   void serve(Handler handler) {
     Object result;
     try {
-      arguments = Values.itemsOf(payload, holdings);
+      arguments = Values.itemsOf(payload.handle(), holdings);
       result = handler.handle(this);
       if (result instanceof CompletionStage) {
         ((CompletionStage<?>) result).whenComplete(this::answer);
@@ -76,12 +76,12 @@ public final class Request extends Context {
   void finish() {
     holdings.close();
     base.close();
-    Handles.free(payload);
+    payload.close();
   }
 
   private Object argument(int index) {
     if (index < 0 || index >= arguments.length) {
-      throw Errors.invalid("the call has %d arguments, and none at index %d", arguments.length, index);
+      throw Errors.invalid("there is no index %d among %d arguments", index, arguments.length);
     }
     return arguments[index];
   }

@@ -35,6 +35,16 @@ final class Threads {
     return thread;
   }
 
+  /** For a thread that others depend on: reports a failure as uncaught, but goes on. */
+  static void runAndSurvive(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException | Error e) {
+      Thread thread = Thread.currentThread();
+      thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+    }
+  }
+
   private static ForkJoinWorkerThread callbackThread(ForkJoinPool pool) {
     ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
     thread.setName("weft-callback");

@@ -69,7 +69,13 @@ final class Values {
       Object[] items = indices.mapToObj(i -> Array.get(value, i)).toArray();
       return container(Abi.WEFT_KIND_LIST, items, temps, depth);
     }
-    throw Errors.invalid("a %s cannot be passed as a value", value.getClass().getName());
+    Class<?> type = value.getClass();
+    boolean foreign =
+        type.getPackageName().equals(Values.class.getPackageName())
+            && type.getClassLoader() != Values.class.getClassLoader();
+    throw Errors.invalid(
+        "a %s%s cannot be passed as a value",
+        type.getName(), foreign ? " of another class loader" : "");
   }
 
   private static long container(int kind, Object[] items, Handles temps, int depth) {

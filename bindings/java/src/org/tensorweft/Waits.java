@@ -104,7 +104,8 @@ final class Waits {
     }
   }
 
-  private static <R> void complete(CompletableFuture<R> result, long outcome, LongFunction<R> decode) {
+  private static <R> void complete(
+      CompletableFuture<R> result, long outcome, LongFunction<R> decode) {
     try {
       R value = decode.apply(Errors.check(outcome));
       if (!result.complete(value)) {
