@@ -15,6 +15,9 @@ import org.tensorweft.WorkerOptions;
 public final class Digits {
   private static final String LOOPBACK = "127.0.0.1";
 
+  /** Set as a signal ends this process, when the loss of the server is no news. */
+  private static volatile boolean exiting;
+
   private Digits() {}
 
   /** Exits with 2 for a bad flag, and 1 for any other failure. */
@@ -38,7 +41,9 @@ public final class Digits {
         runInGroup(flags, options);
       }
     } catch (Failure | WeftException | IOException e) {
-      System.err.println("digits: " + e.getMessage());
+      if (!exiting) {
+        System.err.println("digits: " + e.getMessage());
+      }
       System.exit(1);
     }
   }
@@ -68,7 +73,7 @@ public final class Digits {
                     .withStorePort(store.port())
                     .withHostsStore(false))) {
       Process server = startServer(store.port(), arguments);
-      Runtime.getRuntime().addShutdownHook(new Thread(server::destroyForcibly));
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> endWithUs(server)));
       // Otherwise a server that dies before it has joined would be awaited for minutes.
       server.onExit().thenRun(() -> stopIfFailed(server, worker));
       run(worker, flags);
@@ -85,6 +90,11 @@ public final class Digits {
     builder.environment().putAll(Map.of("RANK", "1", "WORLD_SIZE", "2"));
     builder.environment().putAll(Map.of("MASTER_ADDR", LOOPBACK, "MASTER_PORT", "" + port));
     return builder.start();
+  }
+
+  private static void endWithUs(Process server) {
+    exiting = true;
+    server.destroyForcibly();
   }
 
   private static void stopIfFailed(Process server, Worker worker) {
