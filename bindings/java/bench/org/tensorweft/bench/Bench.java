@@ -51,8 +51,8 @@ public final class Bench {
       Process peer = start(System.getProperty("launcher"), PEER, transport, "" + store.port());
       try (Worker worker = Worker.join(options(0, transport, store.port()))) {
         String prefix = "java." + transport + ".";
-        print(prefix + "small", 1e6 * echo(worker, NATIVE_ECHO, SMALL_BYTES, 100_000), "us");
-        print(prefix + "small_handler", 1e6 * echo(worker, JAVA_ECHO, SMALL_BYTES, 100_000), "us");
+        print(prefix + "small", 1e6 * echo(worker, NATIVE_ECHO, SMALL_BYTES, 30_000), "us");
+        print(prefix + "small_handler", 1e6 * echo(worker, JAVA_ECHO, SMALL_BYTES, 30_000), "us");
         double seconds = echo(worker, JAVA_ECHO, LARGE_BYTES, 11);
         print(prefix + "64MiB", 2e-9 * LARGE_BYTES / seconds, "GB/s");
         check(worker.transportTo(PEER).equals(transport), "the link uses another transport");
