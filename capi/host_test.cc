@@ -1,10 +1,10 @@
 // What the library may not do to the process that it is loaded into.
+#include <dirent.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 #include <future>
 #include <latch>
 #include <thread>
@@ -16,13 +16,23 @@ namespace {
 
 using Host = CTest;
 
-std::vector<pid_t> Threads() {
-  std::vector<pid_t> threads;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-    threads.push_back(std::stoi(task.path().filename()));
+// Stays open, since TSan does not see libuv close a descriptor and would report its reuse.
+class ThreadList {
+ public:
+  ~ThreadList() { closedir(folder_); }
+
+  std::vector<pid_t> Now() {
+    std::vector<pid_t> threads;
+    rewinddir(folder_);
+    while (const dirent* task = readdir(folder_)) {  // NOLINT(concurrency-mt-unsafe)
+      if (task->d_name[0] != '.') threads.push_back(std::stoi(task->d_name));
+    }
+    return threads;
   }
-  return threads;
-}
+
+ private:
+  DIR* const folder_ = opendir("/proc/self/task");
+};
 
 std::vector<sighandler_t> Dispositions() {
   std::vector<sighandler_t> handlers;
@@ -61,7 +71,7 @@ TEST_F(Host, LoadingAndLocalArithmeticStartNoThread) {
   ExpectCleanExit([&] {
     Invoke(0, "aten::mm", {Ones({256, 256}), Ones({256, 256})});
     Make(weft_queue_new, Make(weft_worker_new, 0));
-    EXPECT_EQ(Threads().size(), 1);
+    EXPECT_EQ(ThreadList().Now().size(), 1);
   });
 }
 
@@ -83,10 +93,11 @@ TEST_F(Host, WaitsSurviveSignals) {
   struct sigaction before = {};
   interrupting.sa_handler = [](int) {};
   sigaction(SIGURG, &interrupting, &before);
+  ThreadList threads;
   std::atomic<int> volleys{0};
   std::jthread signaller([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); ++volleys) {
-      for (const pid_t thread : Threads()) tgkill(getpid(), thread, SIGURG);
+      for (const pid_t thread : threads.Now()) tgkill(getpid(), thread, SIGURG);
       std::this_thread::yield();
     }
   });

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <functional>
 #include <random>
-#include <regex>
 #include <set>
+#include <sstream>
 #include <thread>
 
 #include "capi/testing.h"
@@ -182,12 +182,20 @@ class Misuse : public CTest {
 };
 
 TEST_F(Misuse, EveryEntryPointThatTakesAHandleIsTried) {
-  std::string header;
-  ASSERT_TRUE(std::getline(std::ifstream("capi/weft.h"), header, '\0'));
-  const std::regex taker(R"((weft_\w+)\((?:[^;()]*?)(?:const weft_\w+\*|weft_\w+ )[^;()]*\);)");
   std::set<std::string> declared;
-  for (std::sregex_iterator i(header.begin(), header.end(), taker), end; i != end; ++i) {
-    declared.insert((*i)[1]);
+  std::ifstream baseline("capi/abi.txt");
+  // Such a line is "function TYPE NAME (PARAMETERS)".
+  for (std::string line; std::getline(baseline, line);) {
+    const size_t open = line.find(" (");
+    if (!line.starts_with("function ")) continue;
+    const size_t name = line.rfind("weft_", open);
+    std::istringstream parameters(line.substr(open + 2));
+    for (std::string type; std::getline(parameters >> std::ws, type, ',');) {
+      const bool is_output = type.starts_with("weft_") && type.find('*') != std::string::npos;
+      if (type.find("weft_") != std::string::npos && !is_output) {
+        declared.insert(line.substr(name, open - name));
+      }
+    }
   }
   std::set<std::string> tried = {"weft_free", "weft_free_all", "weft_error_code",
                                  "weft_error_text"};
