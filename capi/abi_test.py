@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that the C interface still has every line of abi.txt. With --write, refreshes that file."""
+"""Checks that the C interface still has every line of abi.txt. --write refreshes that file."""
 
 import ctypes
 import os

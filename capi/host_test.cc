@@ -113,6 +113,7 @@ TEST_F(Host, WaitsSurviveSignals) {
       Check(weft_request_reply(event.request, event.payload));
     });
     EXPECT_EQ(FloatsOf(Items(Call(client, "f", {large}))[0]), FloatsOf(large));
+    handler.get();
   }
   auto shutdown = std::async(std::launch::async, weft_worker_shutdown, server, 0);
   Check(weft_worker_shutdown(client, 0));

@@ -3,6 +3,7 @@
 
 import argparse
 import gzip
+import io
 import platform
 import re
 import shutil
@@ -92,10 +93,11 @@ def write_tarball(args: argparse.Namespace, libraries: list[str], terms: dict[st
             put(root / place / file, template.replace("@VERSION@", args.version).encode())
         for file, contents in terms.items():
             put(root / "share/tensorweft/licenses" / file, contents)
-        path = args.out / f"{name}-linux-{platform.machine()}.tar.gz"
-        with gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) as stream:
-            with tarfile.open(fileobj=stream, mode="w") as tarball:
-                tarball.add(root, name, filter=anonymous)
+        stream = io.BytesIO()
+        with tarfile.open(fileobj=stream, mode="w") as tarball:
+            tarball.add(root, name, filter=anonymous)
+    packed = gzip.compress(stream.getvalue(), compresslevel=6, mtime=0)
+    (args.out / f"{name}-linux-{platform.machine()}.tar.gz").write_bytes(packed)
 
 
 def write_jars(args: argparse.Namespace, terms: dict[str, bytes]) -> None:
