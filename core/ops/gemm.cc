@@ -2,6 +2,10 @@
 
 #include <dnnl.h>
 
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
 #include "core/ops/elementwise.h"
 #include "core/ops/ops.h"
 #include "core/ops/rules.h"
@@ -23,6 +27,38 @@ class SingleThreaded {
 
  private:
   const int callers_count_ = omp_get_max_threads();
+};
+
+// oneDNN frees the code that it has generated in exit handlers, while other threads may still be
+// multiplying. A handler of ours runs first: it waits for those, and turns later ones away.
+class OneDnnUse {
+ public:
+  OneDnnUse() { ++users_; }
+  ~OneDnnUse() { --users_; }
+  OneDnnUse(const OneDnnUse&) = delete;
+  OneDnnUse& operator=(const OneDnnUse&) = delete;
+
+  bool allowed() const { return !exiting_; }
+
+  // The newest handler runs first, and any new kind of product may have made oneDNN add one.
+  void Finished(std::initializer_list<int64_t> kind) const {
+    uint64_t hash = 0;
+    for (const int64_t part : kind) hash = (hash + part) * 0x9e3779b97f4a7c15;
+    std::atomic<bool>& seen = seen_[hash >> (64 - kKindBits)];
+    if (!seen && !seen.exchange(true)) seen = std::atexit(Drain) == 0;
+  }
+
+ private:
+  static constexpr int kKindBits = 12;
+
+  static void Drain() {
+    exiting_ = true;
+    while (users_ > 0) std::this_thread::yield();
+  }
+
+  static inline std::atomic<int> users_{0};
+  static inline std::atomic<bool> exiting_{false};
+  static inline std::atomic<bool> seen_[1 << kKindBits];
 };
 
 // A float32 matrix as BLAS describes one, copied only if that cannot be done.
@@ -48,7 +84,10 @@ struct BlasMatrix {
   int64_t leading = 0;
 };
 
-void FloatGemm(const Tensor& a, const Tensor& b, float alpha, const Tensor& out, bool accumulate) {
+// Returns false, having done nothing, once the process is exiting.
+bool FloatGemm(const Tensor& a, const Tensor& b, float alpha, const Tensor& out, bool accumulate) {
+  const OneDnnUse use;
+  if (!use.allowed()) return false;
   const BlasMatrix left(a);
   const BlasMatrix right(b);
   const SingleThreaded single_threaded;
@@ -60,6 +99,8 @@ void FloatGemm(const Tensor& a, const Tensor& b, float alpha, const Tensor& out,
     Throw(Failure(Code::kInternal, "oneDNN could not multiply %s by %s: status %d", Describe(a),
                   Describe(b), static_cast<int>(status)));
   }
+  use.Finished({left.transposed, right.transposed, a.size(0), b.size(1), a.size(1)});
+  return true;
 }
 
 // Adds the product of dense matrices to `out`. Integers are multiplied as unsigned, so they wrap.
@@ -89,13 +130,15 @@ bool IsColumnMajor(const Tensor& matrix) {
 void Gemm(const Tensor& a, const Tensor& b, Scalar alpha, const Tensor& out, bool accumulate) {
   const DType dtype = out.dtype();
   const bool nothing_to_add = a.numel() == 0 || b.numel() == 0 || alpha.ToDouble() == 0;
-  if (dtype == DType::kFloat32 && !nothing_to_add) {
-    return FloatGemm(a, b, static_cast<float>(alpha.ToDouble()), out, accumulate);
+  if (dtype == DType::kFloat32 && !nothing_to_add &&
+      FloatGemm(a, b, static_cast<float>(alpha.ToDouble()), out, accumulate)) {
+    return;
   }
   if (!accumulate) CopyInto(out, 0);
   if (nothing_to_add) return;
-  const auto gemm =
-      dtype == DType::kFloat64 ? PlainGemm<double, double> : PlainGemm<int64_t, uint64_t>;
+  const auto gemm = dtype == DType::kFloat32   ? PlainGemm<float, float>
+                    : dtype == DType::kFloat64 ? PlainGemm<double, double>
+                                               : PlainGemm<int64_t, uint64_t>;
   gemm(DenseAs(a, dtype), DenseAs(b, dtype), alpha, out);
 }
 
