@@ -4,6 +4,7 @@
 #include "capi/context.h"
 #include "capi/local_functions.h"
 #include "core/autograd/autograd.h"
+#include "core/base/parallel.h"
 
 namespace weft::capi {
 namespace {
@@ -51,6 +52,8 @@ WEFT_API weft_error weft_invoke(weft_context context, const char* function, size
                                 int64_t patience_ns, weft_value* out) {
   return ProduceValue(out, [&] {
     Prepared call(context, handles, count, keywords);
+    const std::optional<Caller>& worker = call.context->setting.worker;
+    const ThreadBudget::Scope budget(worker ? worker->thread_budget() : ThreadBudget::OfProcess());
     Invocation invocation(call.context->setting, Patience(patience_ns));
     CallContext call_context{.host = &invocation};
     const Value result = ValueOrThrow(LocalFunctions().Call(

@@ -1,10 +1,8 @@
 #include "capi/local_functions.h"
 
 #include <map>
-#include <mutex>
 #include <tuple>
 
-#include "core/autograd/autograd.h"
 #include "core/model/safetensors.h"
 #include "core/ops/builtin.h"
 #include "core/store/store_server.h"
@@ -15,48 +13,6 @@ namespace {
 using Member = std::tuple<std::string, int>;
 using Table = std::map<std::string, Value>;
 
-// A function's view of its Invocation.
-class Here {
- public:
-  explicit Here(const CallContext& context)
-      : invocation_(*static_cast<Invocation*>(context.host)) {}
-
-  const Setting& setting() const { return invocation_.setting; }
-  const Caller& caller() const { return setting().caller(); }
-  bool in_pass() const { return setting().worker && caller().pass_id(); }
-  bool waits() const { return invocation_.patience > Duration::zero(); }
-  Duration SpendPatience() const { return std::exchange(invocation_.patience, {}); }
-
- private:
-  Invocation& invocation_;
-};
-
-class OptimizerObject final : public Object {
- public:
-  static constexpr std::string_view kClassName = "Optimizer";
-  std::string_view class_name() const override { return kClassName; }
-
-  explicit OptimizerObject(Optimizer optimizer) : optimizer_(std::move(optimizer)) {}
-
-  void Step() {
-    const std::lock_guard lock(mutex_);
-    optimizer_.Step();
-  }
-
- private:
-  std::mutex mutex_;
-  Optimizer optimizer_;
-};
-
-struct DistOptimizerObject final : Object {
-  static constexpr std::string_view kClassName = "DistOptimizer";
-  std::string_view class_name() const override { return kClassName; }
-
-  explicit DistOptimizerObject(DistOptimizer optimizer) : optimizer(std::move(optimizer)) {}
-
-  const DistOptimizer optimizer;
-};
-
 struct StoreObject final : Object {
   static constexpr std::string_view kClassName = "StoreServer";
   std::string_view class_name() const override { return kClassName; }
@@ -66,64 +22,7 @@ struct StoreObject final : Object {
   const std::unique_ptr<StoreServer> server;
 };
 
-// A future of the host's own, which it may cancel without harming `done`.
-template <class T>
-Future<Value> Giving(Value result, const Future<T>& done) {
-  const Promise<Value> promise(done.state()->executor());
-  done.OnReady([promise, result = std::move(result)](const Future<T>& outcome) {
-    outcome.status().ok() ? promise.Set(result) : promise.Fail(outcome.status());
-  });
-  return promise.future();
-}
-
 Member AsMember(const WorkerInfo& info) { return {info.name, info.rank}; }
-
-void AddTraining(Registry& functions) {
-  functions.Add(MakeFunction("weft::require_grad(Tensor self) -> Tensor", RequireGrad));
-  functions.Add(MakeFunction("weft::requires_grad(Tensor self) -> bool",
-                             [](const Tensor& self) { return self.requires_grad(); }));
-  functions.Add(MakeFunction(
-      "weft::backward(Tensor[] roots, bool retain_graph=False) -> ()",
-      [](const Here& here, const std::vector<Tensor>& roots, bool retain_graph) -> Value {
-        if (here.in_pass()) {
-          return Giving({}, here.caller().BackwardAsync(roots, retain_graph, here.SpendPatience()));
-        }
-        Backward(roots, {.retain_graph = retain_graph});
-        return {};
-      }));
-  functions.Add(MakeFunction("weft::gradient(Tensor leaf) -> Tensor?",
-                             [](const Here& here, const Tensor& leaf) {
-                               return here.in_pass() ? here.caller().Gradient(leaf) : Grad(leaf);
-                             }));
-  functions.Add(MakeFunction("weft::clear_gradient(Tensor leaf) -> ()", ClearGrad));
-  functions.Add(MakeFunction("weft::pass_id() -> int?",
-                             [](const Here& here) { return here.caller().pass_id(); }));
-}
-
-void AddOptimizers(Registry& functions) {
-  using Options = std::map<std::string, double>;
-  functions.Add(MakeFunction(
-      "weft::optimizer(str algorithm, Dict(str, float) options, Tensor[] parameters) -> Optimizer",
-      [](std::string algorithm, Options options, std::vector<Tensor> parameters) {
-        return MakeRef<OptimizerObject>(
-            Optimizer({std::move(algorithm), std::move(options)}, std::move(parameters)));
-      }));
-  functions.Add(
-      MakeFunction("weft::step(Optimizer self) -> ()", [](OptimizerObject& self) { self.Step(); }));
-  functions.Add(MakeFunction(
-      "weft::dist_optimizer(str algorithm, Dict(str, float) options, RRef[] parameters) "
-      "-> DistOptimizer",
-      [](const Here& here, std::string algorithm, Options options,
-         const std::vector<RRef>& parameters) {
-        const auto object = MakeRef<DistOptimizerObject>(DistOptimizer::CreateAsync(
-            here.caller(), {std::move(algorithm), std::move(options)}, parameters));
-        return Giving(object, object->optimizer.Created());
-      }));
-  functions.Add(MakeFunction("weft::dist_step(DistOptimizer self) -> ()",
-                             [](const Here& here, const DistOptimizerObject& self) {
-                               return Giving({}, self.optimizer.StepAsync(here.caller()));
-                             }));
-}
 
 void AddReferences(Registry& functions) {
   functions.Add(MakeFunction("weft::share(Any value) -> RRef", [](const Here& here, Value value) {
@@ -185,6 +84,15 @@ void AddData(Registry& functions) {
       MakeFunction("weft::load_safetensors(str path) -> Dict(str, Tensor)", LoadSafetensors));
   functions.Add(MakeFunction("weft::parse_safetensors(bytes contents) -> Dict(str, Tensor)",
                              ParseSafetensors));
+  functions.Add(MakeFunction(
+      "weft::save_safetensors(str path, Dict(str, Tensor) tensors, Dict(str, str) metadata) -> ()",
+      SaveSafetensors));
+  functions.Add(MakeFunction(
+      "weft::serialize_safetensors(Dict(str, Tensor) tensors, Dict(str, str) metadata) -> bytes",
+      [](const std::map<std::string, Tensor>& tensors,
+         const std::map<std::string, std::string>& metadata) {
+        return Value::Bytes(SerializeSafetensors(tensors, metadata));
+      }));
   functions.Add(MakeFunction("weft::schemas() -> str[]", [] {
     std::vector<std::string> declarations;
     for (const Schema* schema : LocalFunctions().Schemas()) {
@@ -199,8 +107,7 @@ void AddData(Registry& functions) {
 const Registry& LocalFunctions() {
   static const Registry* const kFunctions = [] {
     auto* functions = new Registry(&BuiltinOperators());
-    AddTraining(*functions);
-    AddOptimizers(*functions);
+    AddTrainingFunctions(*functions);
     AddReferences(*functions);
     AddGroup(*functions);
     AddData(*functions);

@@ -14,8 +14,37 @@ struct Invocation final : CallHost {
   Duration patience;
 };
 
+// A function's view of its Invocation.
+class Here {
+ public:
+  explicit Here(const CallContext& context)
+      : invocation_(*static_cast<Invocation*>(context.host)) {}
+
+  const Setting& setting() const { return invocation_.setting; }
+  const Caller& caller() const { return setting().caller(); }
+  bool in_pass() const { return setting().worker && caller().pass_id(); }
+  bool waits() const { return invocation_.patience > Duration::zero(); }
+  Duration SpendPatience() const { return std::exchange(invocation_.patience, {}); }
+
+ private:
+  Invocation& invocation_;
+};
+
+// A future of the host's own, which it may cancel without harming `done`.
+template <class T>
+Future<Value> Giving(Value result, const Future<T>& done) {
+  const Promise<Value> promise(done.state()->executor());
+  done.OnReady([promise, result = std::move(result)](const Future<T>& outcome) {
+    outcome.status().ok() ? promise.Set(result) : promise.Fail(outcome.status());
+  });
+  return promise.future();
+}
+
 // What weft_invoke reaches: the operators, and the rest of the C++ API as functions in weft::. No
 // worker serves the latter, so a peer cannot, for one, read a file through them.
 const Registry& LocalFunctions();
+
+// The part of them that is about gradients and optimizers.
+void AddTrainingFunctions(Registry& functions);
 
 }  // namespace weft::capi

@@ -23,6 +23,9 @@ type Options struct {
 	// Threads is how many native functions, such as operators, may be served at once. The default is
 	// 16. It does not limit Go handlers.
 	Threads int
+	// ComputeThreads is how many threads its kernels may keep busy. The default is the cores that the
+	// process may use.
+	ComputeThreads int
 	// CallTimeout limits a call whose context has no deadline, and JoinTimeout limits Start. They
 	// default to one minute and to five. A negative one means no limit.
 	CallTimeout, JoinTimeout time.Duration
@@ -43,6 +46,7 @@ func (o Options) table() (table Dict) {
 	set(o.Group != "", "group", o.Group)
 	set(len(o.Transports) > 0, "transports", o.Transports)
 	set(o.Threads != 0, "threads", o.Threads)
+	set(o.ComputeThreads != 0, "compute_threads", o.ComputeThreads)
 	set(o.CallTimeout != 0, "call_timeout", toSeconds(o.CallTimeout))
 	set(o.JoinTimeout != 0, "join_timeout", toSeconds(o.JoinTimeout))
 	return table
@@ -53,16 +57,17 @@ func optionsFrom(table map[string]any) Options {
 	number := func(key string) int { value, _ := table[key].(int64); return int(value) }
 	hostsStore, _ := table["hosts_store"].(bool)
 	o := Options{
-		Name:        text("name"),
-		Rank:        number("rank"),
-		WorldSize:   number("world_size"),
-		StoreHost:   text("store_host"),
-		StorePort:   number("store_port"),
-		HostsStore:  &hostsStore,
-		Group:       text("group"),
-		Threads:     number("threads"),
-		CallTimeout: fromSeconds(table["call_timeout"].(float64)),
-		JoinTimeout: fromSeconds(table["join_timeout"].(float64)),
+		Name:           text("name"),
+		Rank:           number("rank"),
+		WorldSize:      number("world_size"),
+		StoreHost:      text("store_host"),
+		StorePort:      number("store_port"),
+		HostsStore:     &hostsStore,
+		Group:          text("group"),
+		Threads:        number("threads"),
+		ComputeThreads: number("compute_threads"),
+		CallTimeout:    fromSeconds(table["call_timeout"].(float64)),
+		JoinTimeout:    fromSeconds(table["join_timeout"].(float64)),
 	}
 	for _, transport := range table["transports"].([]any) {
 		o.Transports = append(o.Transports, transport.(string))

@@ -212,3 +212,15 @@ func LoadSafetensors(s *Scope, path string) (map[string]*Tensor, error) {
 func ParseSafetensors(s *Scope, contents []byte) (map[string]*Tensor, error) {
 	return ask[map[string]*Tensor](s, "weft::parse_safetensors", contents)
 }
+
+// SaveSafetensors replaces the file at path with one that holds tensors, wholly or not at all.
+// The metadata may be nil.
+func SaveSafetensors(path string, tensors map[string]*Tensor, metadata map[string]string) error {
+	_, err := ask[any](nowhere, "weft::save_safetensors", path, tensors, metadata)
+	return err
+}
+
+// SerializeSafetensors returns the contents of such a file.
+func SerializeSafetensors(tensors map[string]*Tensor, metadata map[string]string) ([]byte, error) {
+	return ask[[]byte](nowhere, "weft::serialize_safetensors", tensors, metadata)
+}

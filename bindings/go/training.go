@@ -52,7 +52,8 @@ func (s *Scope) PassID() (int64, bool) {
 // An Algorithm says how an optimizer updates its parameters. The options have the names, meanings
 // and defaults of torch.optim, except that betas is beta1 and beta2, and a flag is 0 or 1.
 type Algorithm struct {
-	// Name is "sgd", "adagrad", "adam" or "adamw".
+	// Name is "sgd", "adagrad", "adam", "adamw", "adamax", "adadelta", "rmsprop" or "rprop". For a
+	// DistOptimizer it may also be NAME, if the owners have registered the function "optimizer::NAME".
 	Name    string
 	Options map[string]float64
 }
@@ -94,6 +95,12 @@ func (o *Optimizer) Step() error {
 	return err
 }
 
+// SetLearningRate changes that of later steps.
+func (o *Optimizer) SetLearningRate(lr float64) error {
+	_, err := ask[any](nowhere, "weft::set_learning_rate", (*Opaque)(o), lr)
+	return err
+}
+
 // Close frees the optimizer's state.
 func (o *Optimizer) Close() error { return (*Opaque)(o).Close() }
 
@@ -119,6 +126,12 @@ func (o *DistOptimizer) Minimize(ctx context.Context, pass *Scope, loss *Tensor)
 		return err
 	}
 	return o.Step(ctx, pass)
+}
+
+// SetLearningRate changes that of later steps.
+func (o *DistOptimizer) SetLearningRate(lr float64) error {
+	_, err := ask[any](nowhere, "weft::dist_set_learning_rate", (*Opaque)(o), lr)
+	return err
 }
 
 // Close frees the optimizer on every owner.

@@ -35,6 +35,32 @@ std::string FileWith(const std::string& entries, size_t data_bytes) {
   return FileOf("{" + entries + "}", std::string(data_bytes, '\0'));
 }
 
+TEST(SafetensorsTest, WritesTheWidestTensorsFirstAfterAnAlignedHeader) {
+  const Tensor pair = Tensor::FromData<uint8_t>({1, 2, 3, 4}, {2, 2});
+  const Tensor transposed = Tensor::FromStorage(pair.storage(), DType::kUInt8, {2, 2}, {1, 2}, 0);
+  const std::string file = SerializeSafetensors(
+      {{"a", transposed}, {"b", Tensor::FromData<int16_t>({9}, {})}}, {{"k", "v"}});
+  EXPECT_TRUE(file.ends_with("\x09\0\1\3\2\4"s));
+  EXPECT_EQ(file.size() % 8, 6);
+  EXPECT_THAT(file, ::testing::HasSubstr(R"("__metadata__":{"k":"v"})"));
+  EXPECT_THAT(ParseSafetensors(file).at("a").ToVector<uint8_t>(), ElementsAre(1, 3, 2, 4));
+}
+
+TEST(SafetensorsTest, AFailedSaveLeavesTheEarlierFileAndNothingElse) {
+  const std::string folder = ::testing::TempDir() + "saving";
+  ASSERT_EQ(mkdir(folder.c_str(), 0700), 0);
+  const std::string path = folder + "/weights";
+  const Tensor one = Tensor::FromData<float>({1}, {1});
+  SaveSafetensors(path, {{"x", one}});
+  WEFT_EXPECT_ERROR(SaveSafetensors(path, {{"y", Tensor()}}), kInvalidArgument, "\"y\"");
+  WEFT_EXPECT_ERROR(SaveSafetensors(path, {{"\xFF", one}}), kInvalidArgument, "UTF-8");
+  WEFT_EXPECT_ERROR(SaveSafetensors(folder, {}), kInvalidArgument, "not a regular file");
+  WEFT_EXPECT_ERROR(SaveSafetensors(folder + "/no/file", {}), kNotFound, "/no/file");
+  EXPECT_EQ(LoadSafetensors(path).at("x").Item(), 1);
+  EXPECT_EQ(std::remove(path.c_str()), 0);
+  EXPECT_EQ(std::remove(folder.c_str()), 0);
+}
+
 TEST(SafetensorsTest, LoadsTheDigitsModel) {
   const auto tensors = LoadSafetensors("examples/digits/data/init.safetensors");
   ASSERT_EQ(tensors.size(), 6);

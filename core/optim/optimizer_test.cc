@@ -8,7 +8,9 @@
 
 #include "core/autograd/autograd.h"
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/ops/ops.h"
+#include "core/optim/clipping.h"
 
 namespace weft {
 namespace {
@@ -62,6 +64,19 @@ std::vector<Trajectory> Trajectories() {
       {AdamW{}, 0.99806332321222},
       {AdamW{.lr = 0.1, .beta1 = 0.8, .beta2 = 0.5, .weight_decay = 0.2, .amsgrad = true},
        0.77784553445166},
+      {Adamax{.lr = 0.1, .beta1 = 0.8, .beta2 = 0.9, .eps = 0.01, .weight_decay = 0.2},
+       0.82418995380139},
+      {Adadelta{.lr = 0.5, .rho = 0.8, .eps = 0.01, .weight_decay = 0.2}, 0.87856364495664},
+      {RmsProp{}, 0.91221367206998},
+      {RmsProp{.momentum = 0.5}, 0.84939792969687},
+      {RmsProp{.lr = 0.1,
+               .alpha = 0.9,
+               .eps = 0.01,
+               .weight_decay = 0.2,
+               .momentum = 0.5,
+               .centered = true},
+       0.45087978622741},
+      {Rprop{.lr = 0.1, .eta_minus = 0.4, .eta_plus = 1.5, .min_step = 0.05, .max_step = 1}, 0.85},
   };
 }
 
@@ -90,6 +105,51 @@ TEST(Optimizer, ParameterWithoutGradientKeepsItsValueAndState) {
     EXPECT_NEAR(parameter.Item(), end, 1e-6) << spec.algorithm;
     EXPECT_EQ(parameter.storage()->version(), 3);
   }
+}
+
+Tensor SparseRows(const std::vector<int64_t>& rows, const std::vector<double>& values) {
+  return SparseCooTensor(Tensor::FromData<int64_t>(rows, {1, std::ssize(rows)}),
+                         Tensor::FromData<double>(values, {std::ssize(values), 1}), {3, 1});
+}
+
+// O3
+TEST(Optimizer, SparseGradientsMoveOnlyTheirRowsAsInPyTorch) {
+  const std::vector<std::pair<OptimizerSpec, std::vector<double>>> ends = {
+      {Sgd{.lr = 0.1}, {0.6, 1, 0.9}},
+      {Adagrad{.lr = 0.1, .lr_decay = 0.5}, {0.9000000000025, 1, 0.92981423970366}},
+      {Adam{.lr = 0.1, .eps = 0.1}, {0.94415184401123, 1, 0.95022795584258}}};
+  for (const auto& [spec, end] : ends) {
+    const Tensor table = Ones({3, 1}, DType::kFloat64);
+    Optimizer optimizer(spec, {table});
+    optimizer.Step({SparseRows({0, 2, 0}, {1, 2, 3})});
+    optimizer.Step({SparseRows({2}, {-1})});
+    EXPECT_THAT(Values(table), ::testing::Pointwise(DoubleNear(1e-12), end)) << spec.algorithm;
+  }
+}
+
+TEST(Optimizer, LargeAndNarrowParametersFollowAChangedRate) {
+  ThreadBudget three(3);
+  const ThreadBudget::Scope scope(three);
+  for (const DType dtype : {DType::kFloat32, DType::kBFloat16}) {
+    const Tensor parameter = Ones({300'001}, dtype);
+    Optimizer optimizer(Sgd{.lr = 1, .momentum = 0.5}, {parameter});
+    optimizer.Step({Ones({300'001}, dtype)});
+    optimizer.SetLearningRate(2);
+    EXPECT_THAT(ErrorOf([&] { optimizer.SetLearningRate(-1); }), HasSubstr("lr must be"));
+    optimizer.Step({Ones({300'001}, dtype)});
+    EXPECT_THAT(Values(parameter), Each(-3));
+  }
+}
+
+TEST(Clipping, ScalesDenseAndSparseGradientsByTheirJointNorm) {
+  const Tensor dense = RequireGrad(Zeros({1}));
+  const Tensor table = RequireGrad(Zeros({3, 1}, DType::kFloat64));
+  SetGrad(dense, Full({1}, 6));
+  SetGrad(table, SparseRows({1, 1}, {3, 5}));
+  EXPECT_EQ(ClipGradNorm({dense, table, Ones({1})}, 11), 10);
+  EXPECT_EQ(ClipGradNorm({dense, table}, 5), 10);
+  EXPECT_NEAR(Grad(dense).Item(), 3, 1e-5);
+  EXPECT_THAT(Values(ToDense(Grad(table))), ElementsAre(0, DoubleNear(4, 1e-5), 0));
 }
 
 TEST(Optimizer, OptionsLeftOutTakeTheirDefaults) {
@@ -142,7 +202,8 @@ TEST(Optimizer, RefusesBadParameters) {
   EXPECT_THAT(Refusal(Sgd{}, {leaf, leaf}), HasSubstr("parameters 0 and 1 are the same tensor"));
   EXPECT_THAT(Refusal(Sgd{}, {leaf * 2}), HasSubstr("not a leaf: it is the result of aten::mul"));
   EXPECT_THAT(Refusal(Sgd{}, {leaf, Tensor()}), HasSubstr("parameter 1 is undefined"));
-  EXPECT_THAT(Refusal(Sgd{}, {Ones({1}, DType::kInt64)}), HasSubstr("is int64[1], not dense floats"));
+  EXPECT_THAT(Refusal(Sgd{}, {Ones({1}, DType::kInt64)}),
+              HasSubstr("is int64[1], not dense floats"));
   EXPECT_THAT(Refusal(Sgd{}, {Expand(Ones({1}), {2})}), HasSubstr("repeats its elements"));
 }
 

@@ -16,7 +16,13 @@ void Post(rpc::Agent& agent, Invocation invocation, Promise<Value> result) {
         if (!outcome.ok()) {
           result.Fail(outcome.status());
         } else if (outcome->kind() == Value::Kind::kFuture) {
-          result.Follow(outcome->ToFuture());
+          const rpc::Membership& group = agent.group();
+          outcome->ToFuture().OnReady(
+              [result, here = Origin{group.name(group.own_rank()), invocation.name}](
+                  const Future<Value>& done) {
+                done.status().ok() ? result.Set(done.value())
+                                   : result.Fail(WithOrigin(done.status(), here));
+              });
         } else {
           result.Set(*std::move(outcome));
         }

@@ -158,7 +158,9 @@ absl::StatusOr<std::unique_ptr<Stream>> Open(net::Fd socket, const net::Fd& segm
       file.st_size != kSegmentBytes) {
     return absl::UnavailableError("no usable shared memory came with the connection");
   }
-  void* memory = mmap(nullptr, kSegmentBytes, PROT_READ | PROT_WRITE, MAP_SHARED, segment.get(), 0);
+  // Populated, or the first lap of each ring would stop for a page fault every few calls.
+  void* memory = mmap(nullptr, kSegmentBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+                      segment.get(), 0);
   if (memory == MAP_FAILED) return SystemFailure(errno, "cannot map shared memory");
   return std::make_unique<ShmStream>(std::move(socket), static_cast<Ring*>(memory), side);
 }

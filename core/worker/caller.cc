@@ -44,6 +44,21 @@ int Caller::RankOf(const Target& target) const {
 
 Promise<Value> Caller::NewPromise() const { return runtime().agent->NewPromise(); }
 
+std::function<Value(Arguments)> Caller::FindFunction(const std::string& name) const {
+  if (!runtime().agent->HoldFunctions()->Contains(name)) return nullptr;
+  return [runtime = runtime_, name](Arguments arguments) {
+    rpc::Agent& agent = *runtime->agent;
+    const std::shared_ptr<const Registry> held = agent.HoldFunctions();
+    CallContext context{.host = runtime.get(), .caller = agent.group().own_rank()};
+    Value result = ValueOrThrow(agent.Invoke(name, context, std::move(arguments)));
+    if (result.kind() != Value::Kind::kFuture) return result;
+    // Through a promise of the worker's, so that this thread does not count against its pool.
+    const Promise<Value> answer = agent.NewPromise();
+    answer.Follow(result.ToFuture());
+    return answer.future().Get(agent.default_timeout());
+  };
+}
+
 ThreadBudget& Caller::thread_budget() const { return runtime().agent->thread_budget(); }
 
 bool Caller::running() const { return runtime_ && !runtime_->agent->stopped(); }

@@ -123,6 +123,9 @@ class Caller {
   // Of a leaf of this worker; undefined if no backward has reached it.
   Tensor Gradient(const Tensor& leaf) const;
 
+  // One of this worker's functions, as a callable that runs it on the calling thread and waits for
+  // its answer. Null if there is none of that name. It may outlive the worker, and then throws.
+  std::function<Value(Arguments)> FindFunction(const std::string& name) const;
   // The optimizer algorithm that this worker has registered as the function "optimizer::`name`",
   // with the parameters of an UpdateRule; null if there is none. A DistOptimizer looks on each
   // owner.

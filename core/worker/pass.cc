@@ -47,19 +47,10 @@ Future<Done> Caller::BackwardAsync(const std::vector<Tensor>& roots, bool retain
 Tensor Caller::Gradient(const Tensor& leaf) const { return PassState()->Gradient(leaf); }
 
 UpdateRule Caller::FindAlgorithm(const std::string& name) const {
-  std::string function = "optimizer::" + name;
-  if (!runtime().agent->HoldFunctions()->Contains(function)) return nullptr;
-  return [runtime = runtime_, function = std::move(function)](const auto&... arguments) {
-    rpc::Agent& agent = *runtime->agent;
-    const std::shared_ptr<const Registry> held = agent.HoldFunctions();
-    CallContext context{.host = runtime.get(), .caller = agent.group().own_rank()};
-    Value state = ValueOrThrow(agent.Invoke(function, context, MakeArguments(arguments...)));
-    if (state.kind() == Value::Kind::kFuture) {
-      // Through a promise of the worker's, so that this thread does not count against its pool.
-      const Promise<Value> answer = agent.NewPromise();
-      answer.Follow(state.ToFuture());
-      state = answer.future().Get(agent.default_timeout());
-    }
+  std::function<Value(Arguments)> function = FindFunction("optimizer::" + name);
+  if (!function) return nullptr;
+  return [function = std::move(function)](const auto&... arguments) {
+    const Value state = function(MakeArguments(arguments...));
     return state.is_none() ? std::vector<Tensor>() : state.As<std::vector<Tensor>>();
   };
 }

@@ -198,6 +198,54 @@ TEST_P(BackwardTest, AStepUpdatesEveryOwnerThatThePassReached) {
   WEFT_EXPECT_ERROR(optimizer.Step(b.BeginPass()), kInvalidArgument, "another worker");
 }
 
+// A12, X4
+TEST_P(BackwardTest, HooksRunOnEveryWorker) {
+  std::atomic<int> stored = 0;
+  AddGradientHook(weights[1], [](const Tensor& gradient) { return -gradient; });
+  AddPostAccumulationHook(weights[1], [&stored](const Tensor&) { ++stored; });
+  const Pass pass = a.BeginPass();
+  const auto y = pass.Call<Tensor>("b", "scale", x);
+  AddGradientHook(y, [](const Tensor& gradient) { return gradient * 2; });
+  pass.Backward(Sum(y + pass.Call<Tensor>("b", "scale", x)));
+  EXPECT_THAT(GradientOn(pass, 1), ElementsAre(-3, -30));
+  EXPECT_EQ(stored, 1);
+}
+
+// C5, A18
+TEST_P(BackwardTest, SparseTensorsTravelWithTheirGradients) {
+  const Pass pass = a.BeginPass();
+  const Tensor sparse =
+      SparseCooTensor(Tensor::FromData<int64_t>({7, 7}, {1, 2}), x, {1'000'000'000'000});
+  EXPECT_TRUE(IsCoalesced(pass.Call<Tensor>("b", "echo", Coalesce(sparse))));
+  const auto back = pass.Call<Tensor>("b", "echo", SparseCooTensor(SparseIndices(sparse), x, {9}));
+  EXPECT_FALSE(IsCoalesced(back));
+  pass.Backward(Sum(ToDense(back) * ToDense(back)));
+  EXPECT_THAT(pass.Gradient(x).ToVector<float>(), ElementsAre(22, 22));
+}
+
+// O7
+TEST_P(BackwardTest, AUsersAlgorithmStepsWithClippedGradientsAtAChangedRate) {
+  group.RegisterEverywhere("optimizer::repeat", [](const Tensor& parameter, const Tensor& gradient,
+                                                   const std::vector<Tensor>& state,
+                                                   const OptimizerOptions& options, int64_t step) {
+    const Tensor first = step == 1 ? gradient : state[0];
+    SubInPlace(parameter, first, options.at("lr"));
+    return std::vector{first};
+  });
+  const DistOptimizer optimizer(a, {"repeat", {{"lr", 1}}},
+                                {a.Share(x), a.Call<RRef>("b", "weight")});
+  for (const float size : {1.0F, 7.0F}) {
+    const Pass pass = a.BeginPass();
+    pass.Backward({Sum(pass.Call<Tensor>("b", "scale", Floats({6 * size, 0}))),
+                   Sum(x * Floats({0, 8 * size}))});
+    EXPECT_EQ(optimizer.ClipGradNorm(pass, 5), 10 * size);
+    optimizer.Step(pass);
+    optimizer.SetLearningRate(2);
+  }
+  EXPECT_THAT(weights[1].ToVector<float>(), Pointwise(FloatNear(1e-5), {-4, 7}));
+  EXPECT_THAT(x.ToVector<float>(), Pointwise(FloatNear(1e-5), {1, -2}));
+}
+
 // O5
 TEST_P(BackwardTest, AnOwnersRefusalReachesTheOptimizersMaker) {
   const RRef weight = a.Call<RRef>("b", "weight");

@@ -84,6 +84,8 @@ TEST_P(RRefTest, EveryHolderSeesAFailedCreation) {
   WEFT_EXPECT_ERROR(a.ToHere(rref), kOutOfRange, "no luck");
   WEFT_EXPECT_ERROR(a.Call("c", "fetch", rref), kOutOfRange, "no luck");
   WEFT_EXPECT_ERROR(a.Call(rref, "add"), kOutOfRange, "no luck");
+  b.Register("fail_later", [] { return Future<Value>::Failed(absl::OutOfRangeError("none")); });
+  WEFT_EXPECT_ERROR(a.ToHere(a.Remote("b", "fail_later")), kOutOfRange, "in fail_later");
 }
 
 // R6

@@ -92,7 +92,8 @@ def check(unit: Unit, version: str) -> bool:
     stamp = unit.stamp(version)
     if stamp.exists():
         return True
-    command = [CLANG_TIDY, "--quiet", unit.file, "--", *unit.flags]
+    # Highway would have each kernel checked once for every instruction set.
+    command = [CLANG_TIDY, "--quiet", unit.file, "--", *unit.flags, "-DHWY_COMPILE_ONLY_STATIC"]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if result.returncode != 0:
         print(f"{unit.file} is not clean:\n{result.stdout or result.stderr}", flush=True)

@@ -28,6 +28,16 @@ public final class DistOptimizer implements AutoCloseable {
     return pass.start(STEP, state);
   }
 
+  /** Changes the learning rate of later steps. */
+  public void setLearningRate(double lr) {
+    Context.LOCAL.invoke("weft::dist_set_learning_rate", state, lr);
+  }
+
+  /** As {@link Autograd#clipGradNorm}, over the pass's gradients on every owner. */
+  public double clipGradNorm(Context pass, double maxNorm) {
+    return pass.await(RemoteFn.of("weft::dist_clip_grad_norm", Double.class), state, maxNorm);
+  }
+
   /** Frees its state on every owner. */
   @Override
   public void close() {

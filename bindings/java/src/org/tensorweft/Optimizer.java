@@ -9,9 +9,21 @@ public final class Optimizer implements AutoCloseable {
 
   private final Resource state;
 
-  /** Takes distinct float32 or float64 tensors that have no history. */
+  /** Takes distinct floating-point tensors that have no history. */
   public Optimizer(OptimizerSpec spec, List<Tensor> parameters) {
-    state = Context.LOCAL.invoke(CREATE, spec.algorithm(), spec.options(), List.copyOf(parameters));
+    this(Context.LOCAL, spec, parameters);
+  }
+
+  /** Also finds an algorithm that the context's worker has registered. */
+  public Optimizer(Context context, OptimizerSpec spec, List<Tensor> parameters) {
+    state =
+        Context.LOCAL.own(
+            context.invoke(CREATE, spec.algorithm(), spec.options(), List.copyOf(parameters)));
+  }
+
+  /** Changes the learning rate of later steps. */
+  public void setLearningRate(double lr) {
+    Context.LOCAL.invoke("weft::set_learning_rate", state, lr);
   }
 
   /** Applies the parameters' own gradients, in place, and clears them. */

@@ -7,7 +7,8 @@ import java.util.Map;
  * An optimization algorithm and its options, whose meanings and defaults are those of torch.optim.
  * An optimizer refuses an option that its algorithm does not have.
  *
- * @param algorithm "sgd", "adagrad", "adam" or "adamw"
+ * @param algorithm "sgd", "adagrad", "adam", "adamw", "adamax", "adadelta", "rmsprop", "rprop", or
+ *     NAME if the parameters' owners have registered the function "optimizer::NAME"
  * @param options by name, such as "weight_decay". A flag is 0 or 1
  */
 public record OptimizerSpec(String algorithm, Map<String, Double> options) {

@@ -68,6 +68,11 @@ public final class WorkerOptions {
     return with("threads", threads);
   }
 
+  /** Sets how many threads its kernels may keep busy. By default, the cores that it may use. */
+  public WorkerOptions withComputeThreads(int threads) {
+    return with("compute_threads", threads);
+  }
+
   /** Sets the timeout of a call: 60 seconds. Zero is no limit. */
   public WorkerOptions withCallTimeout(Duration timeout) {
     return with("call_timeout", Context.nanosOf(timeout) / 1e9);

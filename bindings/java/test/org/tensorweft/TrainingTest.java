@@ -1,0 +1,99 @@
+package org.tensorweft;
+
+import static org.junit.Assert.assertArrayEquals;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertFalse;
+
+import java.util.List;
+import java.util.Map;
+import org.junit.After;
+import org.junit.Before;
+import org.junit.Rule;
+import org.junit.Test;
+import org.junit.rules.TestRule;
+
+/** Operators, hooks and optimizers that are written in Java. */
+public final class TrainingTest {
+  @Rule public final TestRule rule = Checks.noHangOrLeak();
+  private Worker worker;
+  private Scope scope;
+  private Tensor leaf;
+
+  /** The operator "square" has the rule "square_gradient". */
+  @Before
+  public void start() {
+    worker = new Worker(WorkerOptions.defaults().withComputeThreads(1));
+    worker.register(
+        "square",
+        r -> {
+          List<Tensor> x = List.of(r.tensor(0));
+          Tensor y = Ops.mul(r.withoutGrad(), x.get(0), x.get(0));
+          return Autograd.withGradient(r, "square_gradient", x, List.of(y), x).get(0);
+        });
+    worker.register(
+        "square_gradient",
+        r -> {
+          Tensor twice = Ops.mul(r, r.list(1, Tensor.class).get(0), 2);
+          return List.of(Ops.mul(r, r.list(0, Tensor.class).get(0), twice));
+        });
+    worker.register("negate", r -> Ops.neg(r, r.tensor(0)));
+    worker.register(
+        "optimizer::sign",
+        r -> {
+          Tensor step = Ops.mul(r, Ops.sign(r, r.tensor(1)), r.map(3, Double.class).get("lr"));
+          r.invoke("aten::sub_", r.tensor(0), step);
+          return null;
+        });
+    worker.start();
+    scope = worker.newScope();
+    leaf = scope.own(Tensor.of(new float[] {3, -4}, 2)).requireGrad();
+  }
+
+  /** Frees what the test made. */
+  @After
+  public void stop() {
+    scope.close();
+    worker.close();
+  }
+
+  // A12, O7
+  @Test
+  public void anOperatorAndHookAndAlgorithmOfOurOwnTrainInOnePass() {
+    OptimizerSpec sign = new OptimizerSpec("sign", Map.of("lr", 1.0));
+    Resource hook = Autograd.addGradientHook(scope, leaf, "negate");
+    try (hook;
+        DistOptimizer optimizer = new DistOptimizer(scope, sign, List.of(scope.share(leaf)));
+        Pass pass = worker.beginPass()) {
+      pass.backward(Ops.sum(pass, pass.call(0, RemoteFn.of("square", Tensor.class), leaf)));
+      assertEquals(10, optimizer.clipGradNorm(pass, 5), 1e-6);
+      assertArrayEquals(new float[] {-3, 4}, pass.gradient(leaf).get().toFloatArray(), 1e-5f);
+      optimizer.setLearningRate(0.5);
+      optimizer.step(pass);
+    }
+    assertArrayEquals(new float[] {3.5f, -4.5f}, leaf.toFloatArray(), 0);
+  }
+
+  @Test
+  public void gradientsHaveGradients() {
+    Tensor cubes = Ops.sum(scope, Ops.pow(scope, leaf, 3));
+    Tensor slopes = Ops.sum(scope, Autograd.gradients(scope, cubes, List.of(leaf), true).get(0));
+    Tensor curvature = Autograd.gradients(scope, slopes, List.of(leaf), false).get(0);
+    assertArrayEquals(new float[] {18, -24}, curvature.toFloatArray(), 0);
+  }
+
+  @Test
+  public void localStepsAreCompiledClippedAndSaved() {
+    try (CompiledBackward backward = new CompiledBackward();
+        Optimizer optimizer = new Optimizer(OptimizerSpec.sgd(1), List.of(leaf))) {
+      backward.run(scope, Ops.sum(scope, Ops.mul(scope, leaf, leaf)));
+      assertEquals(10, Autograd.clipGradNorm(List.of(leaf), 5), 1e-6);
+      optimizer.setLearningRate(2);
+      optimizer.step();
+    }
+    Autograd.freeze(leaf);
+    assertFalse(leaf.requiresGrad());
+    byte[] file = Safetensors.serialize(Map.of("x", leaf), Map.of());
+    float[] saved = Safetensors.parse(scope, file).get("x").toFloatArray();
+    assertArrayEquals(new float[] {-3, 4}, saved, 1e-5f);
+  }
+}

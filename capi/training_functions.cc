@@ -1,0 +1,190 @@
+#include <mutex>
+
+#include "capi/local_functions.h"
+#include "tensorweft.h"
+
+namespace weft::capi {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+class OptimizerObject final : public Object {
+ public:
+  static constexpr std::string_view kClassName = "Optimizer";
+  std::string_view class_name() const override { return kClassName; }
+
+  explicit OptimizerObject(Optimizer optimizer) : optimizer_(std::move(optimizer)) {}
+
+  void Step() {
+    const std::lock_guard lock(mutex_);
+    optimizer_.Step();
+  }
+  void SetLearningRate(double lr) {
+    const std::lock_guard lock(mutex_);
+    optimizer_.SetLearningRate(lr);
+  }
+
+ private:
+  std::mutex mutex_;
+  Optimizer optimizer_;
+};
+
+struct DistOptimizerObject final : Object {
+  static constexpr std::string_view kClassName = "DistOptimizer";
+  std::string_view class_name() const override { return kClassName; }
+
+  explicit DistOptimizerObject(DistOptimizer optimizer) : optimizer(std::move(optimizer)) {}
+
+  const DistOptimizer optimizer;
+};
+
+struct CompiledObject final : Object {
+  static constexpr std::string_view kClassName = "CompiledBackward";
+  std::string_view class_name() const override { return kClassName; }
+
+  CompiledBackward backward;
+};
+
+// The hook lasts as long as this does.
+struct HookObject final : Object {
+  static constexpr std::string_view kClassName = "Hook";
+  std::string_view class_name() const override { return kClassName; }
+
+  explicit HookObject(HookHandle handle) : handle(std::move(handle)) {}
+  ~HookObject() override { handle.Remove(); }
+
+  const HookHandle handle;
+};
+
+void AddTraining(Registry& functions) {
+  functions.Add(MakeFunction("weft::require_grad(Tensor self) -> Tensor", RequireGrad));
+  functions.Add(MakeFunction("weft::requires_grad(Tensor self) -> bool",
+                             [](const Tensor& self) { return self.requires_grad(); }));
+  functions.Add(MakeFunction(
+      "weft::backward(Tensor[] roots, bool retain_graph=False) -> ()",
+      [](const Here& here, const std::vector<Tensor>& roots, bool retain_graph) -> Value {
+        if (here.in_pass()) {
+          return Giving({}, here.caller().BackwardAsync(roots, retain_graph, here.SpendPatience()));
+        }
+        Backward(roots, {.retain_graph = retain_graph});
+        return {};
+      }));
+  functions.Add(MakeFunction("weft::gradient(Tensor leaf) -> Tensor?",
+                             [](const Here& here, const Tensor& leaf) {
+                               return here.in_pass() ? here.caller().Gradient(leaf) : Grad(leaf);
+                             }));
+  functions.Add(MakeFunction("weft::clear_gradient(Tensor leaf) -> ()", ClearGrad));
+  functions.Add(MakeFunction("weft::pass_id() -> int?",
+                             [](const Here& here) { return here.caller().pass_id(); }));
+}
+
+void AddOptimizers(Registry& functions) {
+  using Options = OptimizerOptions;
+  functions.Add(MakeFunction(
+      "weft::optimizer(str algorithm, Dict(str, float) options, Tensor[] parameters) -> Optimizer",
+      [](const Here& here, const std::string& algorithm, Options options,
+         std::vector<Tensor> parameters) {
+        return MakeRef<OptimizerObject>(
+            Optimizer({algorithm, std::move(options)}, std::move(parameters),
+                      here.setting().worker ? here.caller().FindAlgorithm(algorithm) : nullptr));
+      }));
+  functions.Add(
+      MakeFunction("weft::step(Optimizer self) -> ()", [](OptimizerObject& self) { self.Step(); }));
+  functions.Add(MakeFunction(
+      "weft::dist_optimizer(str algorithm, Dict(str, float) options, RRef[] parameters) "
+      "-> DistOptimizer",
+      [](const Here& here, std::string algorithm, Options options,
+         const std::vector<RRef>& parameters) {
+        const auto object = MakeRef<DistOptimizerObject>(DistOptimizer::CreateAsync(
+            here.caller(), {std::move(algorithm), std::move(options)}, parameters));
+        return Giving(object, object->optimizer.Created());
+      }));
+  functions.Add(MakeFunction("weft::dist_step(DistOptimizer self) -> ()",
+                             [](const Here& here, const DistOptimizerObject& self) {
+                               return Giving({}, self.optimizer.StepAsync(here.caller()));
+                             }));
+  functions.Add(MakeFunction("weft::set_learning_rate(Optimizer self, float lr) -> ()",
+                             [](OptimizerObject& self, double lr) { self.SetLearningRate(lr); }));
+  functions.Add(MakeFunction(
+      "weft::dist_set_learning_rate(DistOptimizer self, float lr) -> ()",
+      [](const DistOptimizerObject& self, double lr) { self.optimizer.SetLearningRate(lr); }));
+  functions.Add(MakeFunction("weft::clip_grad_norm(Tensor[] parameters, float max_norm) -> float",
+                             ClipGradNorm));
+  functions.Add(
+      MakeFunction("weft::dist_clip_grad_norm(DistOptimizer self, float max_norm) -> float",
+                   [](const Here& here, const DistOptimizerObject& self, double max_norm) {
+                     return self.optimizer.ClipGradNormAsync(here.caller(), max_norm);
+                   }));
+}
+
+void AddLocalBackward(Registry& functions) {
+  functions.Add(MakeFunction("weft::freeze(Tensor leaf) -> ()", Freeze));
+  functions.Add(MakeFunction(
+      "weft::gradients(Tensor[] roots, Tensor[] inputs, Tensor[] root_gradients=[], bool "
+      "retain_graph=False, bool create_graph=False) -> Tensor?[]",
+      [](const Tensors& roots, const Tensors& inputs, Tensors root_gradients, bool retain_graph,
+         bool create_graph) {
+        return Gradients(roots, inputs, {std::move(root_gradients), retain_graph, create_graph});
+      }));
+  functions.Add(MakeFunction("weft::compiled_backward() -> CompiledBackward",
+                             [] { return MakeRef<CompiledObject>(); }));
+  functions.Add(
+      MakeFunction("weft::run_compiled_backward(CompiledBackward self, Tensor[] roots, bool "
+                   "retain_graph=False) -> ()",
+                   [](CompiledObject& self, const Tensors& roots, bool retain_graph) {
+                     self.backward(roots, {.retain_graph = retain_graph});
+                   }));
+}
+
+// The library never calls the host, so a rule or a hook is a function that the worker serves.
+std::function<Value(Arguments)> Callback(const Here& here, const std::string& name) {
+  std::function<Value(Arguments)> function = here.caller().FindFunction(name);
+  if (!function) Throw(Failure(Code::kNotFound, "this worker has no function \"%s\"", name));
+  return function;
+}
+
+Tensor TensorOrUndefined(const Value& value) {
+  return value.is_none() ? Tensor() : value.ToTensor();
+}
+
+void AddCallbacks(Registry& functions) {
+  functions.Add(MakeFunction(
+      "weft::with_gradient(str rule, Tensor[] inputs, Tensor[] outputs, Tensor[] saved) -> "
+      "Tensor[]",
+      [](const Here& here, const std::string& rule, const Tensors& inputs, const Tensors& outputs,
+         const Tensors& saved) {
+        return WithGradient(
+            rule, inputs, outputs, saved,
+            [function = Callback(here, rule)](const Tensors& given, const Tensors& kept) {
+              const Value results = function(MakeArguments(given, kept));
+              Tensors gradients;
+              for (const Value& result : results.items())
+                gradients.push_back(TensorOrUndefined(result));
+              return gradients;
+            });
+      }));
+  const auto add_hook = [&](const char* declaration, auto add) {
+    functions.Add(MakeFunction(
+        declaration, [add](const Here& here, const Tensor& tensor, const std::string& name) {
+          return MakeRef<HookObject>(
+              add(tensor, [function = Callback(here, name)](const Tensor& given) {
+                return TensorOrUndefined(function(MakeArguments(given)));
+              }));
+        }));
+  };
+  add_hook("weft::add_gradient_hook(Tensor self, str function) -> Hook", AddGradientHook);
+  add_hook("weft::add_post_accumulation_hook(Tensor leaf, str function) -> Hook",
+           AddPostAccumulationHook);
+  add_hook("weft::add_post_hook(Tensor leaf, str function) -> Hook", AddPostHook);
+}
+
+}  // namespace
+
+void AddTrainingFunctions(Registry& functions) {
+  AddTraining(functions);
+  AddOptimizers(functions);
+  AddLocalBackward(functions);
+  AddCallbacks(functions);
+}
+
+}  // namespace weft::capi
