@@ -7,7 +7,7 @@
 // IWYU pragma: begin_exports
 #include "core/ops/nn/nn.h"
 #include "core/ops/pointwise/pointwise.h"
-#include "core/ops/random.h"
+#include "core/ops/random/random.h"
 #include "core/ops/reduction/reduction.h"
 #include "core/ops/sparse/sparse.h"
 #include "core/ops/structure/structure.h"

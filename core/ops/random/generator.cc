@@ -1,17 +1,21 @@
-#include "core/ops/random.h"
+// The generator, and the two functions that draw from it once for each element.
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <mutex>
 #include <random>
 
-#include "core/ops/rules.h"
+#include "core/ops/definition.h"
 
 namespace weft {
 
 // The standard fixes this engine's output but not that of its distributions, so those are ours.
-struct Generator::Engine : std::mt19937_64 {
-  using std::mt19937_64::mt19937_64;
+struct Generator::Engine {
+  explicit Engine(uint64_t seed) : bits(seed) {}
+
+  std::mutex mutex;
+  std::mt19937_64 bits;
 };
 
 Generator::Generator(uint64_t seed) : engine_(std::make_unique<Engine>(seed)) {}
@@ -19,7 +23,28 @@ Generator::Generator(Generator&&) noexcept = default;
 Generator& Generator::operator=(Generator&&) noexcept = default;
 Generator::~Generator() = default;
 
-uint64_t Generator::Next() { return (*engine_)(); }
+uint64_t Generator::Next() {
+  const std::lock_guard lock(engine_->mutex);
+  return engine_->bits();
+}
+
+void Generator::Seed(uint64_t seed) {
+  const std::lock_guard lock(engine_->mutex);
+  engine_->bits.seed(seed);
+}
+
+Generator& DefaultGenerator() {
+  // Never destroyed, since other threads may draw while the process exits.
+  static Generator* const kGenerator = [] {
+    std::random_device device;
+    return new Generator(uint64_t{device()} << 32 | device());
+  }();
+  return *kGenerator;
+}
+
+void ManualSeed(uint64_t seed) { DefaultGenerator().Seed(seed); }
+WEFT_OP(manual_seed, "aten::manual_seed(int seed) -> ()",
+        [](int64_t seed) { ManualSeed(static_cast<uint64_t>(seed)); });
 
 Tensor Uniform(ShapeView shape, double low, double high, Generator& generator, DType dtype) {
   constexpr std::string_view kOp = "Uniform";
@@ -42,7 +67,7 @@ Tensor Uniform(ShapeView shape, double low, double high, Generator& generator, D
 }
 
 Tensor RandInt(ShapeView shape, int64_t low, int64_t high, Generator& generator) {
-  constexpr std::string_view kOp = "RandInt";
+  constexpr std::string_view kOp = "aten::randint";
   if (low >= high) ops::Reject(kOp, "[%d, %d) is empty", low, high);
   ops::ExpectValidShape(kOp, shape, DType::kInt64);
   const uint64_t span = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
