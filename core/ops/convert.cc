@@ -4,8 +4,10 @@
 #include <concepts>
 #include <limits>
 
+#include "core/base/parallel.h"
 #include "core/ops/rules.h"
 #include "core/tensor/half.h"
+#include "core/tensor/strided_copy.h"
 
 namespace weft::ops {
 namespace {
@@ -83,6 +85,22 @@ void Scatter(const void* from, DType compute, void* to, DType dtype, int64_t ste
       auto* out = static_cast<Target*>(to);
       for (int64_t i = 0; i < count; ++i) out[i * step] = Cast<Target>(in[i]);
     });
+  });
+}
+
+void Pack(const char* from, ShapeView shape, ShapeView strides, DType dtype, char* to) {
+  constexpr int64_t kBytesWorthAThread = 1 << 18;
+  const auto bytes = static_cast<int64_t>(DenseBytes(shape, dtype));
+  const auto element_size = static_cast<int64_t>(ElementSize(dtype));
+  if (bytes == 0) return;
+  if (bytes < kBytesWorthAThread) return CopyStrided(from, shape, strides, element_size, to);
+  for (; shape[0] == 1; shape.remove_prefix(1)) strides.remove_prefix(1);
+  const int64_t row_bytes = bytes / shape[0];
+  ParallelFor(shape[0], 1 + kBytesWorthAThread / row_bytes, [&](int64_t first, int64_t end) {
+    Shape part(shape.begin(), shape.end());
+    part[0] = end - first;
+    CopyStrided(from + first * strides[0] * element_size, part, strides, element_size,
+                to + first * row_bytes);
   });
 }
 

@@ -4,6 +4,8 @@
 #include <cassert>
 #include <cmath>
 #include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "core/base/parallel.h"
 #include "core/ops/convert.h"
@@ -194,6 +196,26 @@ bool Endangers(const Tensor& out, const Operand& input) {
           x->strides() != out.strides());
 }
 
+// Copies in the order that `out` has in memory, if it has no gaps. Returns whether it did.
+bool CopyDensely(const Tensor& out, const Tensor& source) {
+  Shape order(out.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](int64_t dim) { return out.strides()[dim]; });
+  Shape shape;
+  Shape strides;
+  int64_t span = out.numel();
+  for (const int64_t dim : order) {
+    if (out.shape()[dim] == 1) continue;
+    if (out.strides()[dim] != (span /= out.shape()[dim])) return false;
+    shape.push_back(out.shape()[dim]);
+    strides.push_back(source.strides()[dim]);
+  }
+  // A Mapper is quicker at repeating one element.
+  if (strides.empty() || strides.back() == 0) return false;
+  Pack(source.raw_data(), shape, strides, out.dtype(), out.raw_data());
+  return true;
+}
+
 }  // namespace
 
 Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs, DType common,
@@ -223,6 +245,10 @@ void CopyInto(const Tensor& out, const Operand& source) {
                          std::memcpy(out.raw_data() + first, source.tensor()->raw_data() + first,
                                      end - first);
                        });
+  }
+  if (source.tensor() != nullptr && source.dtype() == out.dtype() &&
+      source.shape() == out.shape() && (out.numel() == 0 || CopyDensely(out, *source.tensor()))) {
+    return;
   }
   // Any dtype may be read as a float, but only its own compute type keeps every integer, and
   // keeps a tiny number from becoming false.

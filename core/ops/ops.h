@@ -5,6 +5,7 @@
 // dimension counts from the end. Bad input throws Error.
 
 // IWYU pragma: begin_exports
+#include "core/ops/indexing/indexing.h"
 #include "core/ops/nn/nn.h"
 #include "core/ops/pointwise/pointwise.h"
 #include "core/ops/random/random.h"

@@ -1,31 +1,12 @@
 // Copies, which may change the dtype or the order of the elements in memory.
 
-#include <algorithm>
-#include <numeric>
-
 #include "core/ops/definition.h"
+#include "core/ops/structure/placement.h"
 
 namespace weft {
 namespace {
 
-// The dimensions of `x`, from the one that `format` lays out outermost.
-Shape DimOrder(std::string_view op, const Tensor& x, MemoryFormat format) {
-  Shape order(x.rank());
-  std::iota(order.begin(), order.end(), 0);
-  if (format == MemoryFormat::kPreserve) {
-    // A broadcast dimension has no place in memory to preserve.
-    if (x.is_contiguous() || std::ranges::count(x.strides(), 0) > 0) return order;
-    std::ranges::stable_sort(order,
-                             [&](int64_t a, int64_t b) { return x.strides()[a] > x.strides()[b]; });
-  } else if (format != MemoryFormat::kContiguous) {
-    const int64_t rank = format == MemoryFormat::kChannelsLast ? 4 : 5;
-    if (x.rank() != rank) {
-      ops::Reject(op, "that channels-last format needs %d dimensions, not %s", rank, Describe(x));
-    }
-    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  }
-  return order;
-}
+using ops::DimOrder;
 
 // The named format that the strides of `x` are closest to.
 MemoryFormat NearestFormat(std::string_view op, const Tensor& x) {
@@ -36,17 +17,7 @@ MemoryFormat NearestFormat(std::string_view op, const Tensor& x) {
 }
 
 Tensor Copy(std::string_view op, const Tensor& x, DType dtype, MemoryFormat format) {
-  const Shape order = DimOrder(op, x, format);
-  Tensor copy = Tensor::Empty(x.shape(), dtype);
-  if (!std::ranges::is_sorted(order)) {
-    Shape strides(order.size());
-    int64_t stride = 1;
-    for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
-      strides[*dim] = stride;
-      stride *= x.shape()[*dim];
-    }
-    copy = Tensor::FromStorage(copy.storage(), dtype, x.shape(), strides, 0);
-  }
+  Tensor copy = ops::AllocateLike(op, x, dtype, format);
   ops::CopyInto(copy, x);
   return ops::History(op, std::move(copy)).Wrt(x, ops::Unchanged).Finish();
 }
@@ -58,6 +29,35 @@ Tensor Convert(const Tensor& x, DType dtype, bool /*non_blocking*/, bool always_
   const MemoryFormat format = wanted.value_or(MemoryFormat::kPreserve);
   const bool keeps_format = format == MemoryFormat::kPreserve || format == NearestFormat(kOp, x);
   return x.dtype() == dtype && keeps_format && !always_copy ? x : Copy(kOp, x, dtype, format);
+}
+
+Tensor Overwrite(std::string_view op, const Tensor& self, const Operand& source) {
+  return ops::InPlace(op, self, {source}, [&](const Tensor& x, const Tensor* into) {
+    const Tensor* tensor = source.tensor();
+    if (tensor != nullptr) ops::ExpectDefined(op, *tensor);
+    if (!ops::BroadcastsTo(source.shape(), x.shape())) {
+      ops::Reject(op, "cannot copy %s to %s", Describe(*tensor), Describe(x));
+    }
+    const bool direct = into != nullptr && (tensor == nullptr || tensor->storage() != x.storage());
+    const Tensor out = direct ? *into : Tensor::Empty(x.shape(), x.dtype());
+    ops::CopyInto(out, source);
+    return ops::History(op, out).Wrt(x, ops::Zero).Wrt(source, ops::Unchanged).Finish();
+  });
+}
+
+// Unlike other writes, it makes sense for a tensor that repeats its elements.
+Tensor Fill(std::string_view op, const Tensor& self, Scalar value) {
+  ops::ExpectDefined(op, self);
+  Tensor distinct = self;
+  for (int64_t dim = 0; dim < self.rank(); ++dim) {
+    if (self.strides()[dim] == 0 && self.shape()[dim] > 1) distinct = Slice(distinct, dim, 0, 1);
+  }
+  Overwrite(op, distinct, ops::Fitted(op, value, self.dtype()));
+  return self;
+}
+
+Tensor CopyWhenever(const Tensor& self, const Operand& source, bool /*non_blocking*/) {
+  return CopyInPlace(self, source);
 }
 
 }  // namespace
@@ -77,5 +77,45 @@ WEFT_OP(to_dtype,
         "aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, "
         "bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)",
         Convert);
+
+WEFT_OP(to_copy,
+        "aten::_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, "
+        "Device? device=None, bool? pin_memory=None, bool non_blocking=False, "
+        "MemoryFormat? memory_format=None) -> Tensor",
+        [](const Tensor& x, std::optional<DType> dtype, ops::Layout layout, ops::Device device,
+           ops::PinMemory pin_memory, bool /*non_blocking*/, std::optional<MemoryFormat> format) {
+          constexpr std::string_view kOp = "aten::_to_copy";
+          ops::ExpectDefined(kOp, x);
+          ops::CheckPlacement(kOp, layout, device, pin_memory);
+          return Copy(kOp, x, dtype.value_or(x.dtype()), format.value_or(MemoryFormat::kPreserve));
+        });
+
+Tensor Contiguous(const Tensor& x, MemoryFormat format) {
+  constexpr std::string_view kOp = "aten::contiguous";
+  ops::ExpectDefined(kOp, x);
+  const bool channels_last =
+      format != MemoryFormat::kContiguous && format != MemoryFormat::kPreserve;
+  if ((channels_last ? Permute(Detach(x), DimOrder(kOp, x, format)) : x).is_contiguous()) return x;
+  if (format == MemoryFormat::kPreserve) {
+    ops::Reject(kOp, "cannot preserve the format of %s, which is not contiguous", Describe(x));
+  }
+  return Copy(kOp, x, x.dtype(), format);
+}
+WEFT_OP(contiguous,
+        "aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=0) -> Tensor(a)",
+        Contiguous);
+
+Tensor CopyInPlace(const Tensor& self, const Operand& source) {
+  return Overwrite("aten::copy_", self, source);
+}
+WEFT_OP(copy_, "aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)",
+        ops::AlsoOnNumbers(CopyWhenever));
+
+Tensor FillInPlace(const Tensor& self, Scalar value) { return Fill("aten::fill_", self, value); }
+WEFT_OP(fill__Scalar, "aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)",
+        FillInPlace);
+
+Tensor ZeroInPlace(const Tensor& self) { return Fill("aten::zero_", self, 0); }
+WEFT_OP(zero_, "aten::zero_(Tensor(a!) self) -> Tensor(a!)", ZeroInPlace);
 
 }  // namespace weft

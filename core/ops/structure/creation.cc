@@ -1,34 +1,55 @@
 // Operators that make a tensor from nothing.
 
+#include <cmath>
 #include <cstring>
 
 #include "core/ops/definition.h"
+#include "core/ops/structure/placement.h"
 
 namespace weft {
 namespace {
 
-Tensor Allocate(std::string_view op, ShapeView shape, DType dtype) {
-  ops::ExpectValidShape(op, shape, dtype);
-  return Tensor::Empty(shape, dtype);
+using ops::Allocate;
+using ops::CheckPlacement;
+using ops::Device;
+using ops::Layout;
+using ops::PinMemory;
+
+Tensor FilledLike(std::string_view op, const Tensor& x, Scalar value,
+                  std::optional<DType> dtype = {}, std::optional<MemoryFormat> format = {}) {
+  ops::ExpectDefined(op, x);
+  Tensor out =
+      ops::AllocateLike(op, x, dtype.value_or(x.dtype()), format.value_or(MemoryFormat::kPreserve));
+  ops::CopyInto(out, ops::Fitted(op, value, out.dtype()));
+  return out;
 }
 
-// The last arguments of every factory's schema. Only their defaults exist in this build.
-using Layout = std::optional<int64_t>;
-using Device = std::optional<std::string_view>;
-using PinMemory = std::optional<bool>;
+// The function behind the schema of zeros_like or ones_like.
+auto ConstantLike(std::string_view op, int value) {
+  return [=](const Tensor& x, std::optional<DType> dtype, Layout layout, Device device,
+             PinMemory pin_memory, std::optional<MemoryFormat> format) {
+    CheckPlacement(op, layout, device, pin_memory);
+    return FilledLike(op, x, value, dtype, format);
+  };
+}
 
-void CheckPlacement(std::string_view op, Layout layout, Device device, PinMemory pin_memory) {
-  constexpr int64_t kStrided = 0;
-  if (layout.value_or(kStrided) != kStrided) {
-    Throw(Failure(Code::kUnimplemented, "%s: not implemented for layout %d", op,
-                  layout.value_or(kStrided)));
+// `exact` counts in integers, which doubles would round.
+int64_t RangeLength(std::string_view op, Scalar start, Scalar end, Scalar step, bool exact) {
+  const double first = start.ToDouble();
+  const double limit = end.ToDouble();
+  const double stride = step.ToDouble();
+  double length = std::ceil((limit - first) / stride);
+  if (exact && stride != 0) {
+    const __int128 by = step.As<int64_t>();
+    const __int128 distance = static_cast<__int128>(end.As<int64_t>()) - start.As<int64_t>();
+    const __int128 steps = (distance + by - (by > 0 ? 1 : -1)) / by;
+    length = static_cast<double>(steps);
   }
-  if (device && *device != "cpu" && *device != "cpu:0") {
-    Throw(Failure(Code::kUnimplemented, "%s: not implemented for device \"%s\"", op, *device));
+  const bool leads_there = (stride > 0 && limit >= first) || (stride < 0 && limit <= first);
+  if (!leads_there || !(length >= 0 && length < 0x1p62)) {
+    ops::Reject(op, "cannot go from %g to %g in steps of %g", first, limit, stride);
   }
-  if (pin_memory.value_or(false)) {
-    Throw(Failure(Code::kUnimplemented, "%s: pinned memory needs an accelerator", op));
-  }
+  return static_cast<int64_t>(length);
 }
 
 }  // namespace
@@ -74,6 +95,95 @@ WEFT_OP(full,
            Device device, PinMemory pin_memory) {
           CheckPlacement("aten::full", layout, device, pin_memory);
           return Full(shape, value, dtype.value_or(ops::DefaultType(value)));
+        });
+
+WEFT_OP(scalar_tensor,
+        "aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, "
+        "Device? device=None, bool? pin_memory=None) -> Tensor",
+        [](Scalar value, std::optional<DType> dtype, Layout layout, Device device,
+           PinMemory pin_memory) {
+          CheckPlacement("aten::scalar_tensor", layout, device, pin_memory);
+          const DType type = dtype.value_or(DType::kFloat32);
+          return ops::TensorOf(ops::Fitted("aten::scalar_tensor", value, type), type);
+        });
+
+WEFT_OP(empty_memory_format,
+        "aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, "
+        "Layout? layout=None, Device? device=None, bool? pin_memory=None, "
+        "MemoryFormat? memory_format=None) -> Tensor",
+        [](const Shape& shape, std::optional<DType> dtype, Layout layout, Device device,
+           PinMemory pin_memory, std::optional<MemoryFormat> format) {
+          constexpr std::string_view kOp = "aten::empty";
+          CheckPlacement(kOp, layout, device, pin_memory);
+          if (format == MemoryFormat::kPreserve)
+            ops::Reject(kOp, "there is no memory format to preserve");
+          const Tensor dense = Allocate(kOp, shape, dtype.value_or(DType::kFloat32));
+          return format ? ops::AllocateLike(kOp, dense, dense.dtype(), *format) : dense;
+        });
+
+Tensor ZerosLike(const Tensor& x) { return FilledLike("aten::zeros_like", x, 0); }
+WEFT_OP(zeros_like,
+        "aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, "
+        "Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+        ConstantLike("aten::zeros_like", 0));
+
+Tensor OnesLike(const Tensor& x) { return FilledLike("aten::ones_like", x, 1); }
+WEFT_OP(ones_like,
+        "aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, "
+        "Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+        ConstantLike("aten::ones_like", 1));
+
+Tensor FullLike(const Tensor& x, Scalar value) { return FilledLike("aten::full_like", x, value); }
+WEFT_OP(full_like,
+        "aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, "
+        "Layout? layout=None, Device? device=None, bool? pin_memory=None, "
+        "MemoryFormat? memory_format=None) -> Tensor",
+        [](const Tensor& x, Scalar value, std::optional<DType> dtype, Layout layout, Device device,
+           PinMemory pin_memory, std::optional<MemoryFormat> format) {
+          CheckPlacement("aten::full_like", layout, device, pin_memory);
+          return FilledLike("aten::full_like", x, value, dtype, format);
+        });
+
+Tensor Arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype) {
+  constexpr std::string_view kOp = "aten::arange";
+  const bool integers =
+      !IsFloating(start.dtype()) && !IsFloating(end.dtype()) && !IsFloating(step.dtype());
+  const DType type = dtype.value_or(integers ? DType::kInt64 : DType::kFloat32);
+  if (type == DType::kBool) ops::RejectDType(kOp, type);
+  const int64_t length = RangeLength(kOp, start, end, step, integers);
+  const Tensor out = Allocate(kOp, {length}, ops::ComputeType(type));
+  ops::WithComputeType(type, [&]<class T>(T) {
+    // Integers wrap.
+    using Wide = std::conditional_t<std::integral<T>, uint64_t, double>;
+    const auto widen = [&](Scalar number) {
+      return (std::integral<T> ? ops::Fitted(kOp, number, DType::kInt64) : number)
+          .template As<Wide>();
+    };
+    ParallelFor(length, 1 << 16,
+                [data = out.data<T>(), origin = widen(start), stride = widen(step)](int64_t first,
+                                                                                    int64_t limit) {
+                  for (int64_t i = first; i < limit; ++i)
+                    data[i] = static_cast<T>(origin + stride * static_cast<Wide>(i));
+                });
+  });
+  return ops::DenseAs(out, type);
+}
+WEFT_OP(arange,
+        "aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, "
+        "Device? device=None, bool? pin_memory=None) -> Tensor",
+        [](Scalar end, std::optional<DType> dtype, Layout layout, Device device,
+           PinMemory pin_memory) {
+          CheckPlacement("aten::arange", layout, device, pin_memory);
+          return Arange(0, end, 1, dtype);
+        });
+WEFT_OP(arange_start_step,
+        "aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, "
+        "ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
+        "bool? pin_memory=None) -> Tensor",
+        [](Scalar start, Scalar end, Scalar step, std::optional<DType> dtype, Layout layout,
+           Device device, PinMemory pin_memory) {
+          CheckPlacement("aten::arange", layout, device, pin_memory);
+          return Arange(start, end, step, dtype);
         });
 
 }  // namespace weft

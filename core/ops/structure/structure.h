@@ -23,25 +23,73 @@ enum class MemoryFormat : uint8_t {
 Tensor Zeros(ShapeView shape, DType dtype = DType::kFloat32);
 Tensor Ones(ShapeView shape, DType dtype = DType::kFloat32);
 Tensor Full(ShapeView shape, Scalar value, DType dtype = DType::kFloat32);
+Tensor ZerosLike(const Tensor& x);
+Tensor OnesLike(const Tensor& x);
+Tensor FullLike(const Tensor& x, Scalar value);
+// From `start` up to but without `end`. By default int64 for integers, and otherwise float32.
+Tensor Arange(Scalar start, Scalar end, Scalar step = 1, std::optional<DType> dtype = {});
 
 // Copies.
 
 Tensor Clone(const Tensor& x, MemoryFormat format = MemoryFormat::kPreserve);
 // `x` itself if it already has that dtype.
 Tensor To(const Tensor& x, DType dtype);
+// `x` itself if it is already laid out so.
+Tensor Contiguous(const Tensor& x, MemoryFormat format = MemoryFormat::kContiguous);
+// Broadcasts `source`, and converts it to any dtype.
+Tensor CopyInPlace(const Tensor& self, const Operand& source);
+Tensor FillInPlace(const Tensor& self, Scalar value);
+Tensor ZeroInPlace(const Tensor& self);
+
+// Rearrangements, which copy.
+
+Tensor Cat(absl::Span<const Tensor> tensors, int64_t dim = 0);
+Tensor Stack(absl::Span<const Tensor> tensors, int64_t dim = 0);
+Tensor Flip(const Tensor& x, ShapeView dims);
+Tensor Repeat(const Tensor& x, ShapeView repeats);
+// `pad` has the amounts before and after each dimension, from the last. Negative ones crop.
+Tensor ConstantPadNd(const Tensor& x, ShapeView pad, Scalar value = 0);
+// Each matrix with zeros above, or below, the diagonal that is so far right of the main one.
+Tensor Tril(const Tensor& x, int64_t diagonal = 0);
+Tensor Triu(const Tensor& x, int64_t diagonal = 0);
+// `x` with `source` in place of what Slice() or Select() would give.
+Tensor SliceScatter(const Tensor& x, const Tensor& source, int64_t dim,
+                    std::optional<int64_t> start, std::optional<int64_t> end, int64_t step = 1);
+Tensor SelectScatter(const Tensor& x, const Tensor& source, int64_t dim, int64_t index);
 
 // Views, which share their input's storage.
 
+Tensor Alias(const Tensor& x);
+Tensor Permute(const Tensor& x, ShapeView dims);
 Tensor T(const Tensor& x);
 Tensor Transpose(const Tensor& x, int64_t dim0, int64_t dim1);
 // Bounds are clamped, as in Python.
 Tensor Slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
              int64_t step = 1);
+// Drops `dim`. A negative `index` counts from the end.
+Tensor Select(const Tensor& x, int64_t dim, int64_t index);
 // One size may be -1. Copies if no strides can express the new shape.
 Tensor Reshape(const Tensor& x, ShapeView shape);
+// Like Reshape(), but fails instead of copying.
+Tensor View(const Tensor& x, ShapeView shape);
+// Joins the dimensions from `first` to `last` inclusive, copying if Reshape() would.
+Tensor Flatten(const Tensor& x, int64_t first = 0, int64_t last = -1);
+Tensor Unflatten(const Tensor& x, int64_t dim, ShapeView sizes);
+// Drops those of `dims` that have size 1.
+Tensor Squeeze(const Tensor& x, ShapeView dims);
+Tensor Squeeze(const Tensor& x, int64_t dim);
+Tensor Unsqueeze(const Tensor& x, int64_t dim);
 // Repeats dimensions of size 1 and adds leading ones. A size of -1 is left as it is.
 Tensor Expand(const Tensor& x, ShapeView shape);
+Tensor ExpandAs(const Tensor& x, const Tensor& other);
 // The same elements with no history.
 Tensor Detach(const Tensor& x);
+
+// Views that together cover `x`. The last of Split() and Chunk() may be shorter, and Chunk() may
+// give fewer than `chunks`.
+std::vector<Tensor> Split(const Tensor& x, int64_t size, int64_t dim = 0);
+std::vector<Tensor> SplitWithSizes(const Tensor& x, ShapeView sizes, int64_t dim = 0);
+std::vector<Tensor> Chunk(const Tensor& x, int64_t chunks, int64_t dim = 0);
+std::vector<Tensor> Unbind(const Tensor& x, int64_t dim = 0);
 
 }  // namespace weft

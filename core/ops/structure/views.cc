@@ -4,61 +4,50 @@
 #include <utility>
 
 #include "core/ops/definition.h"
+#include "core/ops/structure/geometry.h"
 
 namespace weft {
 namespace {
 
-Tensor Restrided(const Tensor& x, ShapeView shape, ShapeView strides, int64_t skipped = 0) {
-  return Tensor::FromStorage(x.storage(), x.dtype(), shape, strides, x.offset() + skipped);
-}
+using ops::Restrided;
 
 int64_t ClampBound(int64_t bound, int64_t size) {
   return std::clamp<int64_t>(bound < 0 ? bound + size : bound, 0, size);
 }
 
-// `wanted` with its -1 worked out.
-Shape InferShape(std::string_view op, const Tensor& x, ShapeView wanted) {
-  Shape shape(wanted.begin(), wanted.end());
-  const auto unknown = std::ranges::find(shape, -1);
-  if (unknown != shape.end()) *unknown = 1;
-  int64_t known = 1;
-  bool fits = true;
-  for (const int64_t size : shape) {
-    fits = fits && size >= 0 && !__builtin_mul_overflow(known, size, &known);
-  }
-  if (unknown == shape.end()) {
-    fits = fits && known == x.numel();
-  } else {
-    fits = fits && known != 0 && x.numel() % known == 0;
-    if (fits) *unknown = x.numel() / known;
-  }
-  if (!fits) ops::Reject(op, "cannot give %s the shape %s", Describe(x), ToString(wanted));
-  return shape;
-}
-
-// Strides that lay `shape` over the elements of `x`, if there are any. From the last dimension
-// on, each new one must divide what is left of a stretch of evenly spaced elements.
-std::optional<Shape> StridesForShape(const Tensor& x, ShapeView shape) {
-  if (x.is_contiguous() || x.numel() == 0) return DenseStrides(shape);
-  Shape strides(shape.size());
-  int64_t old_dim = x.rank() - 1;
-  int64_t left = 1;
-  int64_t step = 1;
-  for (int64_t dim = std::ssize(shape) - 1; dim >= 0; --dim) {
-    for (; old_dim >= 0 && left % shape[dim] != 0; --old_dim) {
-      if (x.shape()[old_dim] == 1) continue;
-      if (left == 1) step = x.strides()[old_dim];
-      if (x.strides()[old_dim] != left * step) return std::nullopt;
-      left *= x.shape()[old_dim];
-    }
-    strides[dim] = step;
-    step *= shape[dim];
-    left /= shape[dim];
-  }
-  return strides;
-}
+// Zeros that take no memory.
+Tensor NoughtsOf(ShapeView shape, DType dtype) { return Expand(Zeros({}, dtype), shape); }
 
 }  // namespace
+
+Tensor Alias(const Tensor& x) {
+  constexpr std::string_view kOp = "aten::alias";
+  ops::ExpectDefined(kOp, x);
+  return ops::History(kOp, x.Alias()).ViewOf(x).Wrt(x, ops::Unchanged).Finish();
+}
+WEFT_OP(alias, "aten::alias(Tensor(a) self) -> Tensor(a)", Alias);
+
+Tensor Permute(const Tensor& x, ShapeView dims) {
+  constexpr std::string_view kOp = "aten::permute";
+  if (ops::DistinctDims(kOp, dims, x).count() != x.shape().size()) {
+    ops::Reject(kOp, "%s is no order of the dimensions of %s", ToString(dims), Describe(x));
+  }
+  Shape shape(dims.size());
+  Shape strides(dims.size());
+  Shape inverse(dims.size());
+  for (int64_t to = 0; to < x.rank(); ++to) {
+    const int64_t from = ops::WrapDim(kOp, dims[to], x);
+    shape[to] = x.shape()[from];
+    strides[to] = x.strides()[from];
+    inverse[from] = to;
+  }
+  return ops::History(kOp, Restrided(x, shape, strides))
+      .ViewOf(x)
+      .Wrt(x, [inverse](const Tensor& dy) { return Permute(dy, inverse); })
+      .Finish();
+}
+WEFT_OP(permute, "aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)",
+        [](const Tensor& x, const Shape& dims) { return Permute(x, dims); });
 
 Tensor Transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
   constexpr std::string_view kOp = "aten::transpose";
@@ -90,10 +79,8 @@ WEFT_OP(t, "aten::t(Tensor(a) self) -> Tensor(a)", T);
 Tensor Slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
              int64_t step) {
   constexpr std::string_view kOp = "aten::slice";
-  ops::ExpectDefined(kOp, x);
-  if (x.rank() == 0) ops::Reject(kOp, "%s has no dimensions", Describe(x));
+  dim = ops::ExistingDim(kOp, dim, x);
   if (step <= 0) ops::Reject(kOp, "step must be positive, not %d", step);
-  dim = ops::WrapDim(kOp, dim, x);
   Shape shape = ops::ShapeOf(x);
   Shape strides = ops::StridesOf(x);
   const int64_t first = ClampBound(start.value_or(0), shape[dim]);
@@ -104,9 +91,7 @@ Tensor Slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
   const int64_t skipped = empty ? 0 : first * strides[dim];
   if (!empty && shape[dim] > 1) strides[dim] *= step;
   const auto wrt_x = [=, whole = ops::ShapeOf(x)](const Tensor& dy) {
-    const Tensor dx = Zeros(whole, dy.dtype());
-    AddInPlace(Slice(dx, dim, first, limit, step), dy);
-    return dx;
+    return SliceScatter(NoughtsOf(whole, dy.dtype()), dy, dim, first, limit, step);
   };
   return ops::History(kOp, Restrided(x, shape, strides, skipped)).ViewOf(x).Wrt(x, wrt_x).Finish();
 }
@@ -115,20 +100,16 @@ WEFT_OP(slice_Tensor,
         "SymInt step=1) -> Tensor(a)",
         Slice);
 
-Tensor Reshape(const Tensor& x, ShapeView shape) {
-  constexpr std::string_view kOp = "aten::reshape";
-  ops::ExpectDefined(kOp, x);
-  const Shape inferred = InferShape(kOp, x, shape);
-  ops::ExpectValidShape(kOp, inferred, x.dtype());
-  const std::optional<Shape> strides = StridesForShape(x, inferred);
-  if (!strides) return Reshape(Clone(x, MemoryFormat::kContiguous), inferred);
-  return ops::History(kOp, Restrided(x, inferred, *strides))
-      .ViewOf(x)
-      .Wrt(x, [original = ops::ShapeOf(x)](const Tensor& dy) { return Reshape(dy, original); })
-      .Finish();
+Tensor Select(const Tensor& x, int64_t dim, int64_t index) {
+  constexpr std::string_view kOp = "aten::select";
+  dim = ops::ExistingDim(kOp, dim, x);
+  index = ops::WrapIndex(kOp, index, x, dim);
+  const auto wrt_x = [=, whole = ops::ShapeOf(x)](const Tensor& dy) {
+    return SelectScatter(NoughtsOf(whole, dy.dtype()), dy, dim, index);
+  };
+  return ops::History(kOp, ops::SliceAt(x, dim, index)).ViewOf(x).Wrt(x, wrt_x).Finish();
 }
-WEFT_OP(reshape, "aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)",
-        [](const Tensor& x, const Shape& shape) { return Reshape(x, shape); });
+WEFT_OP(select_int, "aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)", Select);
 
 Tensor Expand(const Tensor& x, ShapeView shape) {
   constexpr std::string_view kOp = "aten::expand";
@@ -149,6 +130,15 @@ Tensor Expand(const Tensor& x, ShapeView shape) {
 }
 WEFT_OP(expand, "aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)",
         [](const Tensor& x, const Shape& shape, bool /*implicit*/) { return Expand(x, shape); });
+
+Tensor ExpandAs(const Tensor& x, const Tensor& other) {
+  ops::ExpectDefined("aten::expand_as", x, other);
+  if (!ops::BroadcastsTo(x.shape(), other.shape())) {
+    ops::Reject("aten::expand_as", "cannot expand %s to %s", Describe(x), ToString(other.shape()));
+  }
+  return Expand(x, other.shape());
+}
+WEFT_OP(expand_as, "aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)", ExpandAs);
 
 Tensor Detach(const Tensor& x) {
   ops::ExpectDefined("aten::detach", x);

@@ -1,0 +1,60 @@
+#include "core/ops/structure/placement.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/ops/rules.h"
+
+namespace weft::ops {
+
+void CheckPlacement(std::string_view op, Layout layout, Device device, PinMemory pin_memory) {
+  constexpr int64_t kStrided = 0;
+  if (layout.value_or(kStrided) != kStrided) {
+    Throw(Failure(Code::kUnimplemented, "%s: not implemented for layout %d", op,
+                  layout.value_or(kStrided)));
+  }
+  if (device && *device != "cpu" && *device != "cpu:0") {
+    Throw(Failure(Code::kUnimplemented, "%s: not implemented for device \"%s\"", op, *device));
+  }
+  if (pin_memory.value_or(false)) {
+    Throw(Failure(Code::kUnimplemented, "%s: pinned memory needs an accelerator", op));
+  }
+}
+
+Shape DimOrder(std::string_view op, const Tensor& x, MemoryFormat format) {
+  Shape order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  if (format == MemoryFormat::kPreserve) {
+    // A broadcast dimension has no place in memory to preserve.
+    if (x.is_contiguous() || std::ranges::count(x.strides(), 0) > 0) return order;
+    std::ranges::stable_sort(order,
+                             [&](int64_t a, int64_t b) { return x.strides()[a] > x.strides()[b]; });
+  } else if (format != MemoryFormat::kContiguous) {
+    const int64_t rank = format == MemoryFormat::kChannelsLast ? 4 : 5;
+    if (x.rank() != rank) {
+      Reject(op, "that channels-last format needs %d dimensions, not %s", rank, Describe(x));
+    }
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  }
+  return order;
+}
+
+Tensor Allocate(std::string_view op, ShapeView shape, DType dtype) {
+  ExpectValidShape(op, shape, dtype);
+  return Tensor::Empty(shape, dtype);
+}
+
+Tensor AllocateLike(std::string_view op, const Tensor& x, DType dtype, MemoryFormat format) {
+  const Shape order = DimOrder(op, x, format);
+  Tensor dense = Allocate(op, x.shape(), dtype);
+  if (std::ranges::is_sorted(order)) return dense;
+  Shape strides(order.size());
+  int64_t stride = 1;
+  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+    strides[*dim] = stride;
+    stride *= std::max<int64_t>(x.shape()[*dim], 1);
+  }
+  return Tensor::FromStorage(dense.storage(), dtype, x.shape(), strides, 0);
+}
+
+}  // namespace weft::ops

@@ -1,0 +1,51 @@
+// Operators that tell something about a tensor. In C++ these are methods of Tensor.
+
+#include "core/ops/definition.h"
+#include "core/ops/structure/geometry.h"
+#include "core/ops/structure/placement.h"
+
+namespace weft {
+namespace {
+
+int64_t SizeOf(const Tensor& x, int64_t dim) {
+  constexpr std::string_view kOp = "aten::sym_size";
+  if (x.rank() == 0) ops::Reject(kOp, "%s has no dimensions", Describe(x));
+  return x.shape()[ops::WrapDim(kOp, dim, x)];
+}
+
+Scalar FirstElement(const Tensor& x) {
+  constexpr std::string_view kOp = "aten::_local_scalar_dense";
+  ops::ExpectDefined(kOp, x);
+  if (x.numel() == 0) ops::Reject(kOp, "%s has no elements", Describe(x));
+  return ops::ScalarOf(ops::Restrided(x, {}, {}));
+}
+
+void AssertMetadata(const Tensor& x, const std::optional<Shape>& shape,
+                    const std::optional<Shape>& strides, std::optional<DType> dtype,
+                    ops::Device device, ops::Layout layout) {
+  constexpr std::string_view kOp = "aten::_assert_tensor_metadata";
+  ops::ExpectDefined(kOp, x);
+  ops::CheckPlacement(kOp, layout, device, std::nullopt);
+  if (shape && *shape != ops::ShapeOf(x)) {
+    ops::Reject(kOp, "expected shape %s, got %s", ToString(*shape), Describe(x));
+  }
+  if (strides && *strides != ops::StridesOf(x)) {
+    ops::Reject(kOp, "expected strides %s, got %s", ToString(*strides), ToString(x.strides()));
+  }
+  if (dtype && *dtype != x.dtype()) {
+    ops::Reject(kOp, "expected %s, got %s", DTypeName(*dtype), Describe(x));
+  }
+}
+
+}  // namespace
+
+WEFT_OP(sym_size_int, "aten::sym_size.int(Tensor self, int dim) -> SymInt", SizeOf);
+WEFT_OP(sym_numel, "aten::sym_numel(Tensor self) -> SymInt",
+        [](const Tensor& x) { return x.numel(); });
+WEFT_OP(local_scalar_dense, "aten::_local_scalar_dense(Tensor self) -> Scalar", FirstElement);
+WEFT_OP(assert_tensor_metadata,
+        "aten::_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, "
+        "ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()",
+        AssertMetadata);
+
+}  // namespace weft
