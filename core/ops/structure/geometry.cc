@@ -28,12 +28,14 @@ std::bitset<kMaxRank> DistinctDims(std::string_view op, ShapeView dims, const Te
   return chosen;
 }
 
+void RejectIndex(std::string_view op, int64_t index, const Tensor& x, int64_t dim) {
+  Throw(Failure(Code::kOutOfRange, "%s: index %d is outside dimension %d of %s", op, index, dim,
+                Describe(x)));
+}
+
 int64_t WrapIndex(std::string_view op, int64_t index, const Tensor& x, int64_t dim) {
   const int64_t size = x.shape()[dim];
-  if (index < -size || index >= size) {
-    Throw(Failure(Code::kOutOfRange, "%s: index %d is outside dimension %d of %s", op, index, dim,
-                  Describe(x)));
-  }
+  if (index < -size || index >= size) RejectIndex(op, index, x, dim);
   return index < 0 ? index + size : index;
 }
 

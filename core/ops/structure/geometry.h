@@ -17,6 +17,8 @@ int64_t ExistingDim(std::string_view op, int64_t dim, const Tensor& x);
 int64_t NewDim(std::string_view op, int64_t dim, const Tensor& x);
 // Rejects a dimension that is named twice.
 std::bitset<kMaxRank> DistinctDims(std::string_view op, ShapeView dims, const Tensor& x);
+// Throws OUT_OF_RANGE.
+[[noreturn]] void RejectIndex(std::string_view op, int64_t index, const Tensor& x, int64_t dim);
 // `index` counted from the front of dimension `dim`.
 int64_t WrapIndex(std::string_view op, int64_t index, const Tensor& x, int64_t dim);
 
