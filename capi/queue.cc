@@ -10,7 +10,7 @@ void Refuse(const Event& event) {
 
 }  // namespace
 
-void Queue::Push(Event event) {
+void Queue::Push(Event event, bool awaited_here) {
   std::unique_lock lock(mutex_);
   if (closed_) {
     lock.unlock();
@@ -18,7 +18,7 @@ void Queue::Push(Event event) {
   }
   events_.push_back(std::move(event));
   has_news_ = true;
-  if (lent_ == std::this_thread::get_id() && !Worker::ThisThreadWaits()) return;
+  if (lent_ == std::this_thread::get_id() && !awaited_here && !Worker::ThisThreadWaits()) return;
   // The lent thread may be in a long task, so a sleeper is woken too.
   if (lent_ != std::thread::id()) worker_->worker.RecallThreads();
   changed_.notify_one();

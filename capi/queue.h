@@ -33,8 +33,8 @@ class Queue final : public Resource {
 
   void OnFreed() override;
 
-  // Never blocks.
-  void Push(Event event);
+  // Never blocks. `awaited_here` says that this thread will go on to wait for the request's answer.
+  void Push(Event event, bool awaited_here = false);
   Event Next();
   void Close();
 

@@ -330,8 +330,9 @@ typedef enum {
 WEFT_API weft_error weft_queue_new(weft_worker worker, weft_queue* out);
 
 /* Blocks until there is a weft_event, and gives it to this thread alone. `request` and `payload`
- * are 0 where it has none. Any number of threads may wait; keep one waiting while the others serve
- * requests, if those may wait in turn. An idle queue uses no CPU. */
+ * are 0 where it has none. Any number of threads may wait. One of them may be busy with the worker's
+ * native work, which can be long or can itself call a function of yours, so a server should keep two
+ * waiting while the others serve requests. An idle queue uses no CPU. */
 WEFT_API weft_error weft_queue_next(weft_queue queue, int32_t* event, uint64_t* tag,
                                     weft_request* request, weft_handle* payload);
 

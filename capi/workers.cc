@@ -19,7 +19,8 @@ Function::Body PostRequests(const WorkerResource& server, const Schema& schema, 
                  .tag = tag,
                  .request = std::move(request),
                  .payload = Value::Tuple({std::make_move_iterator(arguments.begin()),
-                                          std::make_move_iterator(arguments.end())})});
+                                          std::make_move_iterator(arguments.end())})},
+                /*awaited_here=*/context.caller < 0);
     return answer;
   };
 }

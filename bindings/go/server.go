@@ -43,11 +43,12 @@ func (w *Worker) Register(schema string, function any) error {
 // Requester returns the worker whose call the scope of a handler serves.
 func (s *Scope) Requester() (Member, error) { return ask[Member](s, "weft::caller") }
 
-// More goroutines than this that wait for a request would only hold threads.
-const maxIdle = 4
+// How many goroutines wait for a request. One of them may be doing native work, and more than a few
+// would only hold threads.
+const minIdle, maxIdle = 2, 4
 
 // A server runs a worker's handlers. Its goroutines wait in the library, where one of them reads
-// the network, and each serves the request that it gets. One is always left waiting, so handlers
+// the network, and each serves the request that it gets. Some are always left waiting, so handlers
 // that wait for each other cannot run out of them.
 type server struct {
 	worker *Worker
@@ -87,8 +88,14 @@ func (v *server) register(schema string, h *handler) error {
 	return err
 }
 
-// start adds a goroutine.
+// start begins to serve.
 func (v *server) start() {
+	for i := 0; i < minIdle; i++ {
+		v.addGoroutine()
+	}
+}
+
+func (v *server) addGoroutine() {
 	v.idle.Add(1)
 	v.alive.Add(1)
 	go v.run()
@@ -104,8 +111,8 @@ func (v *server) run() {
 		if next.await(v.queue) != nil || int(next.kind) != raw.WEFT_EVENT_REQUEST {
 			continue
 		}
-		if v.idle.Add(-1) == 0 {
-			v.start()
+		if v.idle.Add(-1) < minIdle {
+			v.addGoroutine()
 		}
 		v.serve(next)
 		if !v.rejoin() {

@@ -49,7 +49,7 @@ std::function<Value(Arguments)> Caller::FindFunction(const std::string& name) co
   return [runtime = runtime_, name](Arguments arguments) {
     rpc::Agent& agent = *runtime->agent;
     const std::shared_ptr<const Registry> held = agent.HoldFunctions();
-    CallContext context{.host = runtime.get(), .caller = agent.group().own_rank()};
+    CallContext context{.host = runtime.get()};
     Value result = ValueOrThrow(agent.Invoke(name, context, std::move(arguments)));
     if (result.kind() != Value::Kind::kFuture) return result;
     // Through a promise of the worker's, so that this thread does not count against its pool.
@@ -122,6 +122,7 @@ RRef Caller::Wrap(Value value) const { return runtime().rrefs->Wrap(std::move(va
 
 Context::Context(const CallContext& context) : caller_(context.caller) {
   runtime_ = static_cast<Runtime*>(context.host)->shared_from_this();
+  if (caller_ < 0) caller_ = runtime_->agent->group().own_rank();
   if (context.scope) pass_ = dist::PassState::Of(context).id();
 }
 

@@ -11,9 +11,10 @@ import java.util.concurrent.TimeUnit;
 /**
  * A worker's handlers, and the threads that run them.
  *
- * <p>Each thread takes a request from the native queue and serves it itself. One is kept free while
- * the others are busy, up to a limit that leaves out those waiting for calls of their own. So
- * nested calls cannot use the threads up, and a flood of requests cannot multiply them.
+ * <p>Each thread takes a request from the native queue and serves it itself. Two are kept free
+ * while the others are busy, since one of those may be doing native work, up to a limit that leaves
+ * out those waiting for calls of their own. So nested calls cannot use the threads up, and a flood
+ * of requests cannot multiply them.
  */
 final class Handlers {
   private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -32,7 +33,7 @@ final class Handlers {
 
   Handlers(Resource worker, int limit) {
     this.worker = worker;
-    this.limit = limit;
+    this.limit = Math.max(limit, 2);
   }
 
   synchronized void add(String schema, Handler handler) {
@@ -45,13 +46,13 @@ final class Handlers {
     byte[] text = schema.getBytes(UTF_8);
     Errors.check(Abi.weft_worker_register(worker.handle(), text, queue.handle(), handlers.size()));
     handlers.add(handler);
-    keepOneFree();
+    keepTwoFree();
   }
 
   /** Only a thread that comes to the queue after the worker's start reads the network itself. */
   synchronized void start() {
     started = true;
-    keepOneFree();
+    keepTwoFree();
   }
 
   /** Interrupts the handlers that are running, and gives them a while to return. */
@@ -88,8 +89,8 @@ final class Handlers {
     return current instanceof ServingThread && ((ServingThread) current).setWaiting(waits);
   }
 
-  private void keepOneFree() {
-    if (idle == 0 && threads.size() - waiting < limit && started && !stopped && queue != null) {
+  private void keepTwoFree() {
+    while (idle < 2 && threads.size() - waiting < limit && started && !stopped && queue != null) {
       ServingThread thread = Threads.configure(new ServingThread(queue.handle()));
       try {
         thread.start();
@@ -107,7 +108,7 @@ final class Handlers {
   /** Returns null once the worker has stopped. */
   private synchronized Handler begin(long tag) {
     idle--;
-    keepOneFree();
+    keepTwoFree();
     return stopped ? null : handlers.get((int) tag);
   }
 
@@ -140,7 +141,7 @@ final class Handlers {
         synchronized (Handlers.this) {
           waits = now;
           waiting += now ? 1 : -1;
-          keepOneFree();
+          keepTwoFree();
         }
       }
       return before;
