@@ -92,7 +92,8 @@ class Mapper {
     for (int64_t left = end - first;;) {
       const int64_t count = std::min({run_limit_, loops_[0].count - position[0], left});
       MapRun(offsets, count);
-      if ((left -= count) == 0) return;
+      left -= count;
+      if (left == 0) return;
       Advance(offsets, 0, count);
       position[0] += count;
       for (size_t level = 0; position[level] == loops_[level].count; ++position[++level]) {
@@ -206,7 +207,8 @@ bool CopyDensely(const Tensor& out, const Tensor& source) {
   int64_t span = out.numel();
   for (const int64_t dim : order) {
     if (out.shape()[dim] == 1) continue;
-    if (out.strides()[dim] != (span /= out.shape()[dim])) return false;
+    span /= out.shape()[dim];
+    if (out.strides()[dim] != span) return false;
     shape.push_back(out.shape()[dim]);
     strides.push_back(source.strides()[dim]);
   }
