@@ -40,6 +40,30 @@ void CopyRuns(const char* from, Axis rows, Axis columns, char* to) {
   }
 }
 
+// Transposes four by four elements of 4 bytes in registers. Steps are in bytes.
+void TransposeBlock(const char* from, int64_t from_step, char* to, int64_t to_step) {
+  using Four = uint32_t __attribute__((vector_size(16)));
+  const auto load = [&](int64_t i) {
+    Four line;
+    std::memcpy(&line, from + i * from_step, sizeof(line));
+    return line;
+  };
+  const auto store_two = [&](int64_t i, Four left, Four right) {
+    const Four first = __builtin_shufflevector(left, right, 0, 1, 4, 5);
+    const Four second = __builtin_shufflevector(left, right, 2, 3, 6, 7);
+    std::memcpy(to + i * to_step, &first, sizeof(first));
+    std::memcpy(to + (i + 1) * to_step, &second, sizeof(second));
+  };
+  const Four a = load(0);
+  const Four b = load(1);
+  const Four c = load(2);
+  const Four d = load(3);
+  store_two(0, __builtin_shufflevector(a, b, 0, 4, 1, 5),
+            __builtin_shufflevector(c, d, 0, 4, 1, 5));
+  store_two(2, __builtin_shufflevector(a, b, 2, 6, 3, 7),
+            __builtin_shufflevector(c, d, 2, 6, 3, 7));
+}
+
 // Works in tiles, so that a transpose uses the whole of each cache line that it reads.
 template <int64_t kElementSize>
 void CopyTiles(const char* from, Axis rows, Axis columns, char* to) {
@@ -48,7 +72,15 @@ void CopyTiles(const char* from, Axis rows, Axis columns, char* to) {
     const int64_t bottom = std::min(top + kTile, rows.size);
     for (int64_t left = 0; left < columns.size; left += kTile) {
       const int64_t width = std::min(kTile, columns.size - left);
-      for (int64_t row = top; row < bottom; ++row) {
+      int64_t row = top;
+      const bool in_blocks = kElementSize == 4 && rows.from_step == 4 && width % 4 == 0;
+      for (; in_blocks && row + 4 <= bottom; row += 4) {
+        for (int64_t column = left; column < left + width; column += 4) {
+          TransposeBlock(from + row * 4 + column * columns.from_step, columns.from_step,
+                         to + row * rows.to_step + column * 4, rows.to_step);
+        }
+      }
+      for (; row < bottom; ++row) {
         const char* source = from + row * rows.from_step + left * columns.from_step;
         char* target = to + row * rows.to_step + left * kElementSize;
 #pragma GCC unroll 4

@@ -48,11 +48,12 @@ void ForEachNamed(std::string_view op, const Tensor& x, int64_t dim, const Tenso
   const int64_t width = std::ssize(inner);
   const int64_t extent = sizes[dim];
   ParallelFor(index.numel() / extent, 1 + kElementsWorthAThread / extent,
-              [&, visit, width, extent](int64_t first, int64_t end) {
+              [&](int64_t first, int64_t end) {
                 const int64_t* indices = dense.data<int64_t>();
                 const uint64_t size = target.shape()[dim];
                 const int64_t stride = target.strides()[dim];
-                const auto step = [&](int64_t i, int64_t offset) {
+                // Copies, which no write can change, stay in registers.
+                const auto step = [=, &target](int64_t i, int64_t offset) {
                   const int64_t named = indices[i];
                   if (static_cast<uint64_t>(named) >= size)
                     ops::RejectIndex(op, named, target, dim);

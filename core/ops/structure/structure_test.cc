@@ -44,8 +44,9 @@ TEST(StructureTest, GivesKnownValues) {
 }
 
 TEST(StructureTest, CopiesALargeTransposedTensor) {
-  const Tensor x = Permute(View(Arange(0, 301 * 403), {1, 301, 403}), {0, 2, 1});
-  EXPECT_TRUE(Contiguous(x).ToVector<int64_t>() == x.ToVector<int64_t>());
+  const Tensor x = Permute(View(Arange(0.0, 301 * 403), {1, 301, 403}), {0, 2, 1});
+  const Tensor expected = Unsqueeze(Arange(0.0, 403), 1) + 403 * Arange(0.0, 301);
+  EXPECT_TRUE(Doubles(Contiguous(x)) == Doubles(expected));
 }
 
 TEST(StructureTest, RejectsBadInput) {
