@@ -2,101 +2,161 @@
 
 #include <dnnl.h>
 
+#include <algorithm>
+
+#include "core/base/parallel.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/nn/onednn.h"
 #include "core/ops/ops.h"
 #include "core/ops/rules.h"
-
-// Declared here because clang-tidy does not find GCC's omp.h.
-extern "C" int omp_get_max_threads() noexcept;
-extern "C" void omp_set_num_threads(int count) noexcept;
 
 namespace weft::ops {
 namespace {
 
-// oneDNN would otherwise start a team of OpenMP threads for every thread that calls it.
-class SingleThreaded {
- public:
-  SingleThreaded() { omp_set_num_threads(1); }
-  ~SingleThreaded() { omp_set_num_threads(callers_count_); }
-  SingleThreaded(const SingleThreaded&) = delete;
-  SingleThreaded& operator=(const SingleThreaded&) = delete;
+// The multiplications that are worth a thread.
+constexpr double kThreadWork = 1 << 22;
 
- private:
-  const int callers_count_ = omp_get_max_threads();
-};
+bool HasDenseRows(const Matrix& x) { return x.column_stride == 1 && x.row_stride >= x.columns; }
 
-// A float32 matrix as BLAS describes one, copied only if that cannot be done.
-struct BlasMatrix {
-  explicit BlasMatrix(const Tensor& matrix) {
-    const bool is_float32 = matrix.dtype() == DType::kFloat32;
-    const bool has_dense_rows = matrix.strides()[1] == 1 && matrix.strides()[0] >= matrix.size(1);
-    if (is_float32 && IsColumnMajor(matrix)) {
-      elements = matrix;
-      transposed = 'T';
-      leading = matrix.strides()[1];
-    } else if (is_float32 && has_dense_rows) {
-      elements = matrix;
-      leading = matrix.strides()[0];
-    } else {
-      elements = DenseAs(matrix, DType::kFloat32);
-      leading = matrix.size(1);
-    }
-  }
-
-  Tensor elements;
-  char transposed = 'N';
-  int64_t leading = 0;
-};
-
-void FloatGemm(const Tensor& a, const Tensor& b, float alpha, const Tensor& out, bool accumulate) {
-  const BlasMatrix left(a);
-  const BlasMatrix right(b);
+void FloatGemm(const Matrix& a, const Matrix& b, float alpha, const Matrix& out, bool accumulate) {
+  const auto form = [](const Matrix& x) { return HasDenseRows(x) ? 'N' : 'T'; };
+  const auto leading = [](const Matrix& x) {
+    return HasDenseRows(x) ? x.row_stride : x.column_stride;
+  };
   const SingleThreaded single_threaded;
-  const dnnl_status_t status =
-      dnnl_sgemm(left.transposed, right.transposed, a.size(0), b.size(1), a.size(1), alpha,
-                 left.elements.data<float>(), left.leading, right.elements.data<float>(),
-                 right.leading, accumulate ? 1.0F : 0.0F, out.data<float>(), b.size(1));
+  const dnnl_status_t status = dnnl_sgemm(
+      form(a), form(b), a.rows, b.columns, a.columns, alpha, reinterpret_cast<float*>(a.data),
+      leading(a), reinterpret_cast<float*>(b.data), leading(b), accumulate ? 1.0F : 0.0F,
+      reinterpret_cast<float*>(out.data), out.row_stride);
   if (status != dnnl_success) {
-    Throw(Failure(Code::kInternal, "oneDNN could not multiply %s by %s: status %d", Describe(a),
-                  Describe(b), static_cast<int>(status)));
+    Throw(Failure(Code::kInternal, "oneDNN could not multiply [%d, %d] by [%d, %d]: status %d",
+                  a.rows, a.columns, b.rows, b.columns, static_cast<int>(status)));
   }
 }
 
-// Adds the product of dense matrices to `out`. Integers are multiplied as unsigned, so they wrap.
-template <class Element, class Arithmetic>
-void PlainGemm(const Tensor& a, const Tensor& b, Scalar alpha, const Tensor& out) {
-  const auto scale = static_cast<Arithmetic>(*Full({}, alpha, out.dtype()).data<Element>());
-  const int64_t rows = a.size(0), depth = a.size(1), columns = b.size(1);
-  const Element* left = a.data<Element>();
-  const Element* right = b.data<Element>();
-  Element* sums = out.data<Element>();
-  for (int64_t row = 0; row < rows; ++row, sums += columns) {
-    for (int64_t k = 0; k < depth; ++k) {
-      const Arithmetic factor = scale * left[row * depth + k];
+template <class Element>
+void PlainGemm(const Matrix& a, const Matrix& b, Element alpha, const Matrix& out,
+               bool accumulate) {
+  const int64_t columns = b.columns, step = b.column_stride;
+  for (int64_t row = 0; row < a.rows; ++row) {
+    const auto* left = reinterpret_cast<const Element*>(a.Row(row));
+    auto* sums = reinterpret_cast<Element*>(out.Row(row));
+    if (!accumulate) std::fill_n(sums, columns, 0);
+    for (int64_t k = 0; k < a.columns; ++k) {
+      const Element factor = alpha * left[k * a.column_stride];
+      const auto* right = reinterpret_cast<const Element*>(b.Row(k));
       for (int64_t column = 0; column < columns; ++column) {
-        sums[column] = static_cast<Element>(sums[column] + factor * right[k * columns + column]);
+        sums[column] += factor * right[column * step];
       }
     }
   }
 }
 
+int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+// How a product's result is cut up for threads. It follows from the shapes alone, so that rounding
+// does too. Each tile packs its factors anew, so a side is short only for the sake of a second
+// thread.
+struct Tile {
+  Tile(int64_t batch, int64_t all_rows, int64_t all_columns, int64_t depth)
+      : rows(all_rows), columns(all_columns), depth(depth) {
+    constexpr int64_t kLongSide = 512, kAlignment = 16, kMostTiles = 64;
+    for (int64_t tiles = batch; tiles < kMostTiles && work() >= 2 * kThreadWork; tiles *= 2) {
+      int64_t& side = rows >= columns ? rows : columns;
+      if (side <= (tiles == 1 ? kAlignment : kLongSide)) break;
+      side = CeilDiv(side, 2 * kAlignment) * kAlignment;
+    }
+  }
+  double work() const { return static_cast<double>(rows * columns) * static_cast<double>(depth); }
+
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+};
+
 }  // namespace
 
-bool IsColumnMajor(const Tensor& matrix) {
-  return matrix.strides()[0] == 1 && matrix.strides()[1] >= matrix.size(0);
+Shape CommonBatch(std::string_view op, std::initializer_list<const Tensor*> tensors) {
+  Shape batch;
+  for (const Tensor* x : tensors) {
+    const ShapeView own = BatchOf(*x);
+    if (own.size() > batch.size()) batch.insert(batch.begin(), own.size() - batch.size(), 1);
+    int64_t* common = batch.data() + (batch.size() - own.size());
+    for (size_t i = 0; i < own.size(); ++i) {
+      if (common[i] == 1) common[i] = own[i];
+      if (own[i] != 1 && own[i] != common[i]) {
+        Reject(op, "%s does not broadcast to a batch of %s", Describe(*x), ToString(batch));
+      }
+    }
+  }
+  return batch;
+}
+
+Tensor WithBatch(const Tensor& x, ShapeView batch) {
+  if (BatchOf(x) == batch) return x;
+  Shape shape(batch.begin(), batch.end());
+  shape.insert(shape.end(), {x.size(-2), x.size(-1)});
+  return Expand(x, shape);
+}
+
+bool IsColumnMajor(const Tensor& x) {
+  return x.strides()[x.rank() - 2] == 1 && x.strides().back() >= x.size(-2);
+}
+
+Tensor ForGemm(const Tensor& x) {
+  const DType compute = ComputeType(x.dtype());
+  const bool row_major = x.strides().back() == 1 && x.strides()[x.rank() - 2] >= x.size(-1);
+  if (x.dtype() == compute && (row_major || IsColumnMajor(x))) return x;
+  // A contiguous tensor may still have any stride in a dimension of size 1.
+  const Tensor dense = DenseAs(x, compute);
+  return Tensor::FromStorage(dense.storage(), compute, x.shape(), DenseStrides(x.shape()),
+                             dense.offset());
+}
+
+Matrix Matrix::Of(const Tensor& x, int64_t index) {
+  const ShapeView shape = x.shape(), strides = x.strides();
+  const int64_t last = x.rank() - 1;
+  int64_t offset = 0;
+  for (int64_t dim = last - 2; dim >= 0; --dim) {
+    offset += index % shape[dim] * strides[dim];
+    index /= shape[dim];
+  }
+  return {x.raw_data() + offset * ElementSize(x.dtype()), x.dtype(), shape[last - 1], shape[last],
+          strides[last - 1], strides[last]};
+}
+
+Matrix Matrix::Rows(int64_t first, int64_t count) const {
+  return {Row(first), dtype, std::min(count, rows - first), columns, row_stride, column_stride};
+}
+
+void Gemm(const Matrix& a, const Matrix& b, Scalar alpha, const Matrix& out, bool accumulate) {
+  if (out.dtype == DType::kFloat32) return FloatGemm(a, b, alpha.As<float>(), out, accumulate);
+  if (out.dtype == DType::kFloat64) return PlainGemm(a, b, alpha.ToDouble(), out, accumulate);
+  // Integers are multiplied as unsigned, so they wrap.
+  PlainGemm(a, b, alpha.As<uint64_t>(), out, accumulate);
 }
 
 void Gemm(const Tensor& a, const Tensor& b, Scalar alpha, const Tensor& out, bool accumulate) {
-  const DType dtype = out.dtype();
-  const bool nothing_to_add = a.numel() == 0 || b.numel() == 0 || alpha.ToDouble() == 0;
-  if (dtype == DType::kFloat32 && !nothing_to_add) {
-    return FloatGemm(a, b, static_cast<float>(alpha.ToDouble()), out, accumulate);
+  if (a.numel() == 0 || b.numel() == 0 || alpha.ToDouble() == 0) {
+    if (!accumulate) CopyInto(out, 0);
+    return;
   }
-  if (!accumulate) CopyInto(out, 0);
-  if (nothing_to_add) return;
-  const auto gemm =
-      dtype == DType::kFloat64 ? PlainGemm<double, double> : PlainGemm<int64_t, uint64_t>;
-  gemm(DenseAs(a, dtype), DenseAs(b, dtype), alpha, out);
+  if (!IsFloating(out.dtype())) alpha = ScalarOf(Full({}, alpha, out.dtype()));
+  const Tensor left = ForGemm(a), right = ForGemm(b);
+  const int64_t rows = out.size(-2), columns = out.size(-1);
+  const int64_t batch = out.numel() / (rows * columns);
+  const Tile tile(batch, rows, columns, a.size(-1));
+  const int64_t down = CeilDiv(rows, tile.rows), across = CeilDiv(columns, tile.columns);
+  const auto grain = static_cast<int64_t>(std::max(1.0, kThreadWork / tile.work()));
+  ParallelFor(batch * down * across, grain, [&](int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; ++i) {
+      const int64_t index = i / (down * across);
+      const int64_t row = i / across % down * tile.rows, column = i % across * tile.columns;
+      Gemm(Matrix::Of(left, index).Rows(row, tile.rows),
+           Matrix::Of(right, index).Columns(column, tile.columns), alpha,
+           Matrix::Of(out, index).Rows(row, tile.rows).Columns(column, tile.columns), accumulate);
+    }
+  });
 }
 
 }  // namespace weft::ops

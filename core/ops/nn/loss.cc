@@ -1,5 +1,6 @@
 // Classification losses.
 
+#include <memory>
 #include <vector>
 
 #include "core/autograd/graph.h"
@@ -74,41 +75,48 @@ Picks PickTargets(std::string_view op, const Tensor& scores, const Tensor& targe
   return picks;
 }
 
-// The negated, weighted scores that were picked. Both directions work in float64, which for one
-// number a sample costs nothing.
-Tensor PickedLoss(std::string_view op, const Tensor& scores, Picks picks, Reduction reduction) {
-  const DType compute = ops::ComputeType(scores.dtype());
-  const bool reduced = reduction != Reduction::kNone;
-  const double divisor = reduction == Reduction::kMean ? picks.total_weight : 1;
-  const Tensor loss = Zeros(reduced ? ShapeView() : picks.sample_shape, DType::kFloat64);
-  const Tensor dense = ops::DenseAs(scores, compute);
-  ops::WithFloatType(compute, [&]<class Element>(Element) {
-    const Element* in = dense.data<Element>();
-    auto* out = loss.data<double>();
-    for (size_t i = 0; i < picks.samples.size(); ++i) {
-      const auto [offset, weight] = picks.samples[i];
-      if (offset != Picks::kIgnored) out[reduced ? 0 : i] -= weight * in[offset];
-    }
-    if (reduced) *out /= divisor;
-  });
-  auto wrt_scores = [=, samples = std::move(picks.samples),
-                     shape = ops::ShapeOf(scores)](const Tensor& dy) {
-    const Tensor dense_dy = ops::DenseAs(dy, DType::kFloat64);
-    Tensor dx = Zeros(shape, compute);
+// A linear map from scores to losses: the negated, weighted scores that were picked.
+struct PickedLossMap {
+  // The map or its adjoint, each of which is the other's gradient. Losses are held in float64,
+  // which for one number a sample costs nothing.
+  static Tensor Apply(const std::shared_ptr<const PickedLossMap>& map, const Tensor& x,
+                      bool adjoint) {
+    const Picks& picks = map->picks;
+    const DType compute = ops::ComputeType(x.dtype());
+    const bool reduced = map->reduction != Reduction::kNone;
+    const double divisor = map->reduction == Reduction::kMean ? picks.total_weight : 1;
+    const Tensor scores = adjoint ? Zeros(map->score_shape, compute) : ops::DenseAs(x, compute);
+    const Tensor losses = adjoint ? ops::DenseAs(x, DType::kFloat64)
+                                  : Zeros(reduced ? ShapeView() : picks.sample_shape, DType::kFloat64);
     ops::WithFloatType(compute, [&]<class Element>(Element) {
-      const double* in = dense_dy.data<double>();
-      auto* out = dx.data<Element>();
-      for (size_t i = 0; i < samples.size(); ++i) {
-        const auto [offset, weight] = samples[i];
+      auto* score = scores.data<Element>();
+      auto* loss = losses.data<double>();
+      for (size_t i = 0; i < picks.samples.size(); ++i) {
+        const auto [offset, weight] = picks.samples[i];
         if (offset == Picks::kIgnored) continue;
-        out[offset] = static_cast<Element>(-weight * in[reduced ? 0 : i] / divisor);
+        if (adjoint) {
+          score[offset] = static_cast<Element>(-weight * loss[reduced ? 0 : i] / divisor);
+        } else {
+          loss[reduced ? 0 : i] -= weight * score[offset];
+        }
       }
+      if (reduced && !adjoint) *loss /= divisor;
     });
-    return dx;
-  };
-  return ops::History(op, ops::DenseAs(loss, scores.dtype()))
-      .Wrt(scores, std::move(wrt_scores))
-      .Finish();
+    return ops::History(map->op, ops::DenseAs(adjoint ? scores : losses, x.dtype()))
+        .Wrt(x, [map, adjoint](const Tensor& dy) { return Apply(map, dy, !adjoint); })
+        .Finish();
+  }
+
+  std::string_view op;
+  Shape score_shape;
+  Picks picks;
+  Reduction reduction;
+};
+
+Tensor PickedLoss(std::string_view op, const Tensor& scores, Picks picks, Reduction reduction) {
+  auto map = std::make_shared<const PickedLossMap>(
+      PickedLossMap{op, ops::ShapeOf(scores), std::move(picks), reduction});
+  return PickedLossMap::Apply(map, scores, /*adjoint=*/false);
 }
 
 // For each sample, the weighted sum of its scores, in a class dimension of size 1.

@@ -2,6 +2,8 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/ops/nn/softmax.cc"
+#include "core/ops/nn/softmax.h"
+
 #include <hwy/foreach_target.h>
 
 #include "core/ops/definition.h"
@@ -10,33 +12,72 @@
 HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
 
-template <class D, class Element>
-HWY_INLINE void LogSoftmaxRow(D d, const Element* x, Element* y, int64_t count) {
-  auto peak = hn::Set(d, -std::numeric_limits<Element>::infinity());
-  ForEachWindow(d, count,
-                [&](auto at) HWY_ATTR { peak = hn::Max(peak, at.Pad(at.Load(x), peak)); });
-  peak = hn::MaxOfLanes(d, peak);
-  auto sum = hn::Zero(d);
-  ForEachWindow(d, count, [&](auto at) HWY_ATTR {
-    sum = sum + at.Pad(math::Exp(d, at.Pad(at.Load(x), peak) - peak), hn::Zero(d));
+// `walk(body)` calls `body` with the windows of one dense line if kDense, and otherwise with those
+// of a line in each lane.
+template <bool kDense, class D, class Walk>
+HWY_INLINE void SoftmaxLine(D d, const ops::SoftmaxLines& lines, Walk walk, int64_t offset) {
+  using Element = hn::TFromD<D>;
+  const auto* in = reinterpret_cast<const Element*>(lines.in) + offset;
+  auto* out = reinterpret_cast<Element*>(lines.out) + offset;
+  const bool log = lines.form == ops::SoftmaxForm::kLog;
+  const auto zero = hn::Zero(d);
+  const auto sum_of = [&](auto term) HWY_ATTR {
+    auto sum = zero;
+    walk([&](auto at) HWY_ATTR { sum = sum + at.Pad(term(at), zero); });
+    return kDense ? hn::SumOfLanes(d, sum) : sum;
+  };
+  const auto store = [&](auto value) HWY_ATTR {
+    walk([&](auto at) HWY_ATTR { at.Store(value(at), out); });
+  };
+
+  if (lines.dy != nullptr) {
+    const auto* dy = reinterpret_cast<const Element*>(lines.dy) + offset;
+    if (log) {
+      const auto sum = sum_of([&](auto at) HWY_ATTR { return at.Load(dy); });
+      return store([&](auto at) HWY_ATTR { return at.Load(dy) - math::Exp(d, at.Load(in)) * sum; });
+    }
+    const auto sum = sum_of([&](auto at) HWY_ATTR { return at.Load(dy) * at.Load(in); });
+    return store([&](auto at) HWY_ATTR { return at.Load(in) * (at.Load(dy) - sum); });
+  }
+
+  const bool masked = lines.form == ops::SoftmaxForm::kMasked;
+  using Limits = std::numeric_limits<Element>;
+  auto peak = hn::Set(d, masked ? Limits::lowest() : -Limits::infinity());
+  walk([&](auto at) HWY_ATTR { peak = hn::Max(peak, at.Pad(at.Load(in), peak)); });
+  if (kDense) peak = hn::MaxOfLanes(d, peak);
+  const auto sum = sum_of([&](auto at) HWY_ATTR {
+    const auto power = math::Exp(d, at.Pad(at.Load(in), peak) - peak);
+    if (!log) at.Store(power, out);
+    return power;
   });
-  const auto log_sum = hn::Set(d, std::log(hn::GetLane(hn::SumOfLanes(d, sum))));
-  ForEachWindow(d, count, [&](auto at) HWY_ATTR { at.Store(at.Load(x) - peak - log_sum, y); });
+  if (log) {
+    const auto log_sum = kDense ? hn::Set(d, std::log(hn::GetLane(sum))) : math::Log(d, sum);
+    return store([&](auto at) HWY_ATTR { return at.Load(in) - peak - log_sum; });
+  }
+  const auto scale = hn::IfThenZeroElse(sum == zero, hn::Set(d, 1) / sum);
+  store([&](auto at) HWY_ATTR { return at.Load(out) * scale; });
 }
 
-void LogSoftmaxKernel(const Tensor& x, const Tensor& y, int64_t columns) {
-  WithFloatTag(x.dtype(), [&](auto d) HWY_ATTR {
-    const auto* in = x.data<hn::TFromD<decltype(d)>>();
-    auto* out = y.data<hn::TFromD<decltype(d)>>();
-    for (int64_t first = 0; first < x.numel(); first += columns) {
-      LogSoftmaxRow(d, in + first, out + first, columns);
+// Takes only the first `width` of each slice's `inner` lines.
+void SoftmaxKernel(const ops::SoftmaxLines& lines, int64_t width) {
+  const int64_t extent = lines.extent, inner = lines.inner;
+  WithFloatTag(lines.dtype, [&](auto d) HWY_ATTR {
+    for (int64_t slice = 0; slice < lines.outer; ++slice) {
+      const int64_t offset = slice * extent * inner;
+      if (inner == 1) {
+        SoftmaxLine<true>(
+            d, lines, [=](auto body) HWY_ATTR { ForEachWindow(d, extent, body); }, offset);
+        continue;
+      }
+      ForEachWindow(d, width, [&](auto top) HWY_ATTR {
+        const auto walk = [=](auto body) HWY_ATTR {
+          auto at = top;
+          for (int64_t i = 0; i < extent; ++i, at.first += inner) body(at);
+        };
+        SoftmaxLine<false>(d, lines, walk, offset);
+      });
     }
   });
-}
-
-void LogSoftmaxGradientKernel(const ops::Run& run) {
-  MapFloats<3>(run, [](auto d, auto dy, auto y, auto dy_sum)
-                        HWY_ATTR { return dy - math::Exp(d, y) * dy_sum; });
 }
 
 }  // namespace weft::HWY_NAMESPACE
@@ -45,33 +86,86 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft {
 
-HWY_EXPORT(LogSoftmaxKernel);
-HWY_EXPORT(LogSoftmaxGradientKernel);
-Tensor LogSoftmax(const Tensor& x, int64_t dim, std::optional<DType> dtype) {
-  static constexpr std::string_view kOp = "aten::log_softmax";
-  ops::ExpectDefined(kOp, x);
-  dim = ops::WrapDim(kOp, dim, x);
-  if (dtype) return LogSoftmax(To(x, *dtype), dim);
-  if (!IsFloating(x.dtype())) ops::RejectDType(kOp, x.dtype());
-  const DType compute = ops::ComputeType(x.dtype());
-  if (x.dtype() != compute) return To(LogSoftmax(x, dim, compute), x.dtype());
-  if (dim < x.rank() - 1) {
-    const Tensor swapped = LogSoftmax(Transpose(x, dim, -1), -1);
-    return Clone(Transpose(swapped, dim, -1), MemoryFormat::kContiguous);
-  }
-  const Tensor y = Tensor::Empty(x.shape(), compute);
-  const int64_t columns = ops::Axis(x.shape(), dim, dim).extent;
-  HWY_DYNAMIC_DISPATCH(LogSoftmaxKernel)(ops::DenseAs(x, compute), y, columns);
-  const auto wrt_x = [](const Tensor& dy, const Tensor& y) {
-    const Tensor total = Sum(dy, {-1}, /*keepdim=*/true);
-    if (autograd::IsRecording()) return dy - Exp(y) * total;
-    return ops::Map(kOp, HWY_DYNAMIC_DISPATCH(LogSoftmaxGradientKernel), {dy, y, total}, y.dtype());
+HWY_EXPORT(SoftmaxKernel);
+
+namespace {
+
+using ops::SoftmaxForm;
+
+// The forward pass of `in`, or if `dy` is defined the gradient at the result `in`.
+Tensor OverLines(SoftmaxForm form, const Tensor& in, const Tensor& dy, int64_t dim) {
+  constexpr int64_t kThreadElements = 1 << 15, kBand = 256;
+  const DType compute = ops::ComputeType(in.dtype());
+  if (in.numel() == 0) return Tensor::Empty(in.shape(), in.dtype());
+  const Tensor out = Tensor::Empty(in.shape(), compute);
+  const Tensor dense = ops::DenseAs(in, compute);
+  const Tensor dense_dy = dy.defined() ? ops::DenseAs(dy, compute) : dy;
+  const ops::Axis axis(in.shape(), dim, dim);
+  const int64_t bands = (axis.inner + kBand - 1) / kBand;
+  const auto run = [&](int64_t slice, int64_t slices, int64_t column) {
+    const auto bytes = (slice * axis.extent * axis.inner + column) * ElementSize(compute);
+    const ops::SoftmaxLines lines{.form = form, .dtype = compute, .outer = slices,
+                                  .extent = axis.extent, .inner = axis.inner,
+                                  .in = dense.raw_data() + bytes,
+                                  .dy = dy.defined() ? dense_dy.raw_data() + bytes : nullptr,
+                                  .out = out.raw_data() + bytes};
+    HWY_DYNAMIC_DISPATCH(SoftmaxKernel)(lines, std::min(kBand, axis.inner - column));
   };
-  return ops::History(kOp, y).Wrt(x, wrt_x, y).Finish();
+  const int64_t grain = 1 + kThreadElements / (axis.extent * std::min(kBand, axis.inner));
+  ParallelFor(axis.outer * bands, grain, [&](int64_t first, int64_t end) {
+    if (bands == 1) return run(first, end - first, 0);
+    for (int64_t i = first; i < end; ++i) run(i / bands, 1, i % bands * kBand);
+  });
+  return ops::DenseAs(out, in.dtype());
+}
+
+Tensor InDType(std::string_view op, SoftmaxForm form, const Tensor& x, int64_t dim,
+               std::optional<DType> dtype) {
+  ops::ExpectDefined(op, x);
+  return ops::SoftmaxOfForm(op, form, dtype ? To(x, *dtype) : x, dim);
+}
+
+auto WithoutWidening(std::string_view op, SoftmaxForm form) {
+  return [=](const Tensor& x, int64_t dim, bool half_to_float) {
+    if (half_to_float) ops::Reject(op, "half_to_float must be false on the CPU");
+    return InDType(op, form, x, dim, {});
+  };
+}
+
+}  // namespace
+
+void ops::RunSoftmax(const SoftmaxLines& lines) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxKernel)(lines, lines.inner);
+}
+
+Tensor ops::SoftmaxOfForm(std::string_view op, SoftmaxForm form, const Tensor& x, int64_t dim) {
+  dim = WrapDim(op, dim, x);
+  if (!IsFloating(x.dtype()) && x.numel() != 0) RejectDType(op, x.dtype());
+  const auto wrt_x = [form, dim](const Tensor& dy, const Tensor& y) {
+    if (!autograd::IsRecording()) return OverLines(form, y, dy, dim);
+    if (form == SoftmaxForm::kLog) return dy - Exp(y) * Sum(dy, {dim}, /*keepdim=*/true);
+    return y * (dy - Sum(dy * y, {dim}, /*keepdim=*/true));
+  };
+  const Tensor y = OverLines(form, x, {}, dim);
+  return History(op, y).Wrt(x, wrt_x, y).Finish();
+}
+
+Tensor Softmax(const Tensor& x, int64_t dim, std::optional<DType> dtype) {
+  return InDType("aten::softmax", SoftmaxForm::kPlain, x, dim, dtype);
+}
+WEFT_OP(softmax_int, "aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
+        Softmax);
+WEFT_OP(_softmax, "aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
+        WithoutWidening("aten::_softmax", SoftmaxForm::kPlain));
+
+Tensor LogSoftmax(const Tensor& x, int64_t dim, std::optional<DType> dtype) {
+  return InDType("aten::log_softmax", SoftmaxForm::kLog, x, dim, dtype);
 }
 WEFT_OP(log_softmax_int,
         "aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
         LogSoftmax);
+WEFT_OP(_log_softmax, "aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
+        WithoutWidening("aten::_log_softmax", SoftmaxForm::kLog));
 
 }  // namespace weft
 #endif
