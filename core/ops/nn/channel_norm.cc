@@ -107,7 +107,8 @@ WEFT_OP(group_norm,
         "aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, "
         "float eps=1.0000000000000001e-05, bool cudnn_enabled=True) -> Tensor",
         [](const Tensor& x, int64_t groups, const OptionalTensor& weight,
-           const OptionalTensor& bias, double eps, bool) { return GroupNorm(x, groups, weight, bias, eps); });
+           const OptionalTensor& bias, double eps,
+           bool) { return GroupNorm(x, groups, weight, bias, eps); });
 
 std::tuple<Tensor, Tensor, Tensor> NativeGroupNorm(const Tensor& x, int64_t groups,
                                                    const Tensor& weight, const Tensor& bias,
@@ -148,7 +149,8 @@ WEFT_OP(batch_norm,
         "-> Tensor",
         [](const Tensor& x, const OptionalTensor& weight, const OptionalTensor& bias,
            const OptionalTensor& mean, const OptionalTensor& var, bool training, double momentum,
-           double eps, bool) { return BatchNorm(x, weight, bias, mean, var, training, momentum, eps); });
+           double eps,
+           bool) { return BatchNorm(x, weight, bias, mean, var, training, momentum, eps); });
 
 WEFT_OP(_native_batch_norm_legit_functional,
         "aten::_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "

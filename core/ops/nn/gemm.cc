@@ -99,6 +99,8 @@ Tensor WithBatch(const Tensor& x, ShapeView batch) {
   return Expand(x, shape);
 }
 
+Tensor Flipped(const Tensor& x) { return Transpose(x, -2, -1); }
+
 bool IsColumnMajor(const Tensor& x) {
   return x.strides()[x.rank() - 2] == 1 && x.strides().back() >= x.size(-2);
 }
@@ -121,8 +123,12 @@ Matrix Matrix::Of(const Tensor& x, int64_t index) {
     offset += index % shape[dim] * strides[dim];
     index /= shape[dim];
   }
-  return {x.raw_data() + offset * ElementSize(x.dtype()), x.dtype(), shape[last - 1], shape[last],
-          strides[last - 1], strides[last]};
+  return {x.raw_data() + offset * ElementSize(x.dtype()),
+          x.dtype(),
+          shape[last - 1],
+          shape[last],
+          strides[last - 1],
+          strides[last]};
 }
 
 Matrix Matrix::Rows(int64_t first, int64_t count) const {

@@ -15,6 +15,9 @@ Shape CommonBatch(std::string_view op, std::initializer_list<const Tensor*> tens
 // `x` expanded to such a batch, with its history.
 Tensor WithBatch(const Tensor& x, ShapeView batch);
 
+// Each matrix transposed, with its history.
+Tensor Flipped(const Tensor& x);
+
 // Whether each matrix is the transpose of one with dense rows.
 bool IsColumnMajor(const Tensor& x);
 

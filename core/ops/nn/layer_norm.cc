@@ -105,10 +105,12 @@ NormGradients FusedGradients(const Tensor& dy, const Tensor& x, const Tensor& we
   constexpr int64_t kMostParts = 32;
   const DType dtype = x.dtype();
   const int64_t rows = means.numel();
-  const int64_t parts = std::max<int64_t>(1, std::min({kMostParts, rows, x.numel() / kThreadElements}));
+  const int64_t parts =
+      std::max<int64_t>(1, std::min({kMostParts, rows, x.numel() / kThreadElements}));
   const Tensor dx = Tensor::Empty(x.shape(), dtype);
   const Tensor sums = Zeros({parts, 2, weight.numel()}, dtype);
-  const Tensor dense_dy = ops::DenseAs(dy, dtype), dense_x = x.Dense(), dense_weight = weight.Dense();
+  const Tensor dense_dy = ops::DenseAs(dy, dtype), dense_x = x.Dense(),
+               dense_weight = weight.Dense();
   ParallelFor(parts, 1, [&](int64_t first, int64_t end) {
     const auto kernel = HWY_DYNAMIC_DISPATCH(LayerNormGradientKernel);
     for (int64_t part = first; part < end; ++part) {
@@ -165,8 +167,9 @@ std::tuple<Tensor, Tensor, Tensor> Normalize(std::string_view op, const Tensor& 
     return autograd::IsRecording() ? ComposedGradients(dy, x, weight, centered, eps)
                                    : FusedGradients(dy, x, weight, centered, means, scales);
   };
-  const Tensor recorded =
-      ops::History(op, y).Jointly({&x, &weight, &bias}, gradients, x, weight, means, scales).Finish();
+  const Tensor recorded = ops::History(op, y)
+                              .Jointly({&x, &weight, &bias}, gradients, x, weight, means, scales)
+                              .Finish();
   return {To(recorded, input.dtype()), means, scales};
 }
 
@@ -180,7 +183,8 @@ WEFT_OP(layer_norm,
         "aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
         "Tensor? bias=None, float eps=1.0000000000000001e-05, bool cudnn_enable=True) -> Tensor",
         [](const Tensor& x, const Shape& shape, const OptionalTensor& weight,
-           const OptionalTensor& bias, double eps, bool) { return LayerNorm(x, shape, weight, bias, eps); });
+           const OptionalTensor& bias, double eps,
+           bool) { return LayerNorm(x, shape, weight, bias, eps); });
 
 std::tuple<Tensor, Tensor, Tensor> NativeLayerNorm(const Tensor& x, const Shape& shape,
                                                    const Tensor& weight, const Tensor& bias,
@@ -194,7 +198,8 @@ WEFT_OP(native_layer_norm,
         "aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, "
         "Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)",
         [](const Tensor& x, const Shape& shape, const OptionalTensor& weight,
-           const OptionalTensor& bias, double eps) { return NativeLayerNorm(x, shape, weight, bias, eps); });
+           const OptionalTensor& bias,
+           double eps) { return NativeLayerNorm(x, shape, weight, bias, eps); });
 
 Tensor RmsNorm(const Tensor& x, const Shape& shape, const Tensor& weight,
                std::optional<double> eps) {
@@ -204,7 +209,8 @@ Tensor RmsNorm(const Tensor& x, const Shape& shape, const Tensor& weight,
                                                         : std::numeric_limits<float>::epsilon();
   // Unlike the other normalisations it takes a weight of any dtype.
   const Tensor converted = weight.defined() ? To(weight, ops::ComputeType(x.dtype())) : weight;
-  return std::get<0>(Normalize(kOp, x, shape, converted, {}, /*centered=*/false, eps.value_or(usual_eps)));
+  return std::get<0>(
+      Normalize(kOp, x, shape, converted, {}, /*centered=*/false, eps.value_or(usual_eps)));
 }
 WEFT_OP(rms_norm,
         "aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "

@@ -86,8 +86,9 @@ struct PickedLossMap {
     const bool reduced = map->reduction != Reduction::kNone;
     const double divisor = map->reduction == Reduction::kMean ? picks.total_weight : 1;
     const Tensor scores = adjoint ? Zeros(map->score_shape, compute) : ops::DenseAs(x, compute);
-    const Tensor losses = adjoint ? ops::DenseAs(x, DType::kFloat64)
-                                  : Zeros(reduced ? ShapeView() : picks.sample_shape, DType::kFloat64);
+    const Tensor losses = adjoint
+                              ? ops::DenseAs(x, DType::kFloat64)
+                              : Zeros(reduced ? ShapeView() : picks.sample_shape, DType::kFloat64);
     ops::WithFloatType(compute, [&]<class Element>(Element) {
       auto* score = scores.data<Element>();
       auto* loss = losses.data<double>();

@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-Tensor Flipped(const Tensor& matrices) { return Transpose(matrices, -2, -1); }
+using ops::Flipped;
 
 // Matmul(a, b), computed transposed if that gives it the layout of the matrix it is the gradient
 // of. A weight that was used through T() then gets a dense gradient with no copy.

@@ -1,7 +1,25 @@
+#include <cmath>
+#include <limits>
+
+#include "core/base/parallel.h"
 #include "core/ops/testing.h"
 
 namespace weft {
 namespace {
+
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::Pointwise;
+
+constexpr int64_t kHuge = std::numeric_limits<int64_t>::max();
+
+Tensor Of(const std::vector<double>& values, ShapeView shape) {
+  return To(Tensor::FromData<double>(values, shape), DType::kFloat32);
+}
+
+void ExpectValues(const Tensor& x, const std::vector<double>& expected) {
+  EXPECT_THAT(Doubles(x), Pointwise(DoubleNear(1e-5), expected));
+}
 
 Tensor Weights(int64_t classes, const Tensor& like) {
   Generator generator(2);
@@ -49,6 +67,167 @@ TEST(NnTest, HasTheProperties) {
       EXAMPLE(CrossEntropy(x[0], Labels({6}, 3), Weights(3, x[0]), kMean, 2, 0.1), {6, 3}),
       EXAMPLE(CrossEntropy(x[0], x[1], x[2], kSum, -100, 0.1), {2, 3, 2}, {2, 3, 2}, {3}),
   });
+}
+
+TEST(NnTest, ImageOperatorsAndAttentionHaveTheProperties) {
+  ExpectOperatorProperties({
+      EXAMPLE(Conv2d(x[0], x[1], x[2], {2, 1}, {1}, {1, 2}, 2), {2, 2, 4, 4}, {4, 1, 3, 2}, {4}),
+      EXAMPLE(Convolution(x[0], x[1], x[2], {.padding = {3}}), {1, 2, 3}, {2, 2, 2}, {2}),
+      EXAMPLE(Convolution(x[0], x[1]), {1, 1, 3, 2, 3}, {2, 1, 2, 2, 2}),
+      EXAMPLE(ConvTranspose2d(x[0], x[1], x[2], {2}, {1}, {1}), {2, 2, 3}, {2, 1, 3, 2}, {1}),
+      EXAMPLE(MaxPool2d(x[0], {3, 2}, {2}, {1}, {1, 2}, true), {2, 4, 4}),
+      EXAMPLE(AvgPool2d(x[0], {3}, {2}, {1}, true, false), {1, 2, 4, 5}),
+      EXAMPLE(AdaptiveAvgPool2d(x[0], {3, 2}), {2, 4, 5}),
+      EXAMPLE(UpsampleNearest2d(x[0], Shape{5, 2}), {1, 2, 2, 3}),
+      EXAMPLE(ScaledDotProductAttention(x[0], x[1], x[2], {.causal = true}), {2, 4, 2}, {3, 2},
+              {2, 3, 3}),
+      EXAMPLE(ScaledDotProductAttention(x[0], x[1], x[2], {.mask = x[3]}), {2, 2}, {3, 2}, {3, 1},
+              {3}),
+      EXAMPLE(ScaledDotProductAttention(
+                  x[0], x[1], x[1], {.mask = Eq(Labels({3, 1}, 2), 0), .grouped_queries = true}),
+              {4, 3, 2}, {2, 2, 2}),
+  });
+}
+
+// The result and the gradients, flattened.
+std::vector<double> Evaluate(const Example& example, DType dtype, int threads) {
+  ThreadBudget budget(threads);
+  const ThreadBudget::Scope scope(budget);
+  Generator generator(1);
+  const auto draw = [&](ShapeView shape) { return To(Uniform(shape, -1, 1, generator), dtype); };
+  Tensors inputs;
+  for (const Shape& shape : example.shapes) inputs.push_back(RequireGrad(draw(shape)));
+  const Tensor y = example.function(inputs);
+  std::vector<double> values = Doubles(y);
+  for (const Tensor& gradient : Gradients({Sum(y * draw(y.shape()))}, inputs)) {
+    for (const double value : Doubles(gradient)) values.push_back(value);
+  }
+  return values;
+}
+
+double LargestDifference(const std::vector<double>& a, const std::vector<double>& b) {
+  double largest = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (std::isnan(a[i] - b.at(i))) return a[i] - b[i];
+    largest = std::max(largest, std::abs(a[i] - b[i]));
+  }
+  return largest;
+}
+
+// Each operator is large enough to be cut up. Its second form is too small for that, or uncut.
+TEST(NnTest, WorkInPartsEqualsTheWholeOnAnyThreads) {
+  const std::vector<std::pair<Example, std::function<Tensor(const Tensors&)>>> cases = {
+      {EXAMPLE(Mm(x[0], x[1]), {150, 300}, {300, 210}),
+       [](const Tensors& x) {
+         return Sum(Reshape(x[0], {150, 300, 1}) * x[1], {1});
+       }},
+      {EXAMPLE(Softmax(x[0], 1), {2, 130, 300}),
+       [](const Tensors& x) { return Exp(x[0]) / Sum(Exp(x[0]), {1}, true); }},
+      {EXAMPLE(RmsNorm(x[0], {300}, x[1], 0), {701, 300}, {300}),
+       [](const Tensors& x) { return x[0] * Rsqrt(Mean(x[0] * x[0], {1}, true)) * x[1]; }},
+      {EXAMPLE(Conv2d(x[0], x[1]), {5, 100, 15, 15}, {90, 100, 1, 1}),
+       [](const Tensors& x) {
+         return Reshape(Matmul(Reshape(x[1], {90, 100}), Reshape(x[0], {5, 100, 225})),
+                        {5, 90, 15, 15});
+       }},
+      {EXAMPLE(ScaledDotProductAttention(x[0], x[1], x[2], {.causal = true}), {3, 150, 8},
+               {3, 140, 8}, {3, 140, 5}),
+       [](const Tensors& x) {
+         return ScaledDotProductAttention(x[0], x[1], x[2],
+                                          {.mask = RequireGrad(Zeros({1})), .causal = true});
+       }},
+  };
+  for (const auto& [example, reference] : cases) {
+    SCOPED_TRACE(example.text);
+    const std::vector<double> alone = Evaluate(example, DType::kFloat32, 1);
+    EXPECT_EQ(LargestDifference(Evaluate(example, DType::kFloat32, 3), alone), 0);
+    EXPECT_LT(
+        LargestDifference(Evaluate({"", example.shapes, reference}, DType::kFloat32, 1), alone),
+        1e-3);
+  }
+}
+
+// float32 goes through oneDNN, which has a kernel for each kind of geometry, and float64 does not.
+TEST(NnTest, ConvolutionsOfManyGeometriesAgreeAcrossDTypes) {
+  constexpr int64_t kTrials = 120, kChoices = 24;
+  const std::vector<int64_t> choices = Labels({kTrials * kChoices}, 5040).ToVector<int64_t>();
+  for (int64_t trial = 0; trial < kTrials; ++trial) {
+    auto pick = [&, next = trial * kChoices](int64_t count) mutable {
+      return choices.at(next++) % count;
+    };
+    const auto channels = [&] { return std::array<int64_t, 4>{1, 3, 16, 20}[pick(4)]; };
+    ConvolutionOptions options{{}, {}, {}, pick(2) == 0, {0}, 1 + pick(3)};
+    const int64_t in = channels(), out = channels();
+    Shape x = {1 + pick(2), in * options.groups};
+    Shape w = options.transposed ? Shape{x[1], out} : Shape{out * options.groups, in};
+    for (int64_t dims = 1 + pick(3); dims > 0; --dims) {
+      w.push_back(1 + pick(3));
+      options.stride.push_back(1 + pick(3));
+      options.dilation.push_back(1 + pick(2));
+      options.padding.push_back(pick(w.back()));
+      x.push_back((w.back() - 1) * options.dilation.back() + 1 + pick(5));
+    }
+    const Example example{"", {x, w, {out * options.groups}}, [&](const Tensors& t) {
+                            return Convolution(t[0], t[1], t[2], options);
+                          }};
+    EXPECT_LT(LargestDifference(Evaluate(example, DType::kFloat32, 1),
+                                Evaluate(example, DType::kFloat64, 1)),
+              1e-3)
+        << ToString(x) << ToString(w) << ToString(options.stride) << ToString(options.padding)
+        << ToString(options.dilation) << options.transposed;
+  }
+}
+
+TEST(NnTest, GivesKnownValues) {
+  const Tensor image = Of({1, 2, 3, 4, 9, 6, 7, 8, 5}, {1, 1, 3, 3});
+  const Tensor pair = Of({1, 3}, {1, 2});
+  ExpectValues(Softmax(Log(pair), 1), {0.25, 0.75});
+  ExpectValues(MseLoss(pair, Zeros({2})), {5});
+  ExpectValues(HuberLoss(pair, Zeros({2}), Reduction::kNone, 2), {0.5, 4});
+  ExpectValues(BinaryCrossEntropy(Of({0, 1}, {2}), Ones({2}), {}, Reduction::kNone), {100, 0});
+  ExpectValues(BinaryCrossEntropyWithLogits(Of({-200}, {1}), Ones({1})), {200});
+  ExpectValues(LayerNorm(pair, {2}, pair, pair, 0), {0, 6});
+  ExpectValues(GroupNorm(pair, 1, {}, {}, 0), {-1, 1});
+  ExpectValues(Conv2d(image, Of({1, 0, 0, -1}, {1, 1, 2, 2}), Ones({1})), {-7, -3, -3, 5});
+  ExpectValues(ConvTranspose2d(Reshape(pair, {1, 1, 2}), Reshape(pair, {1, 1, 1, 2})), {1, 6, 9});
+  const auto [maxima, indices] = MaxPool2dWithIndices(image, {2}, {}, {0}, {1}, true);
+  ExpectValues(maxima, {9, 6, 8, 5});
+  EXPECT_THAT(indices.ToVector<int64_t>(), ElementsAre(4, 5, 7, 8));
+  ExpectValues(AvgPool2d(image, {2}, {2}, {1}), {0.25, 1.25, 2.75, 7});
+  ExpectValues(AdaptiveAvgPool2d(image, {2, 1}), {25.0 / 6, 6.5});
+  ExpectValues(UpsampleNearest2d(image, Shape{1, 4}), {1, 1, 2, 3});
+  ExpectValues(ScaledDotProductAttention(Ones({2, 1}), Ones({2, 1}), T(pair), {.causal = true}),
+               {1, 2});
+  ExpectValues(ScaledDotProductAttention(pair, pair, pair, {.mask = Zeros({1}, DType::kBool)}),
+               {0, 0});
+}
+
+TEST(NnTest, BatchNormUpdatesItsStatisticsOnlyInTraining) {
+  const Tensor x = Of({1, 3}, {2, 1}), mean = Zeros({1}), variance = Ones({1});
+  ExpectValues(BatchNorm(x, {}, {}, mean, variance, false, 0.5, 0), {1, 3});
+  ExpectValues(BatchNorm(x, {}, {}, mean, variance, true, 0.5, 0), {-1, 1});
+  ExpectValues(mean, {1});
+  ExpectValues(variance, {1.5});
+}
+
+TEST(NnTest, RejectsBadInput) {
+  const Tensor image = Ones({1, 2, 3, 3}), filter = Ones({2, 2, 2, 2}), row = Ones({1, 3});
+  WEFT_EXPECT_ERROR(Matmul(image, filter), kInvalidArgument, "aten::matmul", "[2, 2, 2, 2]");
+  WEFT_EXPECT_ERROR(Matmul(image, Ones({3, 3, 3})), kInvalidArgument, "broadcast");
+  WEFT_EXPECT_ERROR(HuberLoss(row, row, Reduction::kSum, 0), kInvalidArgument, "delta is 0");
+  WEFT_EXPECT_ERROR(BinaryCrossEntropy(row * 2, row), kInvalidArgument, "holds 2");
+  WEFT_EXPECT_ERROR(LayerNorm(row, {kHuge}), kInvalidArgument, "aten::layer_norm", "[1, 3]");
+  WEFT_EXPECT_ERROR(GroupNorm(image, 0), kInvalidArgument, "0 groups");
+  WEFT_EXPECT_ERROR(BatchNorm(image, {}, {}, {}, {}, false), kInvalidArgument, "running_mean");
+  WEFT_EXPECT_ERROR(Conv2d(image, filter, {}, {0}), kInvalidArgument, "stride [0]");
+  WEFT_EXPECT_ERROR(Conv2d(image, filter, {}, {1}, {kHuge}), kInvalidArgument, "padding");
+  WEFT_EXPECT_ERROR(Conv2d(image, filter, {}, {1}, {0}, {3}), kInvalidArgument, "size 0");
+  WEFT_EXPECT_ERROR(Conv2d(image, filter, {}, {1}, {0}, {1}, kHuge), kInvalidArgument, "groups");
+  WEFT_EXPECT_ERROR(MaxPool2d(image, {4}), kInvalidArgument, "too small");
+  WEFT_EXPECT_ERROR(AvgPool2d(image, {2}, {}, {0}, false, true, 0), kInvalidArgument, "divisor");
+  WEFT_EXPECT_ERROR(UpsampleNearest2d(image, {}, std::vector{1e300, 1.0}), kInvalidArgument,
+                    "1e+300");
+  WEFT_EXPECT_ERROR(ScaledDotProductAttention(row, row, image), kInvalidArgument, "do not fit");
 }
 
 }  // namespace

@@ -26,9 +26,8 @@ HWY_INLINE void SoftmaxLine(D d, const ops::SoftmaxLines& lines, Walk walk, int6
     walk([&](auto at) HWY_ATTR { sum = sum + at.Pad(term(at), zero); });
     return kDense ? hn::SumOfLanes(d, sum) : sum;
   };
-  const auto store = [&](auto value) HWY_ATTR {
-    walk([&](auto at) HWY_ATTR { at.Store(value(at), out); });
-  };
+  const auto store = [&](auto value)
+                         HWY_ATTR { walk([&](auto at) HWY_ATTR { at.Store(value(at), out); }); };
 
   if (lines.dy != nullptr) {
     const auto* dy = reinterpret_cast<const Element*>(lines.dy) + offset;
@@ -104,8 +103,11 @@ Tensor OverLines(SoftmaxForm form, const Tensor& in, const Tensor& dy, int64_t d
   const int64_t bands = (axis.inner + kBand - 1) / kBand;
   const auto run = [&](int64_t slice, int64_t slices, int64_t column) {
     const auto bytes = (slice * axis.extent * axis.inner + column) * ElementSize(compute);
-    const ops::SoftmaxLines lines{.form = form, .dtype = compute, .outer = slices,
-                                  .extent = axis.extent, .inner = axis.inner,
+    const ops::SoftmaxLines lines{.form = form,
+                                  .dtype = compute,
+                                  .outer = slices,
+                                  .extent = axis.extent,
+                                  .inner = axis.inner,
                                   .in = dense.raw_data() + bytes,
                                   .dy = dy.defined() ? dense_dy.raw_data() + bytes : nullptr,
                                   .out = out.raw_data() + bytes};

@@ -1,0 +1,264 @@
+// Scaled dot-product attention. It works on a block of queries at a time and computes their weights
+// again for the gradient, so the whole matrix of weights never exists.
+
+#include <cmath>
+#include <limits>
+
+#include "core/ops/definition.h"
+#include "core/ops/nn/gemm.h"
+#include "core/ops/nn/precision.h"
+#include "core/ops/nn/softmax.h"
+
+namespace weft {
+namespace {
+
+using ops::Flipped;
+using ops::Matrix;
+
+constexpr std::string_view kOp = "aten::scaled_dot_product_attention";
+constexpr double kHidden = -std::numeric_limits<double>::infinity();
+
+// The tensors have one batch shape and one compute type.
+struct Attention {
+  Tensor query;
+  Tensor key;
+  Tensor value;
+  // Added to the scores. It broadcasts to them, and may be undefined.
+  Tensor mask;
+  bool causal;
+  double scale;
+
+  Shape ScoreShape() const {
+    Shape shape = ops::ShapeOf(query);
+    shape.back() = key.size(-2);
+    return shape;
+  }
+};
+
+// All the weights, made of differentiable operators.
+Tensor ComposedWeights(const Attention& in) {
+  Tensor scores = Matmul(in.query * in.scale, Flipped(in.key));
+  if (in.mask.defined()) scores = scores + in.mask;
+  if (in.causal && scores.numel() != 0) {
+    const int64_t queries = scores.size(-2), keys = scores.size(-1);
+    const Tensor seen = Zeros({queries, keys}, DType::kBool);
+    for (int64_t i = 0; i < queries; ++i) {
+      std::fill_n(seen.data<bool>() + i * keys, std::min(i + 1, keys), true);
+    }
+    scores = Where(seen, scores, kHidden);
+  }
+  return ops::SoftmaxOfForm(kOp, ops::SoftmaxForm::kMasked, scores, -1);
+}
+
+std::array<Tensor, 3> ComposedGradients(const Attention& in, const Tensor& dy) {
+  const Tensor weights = ComposedWeights(in);
+  const Tensor d_weights = Matmul(dy, Flipped(in.value));
+  const Tensor d_scores =
+      weights * (d_weights - Sum(d_weights * weights, {-1}, /*keepdim=*/true)) * in.scale;
+  return {Matmul(d_scores, in.key), Matmul(Flipped(d_scores), in.query),
+          Matmul(Flipped(weights), dy)};
+}
+
+// The fused kernels, for tensors that are not empty.
+class Blocks {
+ public:
+  explicit Blocks(const Attention& in)
+      : in_{ops::ForGemm(in.query),
+            ops::ForGemm(in.key),
+            ops::ForGemm(in.value),
+            in.mask.defined() ? Expand(in.mask.Dense(), in.ScoreShape()) : in.mask,
+            in.causal,
+            in.scale},
+        queries_(in.query.size(-2)),
+        heads_(in.query.numel() / (queries_ * in.query.size(-1))),
+        // Shorter blocks skip more of what a causal mask hides.
+        rows_(std::min<int64_t>(queries_, in.causal && queries_ < 1024 ? 64 : 128)) {}
+
+  Tensor Forward() const {
+    Shape shape = ops::ShapeOf(in_.query);
+    shape.back() = in_.value.size(-1);
+    Tensor y = Tensor::Empty(shape, in_.query.dtype());
+    const int64_t blocks = (queries_ + rows_ - 1) / rows_;
+    ParallelFor(heads_ * blocks, Grain(rows_), [&](int64_t first, int64_t end) {
+      const Tensor scratch = Scratch();
+      for (int64_t i = first; i < end; ++i) {
+        const int64_t head = i / blocks, row = i % blocks * rows_;
+        const Matrix weights = Weights(head, row, scratch);
+        ops::Gemm(weights, Matrix::Of(in_.value, head).Rows(0, weights.columns), 1,
+                  Matrix::Of(y, head).Rows(row, rows_), /*accumulate=*/false);
+      }
+    });
+    return y;
+  }
+
+  std::array<Tensor, 3> Gradients(const Tensor& any_dy) const {
+    const Tensor dy = ops::ForGemm(any_dy);
+    const DType dtype = dy.dtype();
+    const Tensor d_query = Tensor::Empty(in_.query.shape(), dtype);
+    const Tensor d_key = Zeros(in_.key.shape(), dtype), d_value = Zeros(in_.value.shape(), dtype);
+    ParallelFor(heads_, Grain(queries_), [&](int64_t first, int64_t end) {
+      const Tensor scratch = Scratch(), d_scratch = Scratch();
+      for (int64_t head = first; head < end; ++head) {
+        for (int64_t row = 0; row < queries_; row += rows_) {
+          const Matrix weights = Weights(head, row, scratch);
+          const auto block = [&](const Tensor& x) { return Matrix::Of(x, head).Rows(row, rows_); };
+          const auto seen = [&](const Tensor& x) {
+            return Matrix::Of(x, head).Rows(0, weights.columns);
+          };
+          Matrix d_scores = weights;
+          d_scores.data = d_scratch.raw_data();
+          ops::Gemm(weights.T(), block(dy), 1, seen(d_value), /*accumulate=*/true);
+          ops::Gemm(block(dy), seen(in_.value).T(), 1, d_scores, /*accumulate=*/false);
+          SoftmaxInto(d_scores, weights, d_scores.data);
+          ops::Gemm(d_scores, seen(in_.key), in_.scale, block(d_query), /*accumulate=*/false);
+          ops::Gemm(d_scores.T(), block(in_.query), in_.scale, seen(d_key), /*accumulate=*/true);
+        }
+      }
+    });
+    return {d_query, d_key, d_value};
+  }
+
+ private:
+  static void SoftmaxInto(const Matrix& out, const Matrix& in, const char* dy) {
+    ops::RunSoftmax({.form = ops::SoftmaxForm::kMasked,
+                     .dtype = in.dtype,
+                     .outer = in.rows,
+                     .extent = in.columns,
+                     .in = in.data,
+                     .dy = dy,
+                     .out = out.data});
+  }
+
+  // A row of the mask is dense, or one number repeated.
+  static void CopyMask(const Matrix& mask, const Matrix& scores) {
+    ops::WithFloatType(scores.dtype, [&]<class Element>(Element) {
+      for (int64_t i = 0; i < scores.rows; ++i) {
+        const auto* from = reinterpret_cast<const Element*>(mask.Row(i));
+        auto* to = reinterpret_cast<Element*>(scores.Row(i));
+        mask.column_stride == 0 ? std::fill_n(to, scores.columns, *from)
+                                : std::copy_n(from, scores.columns, to);
+      }
+    });
+  }
+
+  int64_t Grain(int64_t rows) const {
+    constexpr int64_t kThreadScores = 1 << 14;
+    return 1 + kThreadScores / rows / in_.key.size(-2);
+  }
+
+  Tensor Scratch() const { return Tensor::Empty({rows_, in_.key.size(-2)}, in_.key.dtype()); }
+
+  // Those of the block from `row` on, for as many keys as its last query sees.
+  Matrix Weights(int64_t head, int64_t row, const Tensor& scratch) const {
+    const Matrix query = Matrix::Of(in_.query, head).Rows(row, rows_);
+    Matrix key = Matrix::Of(in_.key, head);
+    if (in_.causal) key = key.Rows(0, row + query.rows);
+    const int64_t keys = key.rows;
+    const Matrix scores{scratch.raw_data(), query.dtype, query.rows, keys, keys, 1};
+    const bool masked = in_.mask.defined();
+    if (masked) CopyMask(Matrix::Of(in_.mask, head).Rows(row, rows_), scores);
+    ops::Gemm(query, key.T(), in_.scale, scores, /*accumulate=*/masked);
+    ops::WithFloatType(scores.dtype, [&]<class Element>(Element) {
+      for (int64_t i = 0; in_.causal && i < scores.rows && row + i < keys; ++i) {
+        auto* line = reinterpret_cast<Element*>(scores.Row(i));
+        std::fill(line + row + i + 1, line + keys, static_cast<Element>(kHidden));
+      }
+    });
+    SoftmaxInto(scores, scores, nullptr);
+    return scores;
+  }
+
+  const Attention in_;
+  const int64_t queries_;
+  const int64_t heads_;
+  const int64_t rows_;
+};
+
+Tensor Fused(const Attention& in) {
+  const auto gradients = [causal = in.causal, scale = in.scale, masked = in.mask.defined()](
+                             const Tensor& dy, ops::History::Needed, const Tensor& query,
+                             const Tensor& key, const Tensor& value, const Tensor& mask) {
+    const Attention kept{query, key, value, masked ? mask : Tensor(), causal, scale};
+    return autograd::IsRecording() ? ComposedGradients(kept, dy) : Blocks(kept).Gradients(dy);
+  };
+  return ops::History(kOp, Blocks(in).Forward())
+      .Jointly({&in.query, &in.key, &in.value}, gradients, in.query, in.key, in.value,
+               in.mask.defined() ? Operand(in.mask) : Operand(0))
+      .Finish();
+}
+
+// Keys or values with each head repeated for its group of queries.
+Tensor ForEachQueryHead(const Tensor& x, const Tensor& query) {
+  if (x.rank() < 3 || query.rank() < 3 || x.size(-3) == 0 || query.size(-3) % x.size(-3) != 0) {
+    ops::Reject(kOp, "the heads of %s do not divide those of query %s", Describe(x),
+                Describe(query));
+  }
+  if (x.size(-3) == query.size(-3)) return x;
+  Shape shape = ops::ShapeOf(x);
+  shape.insert(shape.end() - 2, 1);
+  const Tensor single = Reshape(x, shape);
+  shape.end()[-3] = query.size(-3) / x.size(-3);
+  const Tensor repeated = Expand(single, shape);
+  shape.erase(shape.end() - 3);
+  shape.end()[-3] = query.size(-3);
+  return Reshape(repeated, shape);
+}
+
+Tensor AdditiveMask(const Tensor& mask, const Tensor& query, const Shape& scores) {
+  ops::ExpectDefined(kOp, mask);
+  if (!ops::BroadcastsTo(mask.shape(), scores)) {
+    ops::Reject(kOp, "attn_mask %s does not fit scores of %s", Describe(mask), ToString(scores));
+  }
+  const DType compute = ops::ComputeType(query.dtype());
+  if (mask.dtype() == DType::kBool) return Where(mask, Zeros({}, compute), kHidden);
+  if (mask.dtype() != DType::kFloat32) ops::ExpectSameDType(kOp, query, mask);
+  return To(mask, compute);
+}
+
+}  // namespace
+
+Tensor ScaledDotProductAttention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                 const AttentionOptions& options) {
+  ops::ExpectFloating(kOp, query);
+  ops::ExpectDefined(kOp, key, value);
+  ops::ExpectSameDType(kOp, query, key);
+  ops::ExpectSameDType(kOp, query, value);
+  if (std::min({query.rank(), key.rank(), value.rank()}) < 2 || query.size(-1) != key.size(-1) ||
+      key.size(-2) != value.size(-2)) {
+    ops::Reject(kOp, "query %s, key %s and value %s do not fit together", Describe(query),
+                Describe(key), Describe(value));
+  }
+  if (!(options.dropout >= 0 && options.dropout <= 1)) {
+    ops::Reject(kOp, "dropout_p is %g, outside [0, 1]", options.dropout);
+  }
+  const auto prepared = [&](const Tensor& x) {
+    return options.grouped_queries ? ForEachQueryHead(ops::Widened(x), query) : ops::Widened(x);
+  };
+  Attention in{ops::Widened(query),
+               prepared(key),
+               prepared(value),
+               {},
+               options.causal,
+               options.scale.value_or(1 / std::sqrt(static_cast<double>(query.size(-1))))};
+  const Shape batch = ops::CommonBatch(kOp, {&in.query, &in.key, &in.value});
+  for (Tensor* x : {&in.query, &in.key, &in.value}) *x = ops::WithBatch(*x, batch);
+  if (options.mask.defined()) in.mask = AdditiveMask(options.mask, query, in.ScoreShape());
+
+  const bool empty = in.query.numel() == 0 || in.value.numel() == 0;
+  if (!empty && options.dropout == 0 && !ops::IsRecorded(in.mask))
+    return To(Fused(in), query.dtype());
+  Tensor weights = ComposedWeights(in);
+  if (options.dropout > 0) weights = Dropout(weights, options.dropout, /*train=*/true);
+  return To(Matmul(weights, in.value), query.dtype());
+}
+WEFT_OP(scaled_dot_product_attention,
+        "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, "
+        "Tensor? attn_mask=None, float dropout_p=0., bool is_causal=False, *, float? scale=None, "
+        "bool enable_gqa=False) -> Tensor",
+        [](const Tensor& query, const Tensor& key, const Tensor& value, const OptionalTensor& mask,
+           double dropout, bool causal, std::optional<double> scale, bool grouped_queries) {
+          return ScaledDotProductAttention(query, key, value,
+                                           {mask, dropout, causal, scale, grouped_queries});
+        });
+
+}  // namespace weft
