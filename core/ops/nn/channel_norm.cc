@@ -133,6 +133,13 @@ Tensor BatchNorm(const Tensor& x, const Tensor& weight, const Tensor& bias,
                  const Tensor& running_mean, const Tensor& running_var, bool training,
                  double momentum, double eps) {
   static constexpr std::string_view kOp = "aten::batch_norm";
+  ops::ExpectFloating(kOp, x);
+  if (x.rank() == 1 && x.numel() == 0) {
+    // ATen lets this through, with gradients of zero.
+    return To(
+        x * (weight.defined() ? Sum(weight) : Ones({})) + (bias.defined() ? Sum(bias) : Zeros({})),
+        x.dtype());
+  }
   const auto [y, mean, scale, next_mean, next_var] =
       NormalizeBatch(kOp, x, weight, bias, running_mean, running_var, training, momentum, eps);
   const auto update = [](const Tensor& running, const Tensor& next) {

@@ -186,7 +186,7 @@ TEST(NnTest, GivesKnownValues) {
   ExpectValues(HuberLoss(pair, Zeros({2}), Reduction::kNone, 2), {0.5, 4});
   ExpectValues(BinaryCrossEntropy(Of({0, 1}, {2}), Ones({2}), {}, Reduction::kNone), {100, 0});
   ExpectValues(BinaryCrossEntropyWithLogits(Of({-200}, {1}), Ones({1})), {200});
-  ExpectValues(LayerNorm(pair, {2}, pair, pair, 0), {0, 6});
+  ExpectValues(LayerNorm(pair, {1, 2}, pair, pair, 0), {0, 6});
   ExpectValues(GroupNorm(pair, 1, {}, {}, 0), {-1, 1});
   ExpectValues(Conv2d(image, Of({1, 0, 0, -1}, {1, 1, 2, 2}), Ones({1})), {-7, -3, -3, 5});
   ExpectValues(ConvTranspose2d(Reshape(pair, {1, 1, 2}), Reshape(pair, {1, 1, 1, 2})), {1, 6, 9});
@@ -207,6 +207,7 @@ TEST(NnTest, BatchNormUpdatesItsStatisticsOnlyInTraining) {
   ExpectValues(BatchNorm(x, {}, {}, mean, variance, false, 0.5, 0), {1, 3});
   ExpectValues(BatchNorm(x, {}, {}, mean, variance, true, 0.5, 0), {-1, 1});
   ExpectValues(mean, {1});
+  ExpectValues(BatchNorm(Zeros({0}), {}, {}, mean, variance, true), {});
   ExpectValues(variance, {1.5});
 }
 
