@@ -16,13 +16,26 @@ struct Section {
 };
 constexpr std::array kSections = {Section{"ops", CheckOperators}};
 
+// The inverse of a case, for one whose expected value is known to be wrong.
+void ExpectToDiffer(const std::string& id, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const std::exception& error) {
+    std::cout << "DISPUTED " << id << ": " << error.what() << '\n';
+    return;
+  }
+  throw std::runtime_error("it is disputed, but matches");
+}
+
 // Returns whether there were cases, and all of them passed.
-bool Check(const Section& section, const std::filesystem::path& folder, const std::string& only) {
+bool Check(const Section& section, const std::filesystem::path& folder, const std::string& only,
+           const std::string& disputed) {
   int passed = 0;
   int failed = 0;
   section.check(folder, [&](const std::string& id, const std::function<void()>& body) {
     if (fnmatch(only.c_str(), id.c_str(), 0) != 0) return;
     try {
+      if (id == disputed) return ExpectToDiffer(id, body);
       body();
       ++passed;
     } catch (const std::exception& error) {
@@ -38,9 +51,12 @@ bool Check(const Section& section, const std::filesystem::path& folder, const st
 int Main(const Words& words) {
   EnterUsersDirectory();
   std::string only = "*";
+  std::string disputed;
   Words operands;
-  Flags flags("check [--only GLOB] DIR", "Runs the reference cases in each section of a folder.");
+  Flags flags("check [FLAGS] DIR", "Runs the reference cases in each section of a folder.");
   flags.String("--only GLOB", "Only the cases whose ids match", &only);
+  flags.String("--disputed ID", "A case that must differ, since its expected value is wrong",
+               &disputed);
   flags.Operands(&operands);
   if (const std::optional<int> exit_code = flags.Parse(words)) return *exit_code;
   if (operands.size() != 1) return flags.UsageError("name one folder");
@@ -51,7 +67,7 @@ int Main(const Words& words) {
     const std::filesystem::path folder = std::filesystem::path(operands[0]) / section.name;
     if (!std::filesystem::is_directory(folder)) continue;
     found = true;
-    good &= Check(section, folder, only);
+    good &= Check(section, folder, only, disputed);
   }
   if (!found) throw std::runtime_error(operands[0] + " has no section, such as ops/");
   return good ? 0 : 1;

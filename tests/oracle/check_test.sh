@@ -22,4 +22,6 @@ if output=$(tests/oracle/check "$TEST_TMPDIR"); then exit 1; fi
 echo "$output"
 [[ $(tail -n 1 <<<"$output") == "ops: 1 passed, 8 failed" ]]
 tests/oracle/check --only right "$TEST_TMPDIR"
+if tests/oracle/check --only right --disputed right "$TEST_TMPDIR"; then exit 1; fi
+tests/oracle/check --only "[rv][ia][gl]*" --disputed value "$TEST_TMPDIR"
 if tests/oracle/check "$TEST_TMPDIR/ops"; then exit 1; fi
