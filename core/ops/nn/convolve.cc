@@ -204,7 +204,9 @@ Tensor Convolve(const ConvolutionGeometry& geometry, Role unknown, Roles tensors
                                     : DenseAs(tensors[role], dtype);
   }
   const bool empty = std::ranges::any_of(tensors, [](const Tensor& x) { return x.numel() == 0; });
-  const bool use_onednn = !empty && SuitsOneDnn(geometry, tensors);
+  const OneDnnUse use(
+      {unknown, tensors[kInput].numel(), tensors[kWeight].numel(), tensors[kOutput].numel()});
+  const bool use_onednn = !empty && use.allowed() && SuitsOneDnn(geometry, tensors);
   const int64_t parts = empty ? 0 : PartCount(geometry, tensors[kWeight]);
   // Each part then has a gradient of its own to write.
   const bool separate_weights = unknown == kWeight && parts > 1;

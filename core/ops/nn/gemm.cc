@@ -136,7 +136,10 @@ Matrix Matrix::Rows(int64_t first, int64_t count) const {
 }
 
 void Gemm(const Matrix& a, const Matrix& b, Scalar alpha, const Matrix& out, bool accumulate) {
-  if (out.dtype == DType::kFloat32) return FloatGemm(a, b, alpha.As<float>(), out, accumulate);
+  if (out.dtype == DType::kFloat32) {
+    const OneDnnUse use({HasDenseRows(a), HasDenseRows(b), a.rows, b.columns, a.columns});
+    return (use.allowed() ? FloatGemm : PlainGemm<float>)(a, b, alpha.As<float>(), out, accumulate);
+  }
   if (out.dtype == DType::kFloat64) return PlainGemm(a, b, alpha.ToDouble(), out, accumulate);
   // Integers are multiplied as unsigned, so they wrap.
   PlainGemm(a, b, alpha.As<uint64_t>(), out, accumulate);
