@@ -111,7 +111,7 @@ dnnl::primitive_desc Plan(const ConvolutionGeometry& geometry, Role unknown,
   // Otherwise it would keep scratch memory for every thread that ever called it.
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  const dnnl::convolution_forward::primitive_desc forward(
+  dnnl::convolution_forward::primitive_desc forward(
       {dnnl::prop_kind::forward_training, kDirect, x, w, bias, y, strides, gaps, padding, padding},
       attributes, Engine());
   if (unknown == kOutput) return forward;
