@@ -45,13 +45,12 @@ struct CompiledObject final : Object {
   CompiledBackward backward;
 };
 
-// The hook lasts as long as this does.
+// Freeing it leaves the hook, or a garbage collection would change the gradients.
 struct HookObject final : Object {
   static constexpr std::string_view kClassName = "Hook";
   std::string_view class_name() const override { return kClassName; }
 
   explicit HookObject(HookHandle handle) : handle(std::move(handle)) {}
-  ~HookObject() override { handle.Remove(); }
 
   const HookHandle handle;
 };
@@ -176,6 +175,8 @@ void AddCallbacks(Registry& functions) {
   add_hook("weft::add_post_accumulation_hook(Tensor leaf, str function) -> Hook",
            AddPostAccumulationHook);
   add_hook("weft::add_post_hook(Tensor leaf, str function) -> Hook", AddPostHook);
+  functions.Add(MakeFunction("weft::remove_hook(Hook self) -> ()",
+                             [](const HookObject& self) { self.handle.Remove(); }));
 }
 
 }  // namespace

@@ -24,11 +24,16 @@ func (s *Scope) WithGradient(rule string, inputs, outputs, saved []*Tensor) ([]*
 	return ask[[]*Tensor](s, "weft::with_gradient", rule, inputs, outputs, saved)
 }
 
-// A Hook has each backward call a function that a worker has registered, until it is closed.
+// A Hook has each backward call a function that a worker has registered, until it is closed. Do that
+// before closing the scope that made it, or the hook stays.
 type Hook Opaque
 
 // Close removes the hook.
-func (h *Hook) Close() error { return (*Opaque)(h).Close() }
+func (h *Hook) Close() error {
+	// It fails only for a hook that has been closed.
+	_, _ = ask[any](nowhere, "weft::remove_hook", (*Opaque)(h))
+	return (*Opaque)(h).Close()
+}
 
 func addHook(c Caller, adder string, t *Tensor, function string) (*Hook, error) {
 	h, err := ask[*Opaque](c, adder, t, function)

@@ -106,7 +106,7 @@ func (s *Scope) start(ctx context.Context, op operation, wantsToWait bool) (hand
 		}
 	}
 
-	turn, err := takeTurn(ctx, wantsToWait)
+	turn, err := takeTurn(ctx, turnsFor(op.function), wantsToWait)
 	if err != nil {
 		return 0, err
 	}

@@ -93,7 +93,7 @@ func (f *Future[R]) wait(ctx context.Context) (handle, error) {
 		err := check(raw.WeftValueDuplicate(h, &result))
 		return result, err
 	}
-	turn, err := takeTurn(ctx, true)
+	turn, err := takeTurn(ctx, turns, true)
 	if err != nil {
 		return 0, err
 	}

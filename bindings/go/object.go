@@ -1,7 +1,9 @@
 package weft
 
 import (
+	"context"
 	"io"
+	"log"
 	"reflect"
 	"sync"
 
@@ -12,7 +14,8 @@ import (
 // [Remote], or the argument of [Share]. It must be a pointer. Its methods are the functions that
 // are registered as "Class.method", which take it as their first argument and may run concurrently.
 //
-// If it is an [io.Closer], it is closed once no worker refers to it.
+// If it is an [io.Closer], it is closed once no worker refers to it, and at the latest before its
+// worker's Shutdown returns.
 type Object interface {
 	ClassName() string
 }
@@ -38,8 +41,43 @@ func (l loan) count(change int) int {
 
 func (l loan) notify() {
 	if closer, ok := l.object.(io.Closer); l.count(-1) == 0 && ok {
-		go closer.Close()
+		done := make(signal)
+		closing.Store(done, nil)
+		go func() {
+			defer closing.Delete(done)
+			defer close(done)
+			defer func() {
+				if failure := recover(); failure != nil {
+					log.Printf("weft: closing a %s panicked: %v", l.object.ClassName(), failure)
+				}
+			}()
+			closer.Close()
+		}()
 	}
+}
+
+// A signal for each object whose Close is running.
+var closing sync.Map
+
+// awaitClosers waits for the objects that have been released so far.
+func awaitClosers(ctx context.Context) {
+	// The notices come in order, so those before this marker's have started their closers.
+	var marker handle
+	passed := make(signal)
+	if notices.listen(passed, func(queue handle, tag uint64) handle {
+		return raw.WeftObjectNew("marker", queue, tag, &marker)
+	}) != nil {
+		return
+	}
+	free(marker)
+	<-passed
+	closing.Range(func(done, _ any) bool {
+		select {
+		case <-done.(signal):
+		case <-ctx.Done():
+		}
+		return true
+	})
 }
 
 func (e *encoder) object(object Object) (handle, error) {

@@ -131,7 +131,13 @@ func own(h handle, owner *arena) *Opaque {
 		o.resource.arena, o.resource.slot = owner, owner.add(h)
 	} else {
 		o.resource.finalized = uintptr(unsafe.Pointer(o))
-		runtime.SetFinalizer(o, func(o *Opaque) { free(o.resource.handle.Swap(0)) })
+		runtime.SetFinalizer(o, func(o *Opaque) {
+			if h := o.resource.handle.Swap(0); kindOf(h) == raw.WEFT_KIND_OBJECT {
+				go free(h) // It may be a store, which waits for its thread.
+			} else {
+				free(h)
+			}
+		})
 	}
 	return o
 }

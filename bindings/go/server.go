@@ -88,17 +88,13 @@ func (v *server) register(schema string, h *handler) error {
 	return err
 }
 
-// start begins to serve.
-func (v *server) start() {
-	for i := 0; i < minIdle; i++ {
-		v.addGoroutine()
+// start adds goroutines. They are counted before any can end.
+func (v *server) start(count int32) {
+	v.idle.Add(count)
+	v.alive.Add(count)
+	for ; count > 0; count-- {
+		go v.run()
 	}
-}
-
-func (v *server) addGoroutine() {
-	v.idle.Add(1)
-	v.alive.Add(1)
-	go v.run()
 }
 
 func (v *server) run() {
@@ -112,7 +108,7 @@ func (v *server) run() {
 			continue
 		}
 		if v.idle.Add(-1) < minIdle {
-			v.addGoroutine()
+			v.start(1)
 		}
 		v.serve(next)
 		if !v.rejoin() {

@@ -2,6 +2,7 @@ package weft_test
 
 import (
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	weft "github.com/tensorweft/tensorweft/bindings/go"
@@ -70,4 +71,46 @@ func TestLocalStepsAreCompiledClippedAndSaved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "x.safetensors")
 	expectEqual(t, weft.SaveSafetensors(path, map[string]*weft.Tensor{"x": x}, nil), nil)
 	expectEqual(t, must(weft.ToSlice[float32](must(weft.LoadSafetensors(s, path))["x"])), []float32{1.5, -2})
+}
+
+func TestManyBackwardsMayWaitForHooksAtOnce(t *testing.T) {
+	a, _ := startPair(t, handlers{
+		"negate": func(s *weft.Scope, x *weft.Tensor) *weft.Tensor { return ops.Neg(s, x) },
+	})
+	s := closing(t, a.NewScope())
+	x := parameter(t, s)
+	hook := must(weft.AddGradientHook(s, x, "negate"))
+	const count = 200
+	failures := make(chan error)
+	for i := 0; i < count; i++ {
+		loss := ops.Sum(s, x)
+		go func() { failures <- s.Backward(background, loss) }()
+	}
+	for i := 0; i < count; i++ {
+		expectEqual(t, <-failures, nil)
+	}
+	expectEqual(t, hook.Close(), nil)
+	expectEqual(t, s.Backward(background, ops.Sum(s, x)), nil)
+	expectEqual(t, must(weft.ToSlice[float32](must(s.Gradient(x)))), []float32{1 - count, 1 - count})
+}
+
+type flusher struct{ closed atomic.Bool }
+
+func (*flusher) ClassName() string { return "Flusher" }
+
+func (f *flusher) Close() error {
+	f.closed.Store(true)
+	panic("a closer's panic is only logged")
+}
+
+// X37
+func TestShutdownReturnsAfterServedObjectsHaveBeenClosed(t *testing.T) {
+	object := new(flusher)
+	a, b := startPair(t, handlers{"make": func() *flusher { return object }})
+	must(weft.Remote(background, closing(t, a.NewScope()), "b", "make"))
+	other := make(chan error)
+	go func() { other <- a.Shutdown(background) }()
+	expectEqual(t, b.Shutdown(background), nil)
+	expectEqual(t, object.closed.Load(), true)
+	expectEqual(t, <-other, nil)
 }

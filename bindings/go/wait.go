@@ -18,15 +18,26 @@ var (
 	waiters    atomic.Int32
 	// Even a call that does not wait may queue for a native lock, which would cost Go a thread each.
 	turns = make(chan struct{}, 4*maxWaiters)
+	// For the functions that may wait for a handler of this process, which needs turns itself.
+	trainingTurns = make(chan struct{}, 4*maxWaiters)
 )
 
 // A turn is the right to run a native call that may take a while.
 type turn struct {
 	// How long that call may wait, in nanoseconds.
 	patience int64
+	turns    chan struct{}
 }
 
-func takeTurn(ctx context.Context, wantsToWait bool) (turn, error) {
+func turnsFor(function string) chan struct{} {
+	switch function {
+	case "weft::backward", "weft::gradients", "weft::run_compiled_backward", "weft::step", "weft::dist_step":
+		return trainingTurns
+	}
+	return turns
+}
+
+func takeTurn(ctx context.Context, turns chan struct{}, wantsToWait bool) (turn, error) {
 	select {
 	case turns <- struct{}{}:
 	default:
@@ -38,18 +49,18 @@ func takeTurn(ctx context.Context, wantsToWait bool) (turn, error) {
 	}
 	if wantsToWait {
 		if waiters.Add(1) <= maxWaiters {
-			return turn{int64(patience)}, nil
+			return turn{int64(patience), turns}, nil
 		}
 		waiters.Add(-1)
 	}
-	return turn{}, nil
+	return turn{0, turns}, nil
 }
 
 func (t turn) end() {
 	if t.patience != 0 {
 		waiters.Add(-1)
 	}
-	<-turns
+	<-t.turns
 }
 
 func checkContext(ctx context.Context) error {

@@ -82,7 +82,7 @@ func errWorkerClosed() error { return errorf(ErrFailedPrecondition, "the worker 
 func (w *Worker) Start(ctx context.Context) error {
 	err := w.await(ctx, false, func() handle { return raw.WeftWorkerStart(w.scope.context) })
 	if err == nil {
-		w.server.start()
+		w.server.start(minIdle)
 	}
 	return err
 }
@@ -100,6 +100,7 @@ func (w *Worker) Shutdown(ctx context.Context) error {
 	w.Close()
 	if err == nil {
 		w.server.awaitHandlers(ctx)
+		awaitClosers(ctx)
 	}
 	return err
 }

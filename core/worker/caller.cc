@@ -51,11 +51,7 @@ std::function<Value(Arguments)> Caller::FindFunction(const std::string& name) co
     const std::shared_ptr<const Registry> held = agent.HoldFunctions();
     CallContext context{.host = runtime.get()};
     Value result = ValueOrThrow(agent.Invoke(name, context, std::move(arguments)));
-    if (result.kind() != Value::Kind::kFuture) return result;
-    // Through a promise of the worker's, so that this thread does not count against its pool.
-    const Promise<Value> answer = agent.NewPromise();
-    answer.Follow(result.ToFuture());
-    return answer.future().Get(agent.default_timeout());
+    return result.kind() == Value::Kind::kFuture ? runtime->AwaitAnswer(result.ToFuture()) : result;
   };
 }
 

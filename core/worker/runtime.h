@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
+#include <mutex>
 
 #include "core/dist/pass_state.h"
 #include "core/rpc/shutdown.h"
@@ -19,10 +21,19 @@ class Runtime final : public CallHost, public std::enable_shared_from_this<Runti
           const std::shared_ptr<Registry>& functions, Duration call_timeout,
           std::function<void()> on_release);
 
+  // Waits for the answer of one of this worker's own functions. Throws Error.
+  Value AwaitAnswer(const Future<Value>& answer);
+  // Stops the agent, and ends those waits.
+  void Stop();
+
   const std::shared_ptr<rpc::Agent> agent;
   const std::shared_ptr<rref::Protocol> rrefs;
   dist::PassTable passes;
   rpc::GroupShutdown shutdown;
+
+ private:
+  std::mutex mutex_;
+  std::list<Promise<Value>> awaited_;
 };
 
 }  // namespace weft

@@ -149,7 +149,7 @@ void Worker::Stop() {
   const std::shared_ptr<Runtime> runtime = runtime_;
   lock.unlock();
   if (!runtime) return;
-  runtime->agent->Stop();
+  runtime->Stop();
   if (parts->IsOwnThread()) {
     std::thread([parts, runtime] { parts->TearDown(*runtime); }).detach();
   } else {

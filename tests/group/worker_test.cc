@@ -139,6 +139,22 @@ TEST(WorkerTest, TheCallbacksOfAStoppingWorkerMayStopItToo) {
   }
 }
 
+TEST(WorkerTest, StoppingEndsAHandlersWaitForAFunctionOfItsOwnWorker) {
+  Worker worker({.call_timeout = 0s});
+  const Promise<Done> entered;
+  const Promise<Value> never;
+  worker.Register("never", [entered, never] {
+    entered.Set({});
+    return never.future();
+  });
+  worker.Register("wait", [](const Context& context) { context.FindFunction("never")({}); });
+  worker.Start();
+  const Future<Value> reply = worker.CallAsync(0, "wait");
+  entered.future().Get();
+  worker.Stop();
+  EXPECT_THAT(reply.Wait(), FailsWith(Code::kFailedPrecondition, "wait"));
+}
+
 TEST(WorkerTest, StoppingEndsAStartThatWaitsForTheStoreOrForMembers) {
   for (const int rank : {0, 1}) {
     const Port port;

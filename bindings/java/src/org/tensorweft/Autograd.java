@@ -39,19 +39,19 @@ public final class Autograd {
 
   /**
    * Has each backward call {@code function} with a copy of the gradient of {@code tensor}. It
-   * returns a replacement, or null. Closing the result removes the hook; no scope owns it.
+   * returns a replacement, or null. The hook stays until the result is closed.
    */
-  public static Resource addGradientHook(Context context, Tensor tensor, String function) {
+  public static Hook addGradientHook(Context context, Tensor tensor, String function) {
     return addHook(context, "weft::add_gradient_hook", tensor, function);
   }
 
   /** Likewise calls {@code function} with {@code leaf} whenever a gradient has been stored. */
-  public static Resource addPostAccumulationHook(Context context, Tensor leaf, String function) {
+  public static Hook addPostAccumulationHook(Context context, Tensor leaf, String function) {
     return addHook(context, "weft::add_post_accumulation_hook", leaf, function);
   }
 
   /** Likewise calls {@code function} last, in each backward that reaches {@code leaf}. */
-  public static Resource addPostHook(Context context, Tensor leaf, String function) {
+  public static Hook addPostHook(Context context, Tensor leaf, String function) {
     return addHook(context, "weft::add_post_hook", leaf, function);
   }
 
@@ -68,7 +68,26 @@ public final class Autograd {
     return (Double) Context.LOCAL.invoke("weft::clip_grad_norm", List.copyOf(parameters), maxNorm);
   }
 
-  private static Resource addHook(Context context, String adder, Tensor tensor, String function) {
-    return Context.LOCAL.own(context.invoke(RemoteFn.of(adder, Resource.class), tensor, function));
+  private static Hook addHook(Context context, String adder, Tensor tensor, String function) {
+    Resource added = context.invoke(RemoteFn.of(adder, Resource.class), tensor, function);
+    return new Hook(Context.LOCAL.own(added));
+  }
+
+  /** A hook that has been added. No scope owns it, and forgetting it leaves it in place. */
+  public static final class Hook implements AutoCloseable {
+    private final Resource added;
+
+    private Hook(Resource added) {
+      this.added = added;
+    }
+
+    /** Removes the hook. */
+    @Override
+    public synchronized void close() {
+      if (!added.isClosed()) {
+        Context.LOCAL.invoke("weft::remove_hook", added);
+        added.close();
+      }
+    }
   }
 }

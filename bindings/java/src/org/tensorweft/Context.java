@@ -237,11 +237,18 @@ public class Context {
 
   /** Runs a local function that waits for other workers. */
   final <R> R await(RemoteFn<R> function, Object... arguments) {
-    long result = Waits.block(patience -> send(Form.LOCAL, null, function, arguments, patience));
-    return function.decode(result, holdings);
+    // It may wait in native code for a rule or a hook, which needs a thread to serve it.
+    boolean wasWaiting = Handlers.setWaiting(true);
+    try {
+      long result = Waits.block(patience -> send(Form.LOCAL, null, function, arguments, patience));
+      return function.decode(result, holdings);
+    } finally {
+      Handlers.setWaiting(wasWaiting);
+    }
   }
 
   final <R> CompletableFuture<R> start(RemoteFn<R> function, Object... arguments) {
+    Handlers.setWaiting(true);
     return promise(send(Form.LOCAL, null, function, arguments, 0), function);
   }
 

@@ -89,6 +89,10 @@ final class Handlers {
     return current instanceof ServingThread && ((ServingThread) current).setWaiting(waits);
   }
 
+  synchronized boolean includesThisThread() {
+    return threads.contains(Thread.currentThread());
+  }
+
   private void keepTwoFree() {
     while (idle < 2 && threads.size() - waiting < limit && started && !stopped && queue != null) {
       ServingThread thread = Threads.configure(new ServingThread(queue.handle()));

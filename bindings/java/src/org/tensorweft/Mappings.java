@@ -5,12 +5,12 @@ import java.nio.ByteBuffer;
 /**
  * Buffers over tensors' own elements. Each keeps its elements for as long as it is reachable, since
  * Java cannot take a buffer back. The collector does not see that memory, so, as the JDK does for
- * its direct buffers, this asks for a collection whenever much more has been mapped.
+ * its direct buffers, this asks for a collection whenever tensors have grown much between maps.
  */
 final class Mappings {
   private static final long ALLOWANCE = Math.min(Runtime.getRuntime().maxMemory(), 1L << 30);
 
-  private static long mapped;
+  private static long allowance = ALLOWANCE;
   private static long collectAt = ALLOWANCE;
 
   private Mappings() {}
@@ -18,14 +18,8 @@ final class Mappings {
   static ByteBuffer map(long tensor) {
     ByteBuffer[] buffer = new ByteBuffer[1];
     long mapping = Errors.check(Abi.weft_tensor_map(tensor, 0, buffer));
-    long bytes = buffer[0].capacity();
-    Resource.CLEANER.register(
-        buffer[0],
-        () -> {
-          Handles.free(mapping);
-          account(-bytes);
-        });
-    if (account(bytes)) {
+    Resource.CLEANER.register(buffer[0], () -> Handles.free(mapping));
+    if (isCollectionDue()) {
       System.gc();
     }
     return buffer[0];
@@ -36,11 +30,16 @@ final class Mappings {
     Handles.free(Errors.check(Abi.weft_tensor_map(tensor, 1, new ByteBuffer[1])));
   }
 
-  /** Returns whether a collection is due. */
-  private static synchronized boolean account(long change) {
-    mapped += change;
-    boolean due = mapped > collectAt;
-    collectAt = due ? mapped + ALLOWANCE : Math.min(collectAt, mapped + ALLOWANCE);
+  /** Leaves most of a limit as room, since mappings end some time after the collection. */
+  static synchronized void fitLimit(long bytes) {
+    allowance = bytes == 0 ? ALLOWANCE : Math.min(ALLOWANCE, bytes / 4);
+  }
+
+  /** It watches all tensors, since a mapping of a slice keeps the whole. */
+  private static synchronized boolean isCollectionDue() {
+    long used = Abi.weft_memory_used();
+    boolean due = used > collectAt;
+    collectAt = due ? used + allowance : Math.min(collectAt, used + allowance);
     return due;
   }
 }

@@ -28,7 +28,7 @@ public final class Optimizer implements AutoCloseable {
 
   /** Applies the parameters' own gradients, in place, and clears them. */
   public void step() {
-    Context.LOCAL.invoke(STEP, state);
+    Context.LOCAL.await(STEP, state);
   }
 
   /** Frees its state. */

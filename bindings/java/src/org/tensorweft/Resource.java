@@ -67,7 +67,13 @@ public class Resource implements AutoCloseable {
 
     @Override
     public void run() {
-      Handles.free(handle);
+      int kind = Handles.kindOf(handle);
+      if (!closed && (kind == Abi.WEFT_KIND_WORKER || kind == Abi.WEFT_KIND_OBJECT)) {
+        // A worker or a store waits for its threads, which the one cleaner must not.
+        Threads.CALLBACKS.execute(() -> Handles.free(handle));
+      } else {
+        Handles.free(handle);
+      }
       if (!closed && REPORTED.add(noun)) {
         System.getLogger(Resource.class.getPackageName())
             .log(

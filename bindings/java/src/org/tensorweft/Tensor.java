@@ -71,13 +71,26 @@ public final class Tensor extends Resource {
    * buffer is kept from collection for as long as anything uses the tensor's elements.
    */
   public static Tensor wrap(ByteBuffer elements, Dtype dtype, long... shape) {
+    return wrap(elements, null, dtype, shape);
+  }
+
+  /**
+   * Wraps a buffer that a pool or an arena owns. Keep it valid until {@code onRelease} has run, on
+   * another thread, which may be well after the tensor has been closed.
+   */
+  public static Tensor wrap(ByteBuffer elements, Runnable onRelease, Dtype dtype, long... shape) {
     if (!elements.isDirect() || elements.isReadOnly()) {
       throw Errors.invalid("only a writable direct buffer can be wrapped, not %s", elements);
     }
     ByteBuffer rest = elements.slice();
     return new Tensor(
         Events.expect(
-            unused -> Reference.reachabilityFence(rest),
+            unused -> {
+              Reference.reachabilityFence(rest);
+              if (onRelease != null) {
+                Threads.CALLBACKS.execute(onRelease);
+              }
+            },
             (queue, tag) -> Abi.weft_tensor_adopt(dtype.number, shape.clone(), rest, queue, tag)));
   }
 

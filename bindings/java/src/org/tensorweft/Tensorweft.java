@@ -29,6 +29,7 @@ public final class Tensorweft {
     if (bytes < 0) {
       throw Errors.invalid("a memory limit cannot be %d bytes", bytes);
     }
+    Mappings.fitLimit(bytes);
     return Abi.weft_memory_set_limit(bytes);
   }
 

@@ -81,12 +81,17 @@ public final class Worker extends Context implements AutoCloseable {
   public void shutdown(Duration timeout) {
     long handle = base.handle();
     long nanos = nanosOf(timeout);
+    if (handlers.includesThisThread()) {
+      throw new WeftException(
+          Code.FAILED_PRECONDITION, "shutdown waits for the handlers, so one cannot call it");
+    }
     try {
       Waits.blockElsewhere(
           "weft-shutdown", () -> Abi.weft_worker_shutdown(handle, nanos), this::stopNatively);
     } finally {
       stop();
     }
+    ObjectLoan.awaitReleases();
   }
 
   /**

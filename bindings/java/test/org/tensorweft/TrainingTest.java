@@ -4,8 +4,11 @@ import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
 
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.After;
 import org.junit.Before;
 import org.junit.Rule;
@@ -22,7 +25,7 @@ public final class TrainingTest {
   /** The operator "square" has the rule "square_gradient". */
   @Before
   public void start() {
-    worker = new Worker(WorkerOptions.defaults().withComputeThreads(1));
+    worker = new Worker(WorkerOptions.defaults().withThreads(2).withComputeThreads(1));
     worker.register(
         "square",
         r -> {
@@ -60,7 +63,7 @@ public final class TrainingTest {
   @Test
   public void anOperatorAndHookAndAlgorithmOfOurOwnTrainInOnePass() {
     OptimizerSpec sign = new OptimizerSpec("sign", Map.of("lr", 1.0));
-    Resource hook = Autograd.addGradientHook(scope, leaf, "negate");
+    Autograd.Hook hook = Autograd.addGradientHook(scope, leaf, "negate");
     try (hook;
         DistOptimizer optimizer = new DistOptimizer(scope, sign, List.of(scope.share(leaf)));
         Pass pass = worker.beginPass()) {
@@ -71,6 +74,48 @@ public final class TrainingTest {
       optimizer.step(pass);
     }
     assertArrayEquals(new float[] {3.5f, -4.5f}, leaf.toFloatArray(), 0);
+  }
+
+  @Test
+  public void handlersThatRunBackwardsLeaveThreadsForTheirHooks() {
+    worker.register(
+        "train",
+        r -> {
+          r.backward(Ops.sum(r, leaf));
+          return null;
+        });
+    Autograd.Hook hook = Autograd.addGradientHook(scope, leaf, "negate");
+    CompletableFuture<?>[] calls = new CompletableFuture<?>[20];
+    Arrays.setAll(calls, i -> scope.callAsync(0, "train"));
+    CompletableFuture.allOf(calls).join();
+    hook.close();
+    scope.backward(Ops.sum(scope, leaf));
+    assertArrayEquals(new float[] {-19, -19}, scope.gradient(leaf).get().toFloatArray(), 0);
+  }
+
+  @Test
+  public void handlersCannotWaitForTheirOwnShutdown() {
+    worker.register(
+        "quit",
+        r -> {
+          worker.shutdown();
+          return null;
+        });
+    Checks.assertFails(Code.FAILED_PRECONDITION, "cannot call it", () -> scope.call(0, "quit"));
+  }
+
+  // X34
+  @Test
+  public void lentBuffersAreReleasedAfterTheirLastUse() {
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    ByteBuffer pooled = ByteBuffer.allocateDirect(8);
+    Tensor loss;
+    try (Tensor lent = Tensor.wrap(pooled, () -> released.complete(null), Dtype.FLOAT32, 2)) {
+      loss = Ops.sum(scope, Ops.mul(scope, leaf, lent));
+    }
+    assertFalse(released.isDone());
+    scope.backward(loss);
+    released.join();
   }
 
   @Test
