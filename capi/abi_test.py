@@ -45,7 +45,9 @@ def header_lines(header: str) -> set[str]:
 
 def exported_symbols() -> set[str]:
     """Leaves out the names of versions, which are absolute symbols."""
-    rows = [row.split() for row in output_of(["nm", "-D", "--defined-only", LIBRARY]).splitlines()]
+    # The linker also lists local thread-local variables here, which nothing can bind to.
+    symbols = output_of(["nm", "-D", "--defined-only", "--extern-only", LIBRARY])
+    rows = [row.split() for row in symbols.splitlines()]
     return {name for _, kind, name in rows if kind != "A"}
 
 

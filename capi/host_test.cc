@@ -66,10 +66,10 @@ void ExpectCleanExit(Body body) {
       ::testing::ExitedWithCode(0), "");
 }
 
-// X38
-TEST_F(Host, LoadingAndLocalArithmeticStartNoThread) {
+// X38. The compute threads start with the first kernel that is large enough to share out.
+TEST_F(Host, LoadingAndSmallArithmeticStartNoThread) {
   ExpectCleanExit([&] {
-    Invoke(0, "aten::mm", {Ones({256, 256}), Ones({256, 256})});
+    Invoke(0, "aten::mm", {Ones({16, 16}), Ones({16, 16})});
     Make(weft_queue_new, Make(weft_worker_new, 0));
     EXPECT_EQ(ThreadList().Now().size(), 1);
   });

@@ -19,7 +19,8 @@ func TestOptionsReachTheLibraryAndComeBack(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
 	given := weft.Options{
 		Name: "w", Rank: 1, WorldSize: 3, StoreHost: "localhost", StorePort: 1, HostsStore: new(bool),
-		Group: "g", Transports: []string{"tcp"}, Threads: 3, CallTimeout: -1, JoinTimeout: time.Second,
+		Group: "g", Transports: []string{"tcp"}, Threads: 3, ComputeThreads: 5,
+		CallTimeout: -1, JoinTimeout: time.Second,
 	}
 	w := must(weft.NewWorker(given))
 	defer w.Close()
