@@ -35,7 +35,7 @@ extern "C" {
 
 /* ---- Versions ---- */
 
-/* Rises whenever something is added. A library serves programs built for any version up to its own. */
+/* Rises with every addition. A library serves programs built for any version up to its own. */
 #define WEFT_ABI_VERSION 1
 
 /* Returns the library's version, such as "0.1.0", as a static string with a terminator. Also gives
@@ -51,7 +51,7 @@ typedef weft_handle weft_value;
 typedef weft_handle weft_error;
 typedef weft_handle weft_worker;
 /* What an operation runs in: a worker, a pass, a timeout and whether gradients are recorded. A
- * started worker and a request are contexts too. 0 has no worker, and serves for local arithmetic. */
+ * started worker and a request are contexts too. 0 has no worker, and is for local arithmetic. */
 typedef weft_handle weft_context;
 /* A call that you are serving. */
 typedef weft_handle weft_request;
@@ -330,9 +330,9 @@ typedef enum {
 WEFT_API weft_error weft_queue_new(weft_worker worker, weft_queue* out);
 
 /* Blocks until there is a weft_event, and gives it to this thread alone. `request` and `payload`
- * are 0 where it has none. Any number of threads may wait. One of them may be busy with the worker's
- * native work, which can be long or can itself call a function of yours, so a server should keep two
- * waiting while the others serve requests. An idle queue uses no CPU. */
+ * are 0 where it has none. Any number of threads may wait. One of them may be busy with the
+ * worker's native work, which can be long or can itself call a function of yours, so a server
+ * should keep two waiting while the others serve requests. An idle queue uses no CPU. */
 WEFT_API weft_error weft_queue_next(weft_queue queue, int32_t* event, uint64_t* tag,
                                     weft_request* request, weft_handle* payload);
 

@@ -37,8 +37,9 @@ class Unit:
         unread = [self.file]
         while unread:
             file = pathlib.Path(unread.pop())
+            searched = [str(file.parent), *folders]
             for name in QUOTED_FILE.findall(file.read_bytes()):
-                paths = (os.path.join(folder, name.decode()) for folder in [file.parent, *folders])
+                paths = (os.path.join(folder, name.decode()) for folder in searched)
                 path = next((os.path.normpath(p) for p in paths if os.path.isfile(p)), None)
                 if path and not os.path.isabs(path) and path not in found:
                     found.add(path)
