@@ -15,6 +15,10 @@
 #include "core/base/status_macros.h"
 #include "core/transport/stream.h"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace weft::transport {
 namespace {
 
@@ -35,6 +39,17 @@ struct Ring {
 };
 constexpr size_t kSegmentBytes = 2 * sizeof(Ring);
 
+// Two workers in one process map a ring at two addresses, so the thread sanitizer has to be told
+// that writing a message comes before reading it.
+#ifdef __SANITIZE_THREAD__
+char every_ring;
+void NotePublished() { __tsan_release(&every_ring); }
+void NoteSeen() { __tsan_acquire(&every_ring); }
+#else
+void NotePublished() {}
+void NoteSeen() {}
+#endif
+
 absl::Status Corrupt() { return absl::DataLossError("the shared-memory ring is corrupt"); }
 
 class ShmStream final : public Stream {
@@ -52,6 +67,7 @@ class ShmStream final : public Stream {
       const uint64_t available = in_.written.load() - read_;
       if (available == 0) break;
       if (available > kRingBytes) return Corrupt();
+      NoteSeen();
       const size_t at = read_ % kRingBytes;
       const size_t step = std::min({size - done, available, kStepBytes, kRingBytes - at});
       std::memcpy(out + done, in_.data + at, step);
@@ -73,6 +89,7 @@ class ShmStream final : public Stream {
     const uint64_t start = written_;
     uint64_t published = start;
     const auto publish = [&] {
+      NotePublished();
       out_.written.store(published = written_);
       RingIfAsleep(out_.reader_sleeps);
     };
