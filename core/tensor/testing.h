@@ -17,7 +17,7 @@ auto FailsWith(Code code, const Parts&... parts) {
 
 // The status of the Error that `action` throws, or OK.
 template <class Action>
-absl::Status StatusOf(Action action) {
+absl::Status StatusOf(Action&& action) {
   try {
     action();
     return absl::OkStatus();

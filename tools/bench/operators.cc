@@ -56,7 +56,7 @@ Work WorkOf(const Json& json) {
         std::make_shared<Optimizer>(OptimizerSpec{json["optimizer"]}, std::vector{tensors[0]});
     return [optimizer, gradient = tensors[1]] { optimizer->Step({gradient}); };
   }
-  const auto forward = [arguments, name = "aten::" + json.at("op").get<std::string>()] {
+  auto forward = [arguments, name = "aten::" + json.at("op").get<std::string>()] {
     CallContext context;
     return ValueOrThrow(BuiltinOperators().Call(name, context, arguments));
   };
