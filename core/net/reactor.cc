@@ -10,6 +10,10 @@
 #include "core/base/status_macros.h"
 #include "core/net/socket.h"
 
+#ifdef __SANITIZE_THREAD__
+extern "C" void __sanitizer_syscall_pre_impl_close(long fd);
+#endif
+
 namespace weft::net {
 namespace {
 
@@ -38,6 +42,17 @@ absl::StatusOr<std::vector<Fd>> MakeWayForLoop() {
     (fd.get() <= STDERR_FILENO ? standard : others).push_back(std::move(fd));
   }
   return standard;
+}
+
+// libuv closes its descriptors with a bare system call. Unless the thread sanitizer is told, it
+// takes the next use of one of those numbers for a race with the loop.
+void AnnounceClosing([[maybe_unused]] const uv_loop_t& loop) {
+#ifdef __SANITIZE_THREAD__
+  for (const int fd :
+       {loop.backend_fd, loop.async_io_watcher.fd, loop.signal_pipefd[0], loop.signal_pipefd[1]}) {
+    if (fd >= 0) __sanitizer_syscall_pre_impl_close(fd);
+  }
+#endif
 }
 
 }  // namespace
@@ -118,6 +133,7 @@ void Reactor::Close() {
   uv_close(AsHandle(&loop_->wake), nullptr);
   uv_close(AsHandle(&loop_->alarm), nullptr);
   uv_run(&loop_->uv, UV_RUN_NOWAIT);
+  AnnounceClosing(loop_->uv);
   uv_loop_close(&loop_->uv);
   loop_.reset();
 }
