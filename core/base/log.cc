@@ -1,0 +1,38 @@
+#include "core/base/log.h"
+
+#include <cstdio>
+#include <memory>
+#include <mutex>
+
+namespace weft {
+namespace {
+
+struct Destination {
+  std::mutex mutex;
+  std::shared_ptr<const LogSink> sink;
+};
+
+// Never destroyed, since threads may log while the process exits.
+Destination& TheDestination() {
+  static auto* const destination = new Destination;
+  return *destination;
+}
+
+}  // namespace
+
+void Log(LogLevel level, std::string_view message) {
+  std::unique_lock lock(TheDestination().mutex);
+  const std::shared_ptr<const LogSink> sink = TheDestination().sink;
+  lock.unlock();
+  if (sink) return (*sink)(level, message);
+  std::fprintf(stderr, "tensorweft: %s: %.*s\n", level == LogLevel::kError ? "error" : "warning",
+               static_cast<int>(message.size()), message.data());
+}
+
+void SetLogSink(LogSink sink) {
+  auto shared = sink ? std::make_shared<const LogSink>(std::move(sink)) : nullptr;
+  const std::lock_guard lock(TheDestination().mutex);
+  TheDestination().sink.swap(shared);
+}
+
+}  // namespace weft
