@@ -5,11 +5,13 @@
 // IWYU pragma: begin_exports
 #include "core/autograd/autograd.h"
 #include "core/autograd/compiled_backward.h"
+#include "core/base/log.h"
 #include "core/base/parallel.h"
 #include "core/model/safetensors.h"
 #include "core/ops/ops.h"
 #include "core/optim/clipping.h"
 #include "core/optim/optimizer.h"
+#include "core/store/memory_store.h"
 #include "core/store/store_server.h"
 #include "core/worker/worker.h"
 // IWYU pragma: end_exports

@@ -54,6 +54,7 @@ WEFT_API weft_error weft_invoke(weft_context context, const char* function, size
     Prepared call(context, handles, count, keywords);
     const std::optional<Caller>& worker = call.context->setting.worker;
     const ThreadBudget::Scope budget(worker ? worker->thread_budget() : ThreadBudget::OfProcess());
+    const ParameterScope parameters = worker ? worker->UseParameters() : ParameterScope();
     Invocation invocation(call.context->setting, Patience(patience_ns));
     CallContext call_context{.host = &invocation};
     const Value result = ValueOrThrow(LocalFunctions().Call(
@@ -90,9 +91,7 @@ WEFT_API weft_error weft_future_wait(weft_value future, int64_t patience_ns, wef
 }
 
 WEFT_API weft_error weft_future_cancel(weft_value future) {
-  return Guard([&] {
-    ValueOf(future).ToFuture().state()->Fail(absl::CancelledError("the wait was cancelled"));
-  });
+  return Guard([&] { ValueOf(future).ToFuture().Cancel(); });
 }
 
 }  // extern "C"

@@ -71,6 +71,11 @@ WEFT_API weft_error weft_context_with_timeout(weft_context parent, int64_t timeo
   });
 }
 
+WEFT_API weft_error weft_context_detached(weft_context parent, weft_context* out) {
+  return Derive(parent, out,
+                [](Setting& setting) { setting.worker = setting.caller().Detached(); });
+}
+
 WEFT_API weft_error weft_context_without_grad(weft_context parent, weft_context* out) {
   return Derive(parent, out, [](Setting& setting) { setting.no_grad = true; });
 }

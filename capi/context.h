@@ -15,8 +15,8 @@ struct Setting {
   const Caller& caller() const;
 
   std::optional<Caller> worker;
-  // The rank that made the call being served.
-  std::optional<int> calling_rank;
+  // The call being served.
+  std::optional<Context> request;
   bool no_grad = false;
 };
 
@@ -45,8 +45,7 @@ class RequestResource final : public ContextResource {
   std::string_view class_name() const override { return "a request"; }
 
   RequestResource(const Context& context, std::shared_ptr<const Origin> handler)
-      : ContextResource({.worker = context, .calling_rank = context.caller_rank()}),
-        handler_(std::move(handler)) {}
+      : ContextResource({.worker = context, .request = context}), handler_(std::move(handler)) {}
 
   void OnFreed() override {
     if (!answered) Fail(absl::AbortedError("the handler ended without an answer"));

@@ -30,10 +30,11 @@ class Here {
   Invocation& invocation_;
 };
 
-// A future of the host's own, which it may cancel without harming `done`.
+// A future of `result` once `done` has succeeded. Cancelling it cancels `done`.
 template <class T>
 Future<Value> Giving(Value result, const Future<T>& done) {
   const Promise<Value> promise(done.state()->executor());
+  promise.OnCancel([done] { done.Cancel(); });
   done.OnReady([promise, result = std::move(result)](const Future<T>& outcome) {
     outcome.status().ok() ? promise.Set(result) : promise.Fail(outcome.status());
   });
@@ -44,7 +45,8 @@ Future<Value> Giving(Value result, const Future<T>& done) {
 // worker serves the latter, so a peer cannot, for one, read a file through them.
 const Registry& LocalFunctions();
 
-// The part of them that is about gradients and optimizers.
+// The parts of them that are about the group and its calls, and about gradients and optimizers.
+void AddCallFunctions(Registry& functions);
 void AddTrainingFunctions(Registry& functions);
 
 }  // namespace weft::capi

@@ -35,7 +35,10 @@ Event Queue::Next() {
     // The lent thread pushes without waking anybody, and may never come back for the rest.
     if (!events_.empty()) changed_.notify_one();
     lock.unlock();
-    if (!event.request || event.request->setting.caller().running()) return event;
+    if (!event.request || !event.request->setting.request->cancelled()) return event;
+    const bool expired = event.request->setting.request->time_left() == Duration::zero();
+    event.request->Fail(absl::Status(expired ? Code::kDeadlineExceeded : Code::kCancelled,
+                                     "the handler was not started: its caller had given up"));
   }
 }
 

@@ -84,7 +84,7 @@ WEFT_API weft_error weft_tensor_read(weft_value tensor, void* destination,
     const Tensor source = ValueOf(tensor).ToTensor();
     CheckSize(source.shape(), source.dtype(), destination_size);
     if (destination_size == 0) return;
-    source.CopyTo(&Required(static_cast<char*>(destination), "destination"));
+    Frozen(source).CopyTo(&Required(static_cast<char*>(destination), "destination"));
   });
 }
 

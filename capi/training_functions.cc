@@ -68,6 +68,11 @@ void AddTraining(Registry& functions) {
         Backward(roots, {.retain_graph = retain_graph});
         return {};
       }));
+  functions.Add(MakeFunction("weft::backward_from(RRef root, bool retain_graph=False) -> ()",
+                             [](const Here& here, const RRef& root, bool retain_graph) {
+                               return Giving({},
+                                             here.caller().BackwardFromAsync(root, retain_graph));
+                             }));
   functions.Add(MakeFunction("weft::gradient(Tensor leaf) -> Tensor?",
                              [](const Here& here, const Tensor& leaf) {
                                return here.in_pass() ? here.caller().Gradient(leaf) : Grad(leaf);
@@ -101,6 +106,10 @@ void AddOptimizers(Registry& functions) {
   functions.Add(MakeFunction("weft::dist_step(DistOptimizer self) -> ()",
                              [](const Here& here, const DistOptimizerObject& self) {
                                return Giving({}, self.optimizer.StepAsync(here.caller()));
+                             }));
+  functions.Add(MakeFunction("weft::dist_applied_by(DistOptimizer self) -> (str, int)[]",
+                             [](const Here& here, const DistOptimizerObject& self) {
+                               return self.optimizer.AppliedBy(here.caller());
                              }));
   functions.Add(MakeFunction("weft::set_learning_rate(Optimizer self, float lr) -> ()",
                              [](OptimizerObject& self, double lr) { self.SetLearningRate(lr); }));

@@ -251,12 +251,14 @@ WEFT_API weft_error weft_worker_options(weft_worker worker, weft_value* out);
 WEFT_API weft_error weft_worker_register(weft_worker worker, const char* schema, size_t schema_size,
                                          weft_queue queue, uint64_t tag);
 
-/* Blocks until every member of the group has joined, then begins to serve. */
+/* Begins to serve. Blocks until every member of a static group has joined, or until the members of
+ * a dynamic one know of this worker. */
 WEFT_API weft_error weft_worker_start(weft_worker worker);
 
-/* Blocks, serving, until every member has called this and no request is unanswered anywhere, then
- * stops. If a member is lost or `timeout_ns` passes first, it stops all the same and fails. A
- * timeout of 0 is no limit. */
+/* A member of a static group blocks, serving, until every member has called this and no request is
+ * unanswered anywhere, then stops. Any other worker finishes its calls and leaves. If a member is
+ * lost or `timeout_ns` passes first, it stops all the same and fails. A timeout of 0 is no limit.
+ */
 WEFT_API weft_error weft_worker_shutdown(weft_worker worker, int64_t timeout_ns);
 
 /* Stops without waiting for any peer or for your handlers. Pending calls fail, and so does a start
@@ -270,6 +272,10 @@ WEFT_API weft_error weft_context_begin_pass(weft_context parent, weft_context* o
 /* Makes a context like `parent` in which each call has this timeout. 0 is no limit. */
 WEFT_API weft_error weft_context_with_timeout(weft_context parent, int64_t timeout_ns,
                                               weft_context* out);
+
+/* Calls made in a request share its deadline and are cancelled with it, until it is answered. This
+ * makes a context like `parent` whose calls are not. */
+WEFT_API weft_error weft_context_detached(weft_context parent, weft_context* out);
 
 /* Makes a context like `parent` in which no history is recorded. */
 WEFT_API weft_error weft_context_without_grad(weft_context parent, weft_context* out);
@@ -309,7 +315,8 @@ WEFT_API weft_error weft_future_wait(weft_value future, int64_t patience_ns, wef
  * is a cancellation or a shutdown, and even if you have freed the handle. */
 WEFT_API weft_error weft_future_notify(weft_value future, weft_queue queue, uint64_t tag);
 
-/* Fails `future` with WEFT_CANCELLED, unless it has an outcome. The work itself may go on. */
+/* Fails `future` with WEFT_CANCELLED, unless it has an outcome. A call that has not started never
+ * will. A running handler can see it with "weft::cancelled", and its own calls are cancelled. */
 WEFT_API weft_error weft_future_cancel(weft_value future);
 
 /* ---- Queues: serving calls, and hearing of what has finished ---- */

@@ -20,7 +20,7 @@ Function::Body PostRequests(const WorkerResource& server, const Schema& schema, 
                  .request = std::move(request),
                  .payload = Value::Tuple({std::make_move_iterator(arguments.begin()),
                                           std::make_move_iterator(arguments.end())})},
-                /*awaited_here=*/context.caller < 0);
+                /*awaited_here=*/!context.call);
     return answer;
   };
 }

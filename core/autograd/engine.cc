@@ -10,6 +10,7 @@
 #include "core/autograd/arithmetic.h"
 #include "core/autograd/steps.h"
 #include "core/base/error.h"
+#include "core/tensor/sparse.h"
 
 namespace weft::autograd {
 namespace {
@@ -20,6 +21,8 @@ struct Target {
   // For each output: how many gradients are still to come, and the sum of those that came.
   absl::InlinedVector<int64_t, 1> awaited;
   TensorList sums;
+  // In deterministic mode, what came and for which output.
+  std::vector<std::pair<uint32_t, Tensor>> terms;
   // The total of `awaited`.
   int64_t remaining = 0;
 };
@@ -64,6 +67,26 @@ Seed SeedFor(const Tensor& root, const Tensor& gradient) {
   return {std::move(edge), OnesLike(root)};
 }
 
+// Orders gradients by their bytes, which are all that is the same from one run to the next.
+bool Precedes(const Tensor& a, const Tensor& b) {
+  if (a.is_sparse() != b.is_sparse()) return b.is_sparse();
+  if (!a.is_sparse()) {
+    return std::string_view(a.raw_data(), a.nbytes()) < std::string_view(b.raw_data(), b.nbytes());
+  }
+  const SparseParts& first = a.sparse_parts();
+  const SparseParts& second = b.sparse_parts();
+  return Precedes(first.values, second.values) ||
+         (!Precedes(second.values, first.values) && Precedes(first.indices, second.indices));
+}
+
+void SumInOrder(Target& target) {
+  std::ranges::sort(target.terms, Precedes, &std::pair<uint32_t, Tensor>::second);
+  for (const auto& [output, term] : std::exchange(target.terms, {})) {
+    Tensor& sum = target.sums[output];
+    sum = sum.defined() ? NewSum(sum, term) : term;
+  }
+}
+
 }  // namespace
 
 struct Engine::State {
@@ -97,9 +120,14 @@ struct Engine::State {
                     NameOf(edge)));
     }
     Target& target = entry->second;
-    Accumulate(target.sums[edge.output], std::move(gradient));
+    if (!deterministic) {
+      Accumulate(target.sums[edge.output], std::move(gradient));
+    } else if (gradient.defined()) {
+      target.terms.emplace_back(edge.output, gradient.is_sparse() ? gradient : gradient.Dense());
+    }
     --target.awaited[edge.output];
     if (--target.remaining > 0) return;
+    if (deterministic) SumInOrder(target);
     auto& queue = edge.node && !edge.node->is_boundary() ? agenda.nodes : agenda.results;
     queue.push_back({edge.node.get(), edge.leaf, std::move(target.sums)});
   }
@@ -122,6 +150,7 @@ struct Engine::State {
   }
 
   bool retain_graph = false;
+  bool deterministic = false;
   Mode mode = Mode::kNotRecording;
   // Targets that were counted and have not been run to the end.
   std::atomic<int64_t> unfinished{0};
@@ -129,7 +158,9 @@ struct Engine::State {
   absl::flat_hash_map<const void*, Target> targets;
 };
 
-Engine::Engine(bool retain_graph, bool create_graph) : state_(std::make_unique<State>()) {
+Engine::Engine(bool retain_graph, bool create_graph, bool deterministic)
+    : state_(std::make_unique<State>()) {
+  state_->deterministic = deterministic;
   state_->retain_graph = retain_graph || create_graph;
   if (create_graph) state_->mode = Mode::kRecording;
 }

@@ -29,8 +29,9 @@ class Engine {
     ~Sink() = default;
   };
 
-  // `create_graph` records what the nodes do.
-  explicit Engine(bool retain_graph, bool create_graph = false);
+  // `create_graph` records what the nodes do. `deterministic` keeps the gradients of a tensor until
+  // all have come, so that their sum does not depend on the order in which they did.
+  explicit Engine(bool retain_graph, bool create_graph = false, bool deterministic = false);
   ~Engine();
 
   // Expects one more gradient at `edge`, counts the dependencies of whatever that newly reaches,

@@ -26,11 +26,13 @@ SavedTensor::SavedTensor(const Tensor& tensor, std::optional<uint32_t> output) {
   node_ = std::move(edge.node);
   output_ = edge.output;
   version_ = tensor.storage()->version();
+  if (tensor.storage()->tracked()) frozen_ = tensor.storage()->FreezeEdition();
   is_own_output_ = output.has_value();
 }
 
 SavedTensor::SavedTensor(SavedTensor&& other) noexcept
     : tensor_(std::move(other.tensor_)),
+      frozen_(std::move(other.frozen_)),
       node_(std::move(other.node_)),
       output_(other.output_),
       version_(other.version_),
@@ -39,6 +41,7 @@ SavedTensor::SavedTensor(SavedTensor&& other) noexcept
 
 Tensor SavedTensor::Get(Node& owner) const {
   Tensor tensor;
+  Ref<Storage> frozen;
   Ref<Node> node;
   {
     const Lock lock(*this);
@@ -49,6 +52,7 @@ Tensor SavedTensor::Get(Node& owner) const {
                     owner.name()));
     }
     tensor = tensor_;
+    frozen = frozen_;
     if (IsRecording()) node = is_own_output_ ? Ref<Node>(&owner) : node_;
   }
   if (tensor.defined() && tensor.storage()->version() != version_) {
@@ -56,6 +60,18 @@ Tensor SavedTensor::Get(Node& owner) const {
                   "the gradient of %s needs a %s that was modified in place after it was saved "
                   "(version %d, now %d)",
                   owner.name(), Describe(tensor), version_, tensor.storage()->version()));
+  }
+  if (tensor.defined() && tensor.storage()->tracked()) {
+    // A recorded gradient needs the leaf itself, which has only its present elements.
+    const bool as_it_is = !frozen || (IsRecording() && tensor.requires_grad());
+    if (as_it_is &&
+        (frozen ? frozen->data() != tensor.storage()->data() : tensor.storage()->revised())) {
+      Throw(Failure(Code::kFailedPrecondition,
+                    "the gradient of %s needs a %s that was modified in place by a step after it "
+                    "was saved",
+                    owner.name(), Describe(tensor)));
+    }
+    if (!as_it_is) tensor = tensor.AliasOn(std::move(frozen));
   }
   if (!node) return tensor;
   tensor = tensor.Alias();
@@ -66,7 +82,9 @@ Tensor SavedTensor::Get(Node& owner) const {
 // The edge stays: it keeps alive only what the node's own inputs do.
 void SavedTensor::Release() {
   Tensor freed_after_unlocking;
+  Ref<Storage> thawed_after_unlocking;
   const Lock lock(*this);
+  std::swap(frozen_, thawed_after_unlocking);
   released_ |= tensor_.defined();
   std::swap(tensor_, freed_after_unlocking);
 }

@@ -27,6 +27,8 @@ class SavedTensor {
 
   // An alias with no history, or else a leaf itself.
   Tensor tensor_;
+  // Of a parameter that other trainers may step: the elements as they were.
+  Ref<Storage> frozen_;
   Ref<Node> node_;
   uint32_t output_ = 0;
   uint32_t version_ = 0;

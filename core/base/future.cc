@@ -65,6 +65,28 @@ bool FutureCore::Fail(absl::Status error) {
   return true;
 }
 
+bool FutureCore::Cancel() {
+  if (!Claim()) return false;
+  std::unique_lock lock(mutex_);
+  cancelled_ = true;
+  Task hook = std::exchange(on_cancel_, nullptr);
+  lock.unlock();
+  if (hook) hook();
+  status_ = absl::CancelledError("it was cancelled");
+  Publish();
+  return true;
+}
+
+void FutureCore::OnCancel(Task hook) {
+  std::unique_lock lock(mutex_);
+  if (cancelled_) {
+    lock.unlock();
+    hook();
+  } else if (!ready()) {
+    on_cancel_.swap(hook);
+  }
+}
+
 void FutureCore::DropPromise() {
   if (claimed_.load(std::memory_order_acquire)) return;
   if (promises_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
@@ -79,8 +101,10 @@ void FutureCore::Inherit(const FutureCore& source) {
 
 void FutureCore::Publish() {
   std::vector<Callback> callbacks;
+  Task unused_hook;
   {
     const std::lock_guard lock(mutex_);
+    if (on_cancel_) unused_hook = std::exchange(on_cancel_, nullptr);
     ready_.store(true, std::memory_order_release);
     callbacks.swap(callbacks_);
     if (sleepers_) sleepers_->notify_all();

@@ -38,6 +38,10 @@ class FutureCore : public RefCounted {
   bool SleepUntilReady(Duration timeout);
 
   bool Fail(absl::Status error);
+  // Runs the hook, then fails with CANCELLED. False if it has an outcome already.
+  bool Cancel();
+  // Sets the one hook, which must not block or throw. It runs at once if Cancel() came first.
+  void OnCancel(Task hook);
   void AddPromise() { promises_.fetch_add(1, std::memory_order_relaxed); }
   void DropPromise();
 
@@ -61,6 +65,8 @@ class FutureCore : public RefCounted {
   // Made by the first thread that sleeps.
   std::unique_ptr<std::condition_variable> sleepers_;
   std::vector<Callback> callbacks_;
+  bool cancelled_ = false;
+  Task on_cancel_;
 };
 
 // The value of a future that only tells that something has ended.
@@ -118,6 +124,11 @@ class Future {
     ThrowIfError(Wait(timeout));
     return value();
   }
+
+  // Fails the future with CANCELLED at once, and asks whoever works on it to stop: a call that has
+  // not started never will, and a running handler is told. False if it has an outcome already. A
+  // future from Then() or AllOf() does not pass this on to its sources.
+  bool Cancel() const { return state_->Cancel(); }
 
   // A future of `callback(*this)`, or of what it throws. The callback may block and make calls: it
   // runs on the future's executor or, for a promise that has none, on the thread that sets it.
@@ -194,6 +205,9 @@ class Promise {
   bool Finish(absl::Status status) const {
     return status.ok() ? Set(T{}) : Fail(std::move(status));
   }
+
+  // Runs `hook`, which must not block or throw, if the future is cancelled. It replaces any other.
+  void OnCancel(Task hook) const { state_->OnCancel(std::move(hook)); }
 
   // Takes the outcome of `source` when that arrives.
   void Follow(const Future<T>& source) const {

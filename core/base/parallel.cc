@@ -53,6 +53,7 @@ double CpuQuota() {
 struct Job {
   void Work() {
     inside_part = true;
+    lent_to_helpers = lent;
     try {
       for (int64_t first = 0; (first = next.fetch_add(part)) < count;) {
         body(first, std::min(first + part, count));
@@ -71,6 +72,7 @@ struct Job {
   std::atomic<int> helpers_inside{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
+  void* const lent = lent_to_helpers;
 };
 
 // Threads that start when they are first wanted, and end when they have long been idle.
@@ -134,6 +136,8 @@ class Helpers {
 };
 
 }  // namespace
+
+constinit thread_local void* lent_to_helpers = nullptr;
 
 int UsableCores() {
   static const int cores = [] {

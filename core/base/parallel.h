@@ -42,6 +42,10 @@ class ThreadBudget {
   std::atomic<int> busy_{0};
 };
 
+// A word of this thread's that its helpers also have while they work for it. It holds the thread's
+// snapshot of the parameters; see core/tensor/editions.h.
+extern constinit thread_local void* lent_to_helpers;
+
 void RunInParts(int64_t count, int64_t grain, absl::FunctionRef<void(int64_t, int64_t)> body);
 
 // Calls `body(first, end)` on ranges that together cover [0, count), perhaps on several threads.

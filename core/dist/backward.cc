@@ -1,196 +1,21 @@
 #include "core/dist/backward.h"
 
-#include <map>
-
 #include "core/base/mailbox.h"
-#include "core/dist/received.h"
+#include "core/dist/wave.h"
 #include "core/function/make_function.h"
 
 namespace weft::dist {
 namespace {
 
-constexpr char kCount[] = "weft::backward.count";
-constexpr char kDeliver[] = "weft::backward.deliver";
-constexpr int kNoCaller = -1;
+constexpr char kStart[] = "weft::backward.start";
+// How long a failure waits for the other workers to take their gradients back.
+constexpr Duration kTimeToDiscard = std::chrono::seconds(2);
 
-using Boundaries = std::vector<autograd::Node*>;
-
-const Received& AsReceived(const autograd::Node& boundary, const PassState& pass) {
-  const auto& received = static_cast<const Received&>(boundary);
-  if (received.pass != pass.id()) {
-    Throw(Failure(Code::kFailedPrecondition,
-                  "the backward of pass %d reached a tensor that arrived in pass %d; Detach it",
-                  pass.id(), received.pass));
-  }
-  return received;
-}
-
-// An edge that is named again still gets only one gradient.
-void CountSent(PassState& pass, LocalBackward& backward, EdgeId edge, Boundaries& boundaries) {
-  const std::lock_guard lock(backward.counting);
-  if (backward.counted.insert(edge).second) {
-    backward.engine.Count(pass.FindSent(edge).edge, boundaries);
-  }
-}
-
-// What one call, or the root, contributes to a wave. Each nested call holds a reference, so the
-// destructor runs when all have been answered.
-//
-// On the wire, a count is a list of edges, and a delivery alternates edges and their gradients.
-class Wave final : public RefCounted {
- public:
-  enum class Phase : uint8_t { kCount, kDeliver };
-  using ByRank = std::map<int, Value::Items>;
-
-  struct Setting {
-    Ref<PassState> pass;
-    std::shared_ptr<LocalBackward> backward;
-    int caller;
-    // Where to go on once a nested call has been answered.
-    Ref<Executor> executor;
-    Duration timeout;
-  };
-
-  // What one visit to the engine has for other workers.
-  class Outbox final : public autograd::Engine::Sink {
-   public:
-    explicit Outbox(PassState& pass) : pass_(pass) {}
-
-    void AddEdges(const Boundaries& boundaries) {
-      for (const autograd::Node* boundary : boundaries) AddEdge(*boundary);
-    }
-    bool OnLeaf(const Tensor& leaf, Tensor gradient) override {
-      pass_.AddGradient(leaf, std::move(gradient));
-      return true;
-    }
-    void OnBoundary(autograd::Node& boundary, Tensor gradient) override {
-      AddEdge(boundary).emplace_back(std::move(gradient));
-    }
-
-    ByRank items;
-
-   private:
-    Value::Items& AddEdge(const autograd::Node& boundary) {
-      const Received& received = AsReceived(boundary, pass_);
-      Value::Items& list = items[received.sender];
-      list.emplace_back(received.edge);
-      return list;
-    }
-
-    PassState& pass_;
-  };
-
-  Wave(Phase phase, Setting setting, ByRank to_announce = {})
-      : phase_(phase), setting_(std::move(setting)), to_announce_(std::move(to_announce)) {}
-
-  ~Wave() override {
-    if (!error_.ok()) {
-      answer_.Fail(error_);
-      return;
-    }
-    if (phase_ == Phase::kDeliver && setting_.backward->engine.finished()) {
-      setting_.pass->EndBackward(setting_.backward->id);
-    }
-    answer_.Set(Value::List(std::move(for_caller_)));
-  }
-
-  Future<Value> answer() const { return answer_.future(); }
-
-  // Calls `visit(outbox)`, then sends on what that left there.
-  template <class Visit>
-  void Advance(Visit visit) {
-    try {
-      const ThreadBudget::Scope budget(setting_.pass->agent().thread_budget());
-      Outbox outbox(*setting_.pass);
-      visit(outbox);
-      for (auto& [rank, items] : outbox.items) Send(rank, std::move(items));
-    } catch (...) {
-      Record(CurrentExceptionStatus());
-    }
-  }
-
-  // Takes what another worker sent, in a request or in an answer.
-  void Absorb(const Value& message) {
-    Advance([&](Outbox& outbox) {
-      phase_ == Phase::kCount ? Count(message.items(), outbox) : Deliver(message.items(), outbox);
-    });
-  }
-
- private:
-  void Count(const Value::Items& edges, Outbox& outbox) {
-    Boundaries boundaries;
-    for (const Value& edge : edges) {
-      CountSent(*setting_.pass, *setting_.backward, edge.ToInt(), boundaries);
-    }
-    outbox.AddEdges(boundaries);
-  }
-
-  void Deliver(const Value::Items& items, Outbox& outbox) {
-    if (items.size() % 2 != 0) Throw(absl::DataLossError("a malformed list of gradients arrived"));
-    for (size_t i = 0; i < items.size(); i += 2) {
-      const PassState::Sent sent = setting_.pass->FindSent(items[i].ToInt());
-      Tensor gradient = items[i + 1].is_none() ? Tensor() : items[i + 1].ToTensor();
-      if (gradient.defined() &&
-          (gradient.dtype() != sent.dtype || gradient.shape() != sent.shape)) {
-        Throw(InvalidArgument("a gradient of %s does not fit the tensor that was sent",
-                              Describe(gradient)));
-      }
-      setting_.backward->engine.Deliver(sent.edge, std::move(gradient), outbox);
-    }
-  }
-
-  void Send(int rank, Value::Items items) {
-    Arguments arguments = MakeArguments(setting_.backward->id, setting_.backward->retain_graph);
-    {
-      const std::lock_guard lock(mutex_);
-      if (!error_.ok()) return;
-      if (rank == setting_.caller) {
-        std::ranges::move(items, std::back_inserter(for_caller_));
-        return;
-      }
-      arguments.positional.push_back(Value::List(std::move(items)));
-      // Any call may be the first to arrive, until one has been answered.
-      if (const auto edges = to_announce_.find(rank); edges != to_announce_.end()) {
-        arguments.positional.push_back(Value::List(edges->second));
-      }
-    }
-    setting_.pass->agent()
-        .Call({.callee = rank,
-               .function = phase_ == Phase::kCount ? kCount : kDeliver,
-               .arguments = std::move(arguments),
-               .options = {.timeout = setting_.timeout, .scope = setting_.pass},
-               .label = "backward"})
-        .OnReady([self = Ref<Wave>(this), rank](const Future<Value>& answer) mutable {
-          if (!answer.status().ok()) return self->Record(answer.status());
-          const Ref<Executor> executor = self->setting_.executor;
-          executor->Post([self = std::move(self), rank, answer] {
-            {
-              const std::lock_guard lock(self->mutex_);
-              self->to_announce_.erase(rank);
-            }
-            self->Absorb(answer.value());
-          });
-        });
-  }
-
-  void Record(const absl::Status& error) {
-    const std::lock_guard lock(mutex_);
-    error_.Update(error);
-  }
-
-  const Phase phase_;
-  const Setting setting_;
-  const Promise<Value> answer_;
-  std::mutex mutex_;
-  ByRank to_announce_;
-  Value::Items for_caller_;
-  absl::Status error_;
-};
-
-Wave::Setting ServingSetting(const CallContext& context, BackwardId id, bool retain_graph) {
+Wave::Setting ServingSetting(const CallContext& context, const BackwardPlan& plan) {
   PassState& pass = PassState::Of(context);
-  return {Ref<PassState>(&pass), pass.JoinBackward(id, retain_graph), context.caller,
-          pass.agent().activity(), pass.agent().default_timeout()};
+  rpc::ServedCall* call = rpc::ServedCall::Of(context);
+  return {Ref<PassState>(&pass), pass.JoinBackward(plan), call->caller, pass.agent().activity(),
+          Ref<rpc::Cancellation>(call)};
 }
 
 Future<Value> Serve(Wave::Phase phase, Wave::Setting setting, const Value& message) {
@@ -199,56 +24,51 @@ Future<Value> Serve(Wave::Phase phase, Wave::Setting setting, const Value& messa
   return wave->answer();
 }
 
-// A backward, as the worker that starts it sees it.
+// The waves of a backward, as the worker that has its roots sees them.
 class Root final : public RefCounted {
  public:
   Root(Wave::Setting setting, autograd::Seeds seeds)
-      : setting_(std::move(setting)), seeds_(std::move(seeds)), over_(pass().agent().activity()) {}
+      : setting_(std::move(setting)), seeds_(std::move(seeds)) {}
 
-  Future<Done> Start() {
+  // Counts as far as this worker can tell by itself. Throws Error, having changed nothing.
+  void CountLocally() {
     Boundaries boundaries;
-    const bool counted = CountLocally(boundaries);
-    Wave::Outbox reached(pass());
-    reached.AddEdges(boundaries);
-    pass().OnRootStarted();
-    counted ? Deliver(std::move(reached.items)) : Count(std::move(reached.items));
-    return over_.future();
+    for (const autograd::Seed& seed : seeds_) engine().Count(seed.edge, boundaries);
+    for (size_t next = 0; next < boundaries.size(); ++next) {
+      const std::optional<EdgeIds>& back = AsReceived(*boundaries[next], pass()).leads_back_to;
+      counted_ &= back.has_value();
+      if (!back) continue;
+      for (const EdgeId edge : *back) CountSent(pass(), *setting_.backward, edge, boundaries);
+    }
+    Wave::Outbox outbox(setting_);
+    outbox.AddEdges(boundaries);
+    reached_ = std::move(outbox.parcels);
   }
+
+  Future<Value> over() const { return over_.future(); }
+  void Run() { counted_ ? Deliver(std::move(reached_)) : Count(); }
 
  private:
   PassState& pass() const { return *setting_.pass; }
   autograd::Engine& engine() const { return setting_.backward->engine; }
 
-  // Counts as far as this worker can tell by itself. Returns whether that was all of it.
-  bool CountLocally(Boundaries& boundaries) {
-    for (const autograd::Seed& seed : seeds_) engine().Count(seed.edge, boundaries);
-    bool complete = true;
-    for (size_t next = 0; next < boundaries.size(); ++next) {
-      const std::optional<EdgeIds>& back = AsReceived(*boundaries[next], pass()).leads_back_to;
-      complete &= back.has_value();
-      if (!back) continue;
-      for (const EdgeId edge : *back) CountSent(pass(), *setting_.backward, edge, boundaries);
-    }
-    return complete;
-  }
-
-  void Count(Wave::ByRank reached) {
+  void Count() {
     const auto wave = MakeRef<Wave>(Wave::Phase::kCount, setting_);
     wave->answer().OnReady([self = Ref<Root>(this)](const Future<Value>& counted) {
-      if (!counted.status().ok()) return self->End(counted.status(), /*delivered=*/false);
+      if (!counted.status().ok()) return void(self->over_.Fail(counted.status()));
       self->setting_.executor->Post([self] { self->Deliver({}); });
     });
-    wave->Advance([&](Wave::Outbox& outbox) { outbox.items = std::move(reached); });
+    wave->Advance([&](Wave::Outbox& outbox) { outbox.parcels = std::move(reached_); });
   }
 
-  void Deliver(Wave::ByRank to_announce) {
+  void Deliver(Wave::Parcels to_announce) {
     const auto wave = MakeRef<Wave>(Wave::Phase::kDeliver, setting_, std::move(to_announce));
     wave->answer().OnReady([self = Ref<Root>(this)](const Future<Value>& delivered) {
       absl::Status status = delivered.status();
       if (status.ok() && !self->engine().finished()) {
         status = absl::DataLossError("backward ended with gradients missing");
       }
-      self->End(status, /*delivered=*/true);
+      self->over_.Finish(status);
     });
     wave->Advance([&](Wave::Outbox& outbox) {
       for (autograd::Seed& seed : seeds_) {
@@ -257,50 +77,147 @@ class Root final : public RefCounted {
     });
   }
 
-  void End(const absl::Status& status, bool delivered) {
-    pass().OnRootEnded(delivered && !status.ok());
-    over_.Finish(status);
-  }
-
   const Wave::Setting setting_;
   autograd::Seeds seeds_;
-  const Promise<Done> over_;
+  bool counted_ = true;
+  Wave::Parcels reached_;
+  const Promise<Value> over_;
 };
+
+// A backward, as the worker that asked for it sees it: its deadline, and its verdict.
+class Initiative final : public RefCounted {
+ public:
+  Initiative(PassState& pass, const BackwardRequest& request)
+      : plan(pass.BeginInitiated(request.retain_graph, request.deterministic)),
+        limits(MakeRef<rpc::Cancellation>(pass.agent().DeadlineOf(request.options))),
+        pass_(&pass),
+        parent_(request.options.parent) {}
+
+  // For one that turned out to be unable to start.
+  void Withdraw() {
+    pass_->EndBackward(plan.id);
+    pass_->WithdrawInitiated(plan.id);
+  }
+
+  Future<Done> Watch(const Future<Value>& work) {
+    const Promise<Done> verdict(pass_->agent().activity());
+    verdict.OnCancel([self = Ref<Initiative>(this)] { self->GiveUp(); });
+    if (parent_) parent_->Adopt(*verdict.future().state());
+    work.OnReady([self = Ref<Initiative>(this), verdict](const Future<Value>& done) {
+      self->Conclude(done.status(), verdict);
+    });
+    return verdict.future();
+  }
+
+  const BackwardPlan plan;
+  const Ref<rpc::Cancellation> limits;
+
+ private:
+  void Conclude(absl::Status status, const Promise<Done>& verdict) {
+    if (pass_->released) {
+      status = Failure(Code::kAborted, "pass %d was released during its backward", pass_->id());
+    }
+    if (status.ok()) {
+      // If a cancellation gets in between these two, its hook takes the gradients back.
+      std::call_once(concluded_, [&] { pass_->EndInitiated(plan.id, /*succeeded=*/true); });
+      verdict.Set({});
+      return;
+    }
+    rpc::Agent& agent = pass_->agent();
+    const Duration left = std::min(kTimeToDiscard, limits->deadline() - agent.clock().Now());
+    const Future<Value> discarded = GiveUp();
+    if (left <= Duration::zero() || agent.stopped()) return void(verdict.Fail(status));
+    agent.Within(left, discarded).OnReady([verdict, status](const Future<Value>&) {
+      verdict.Fail(status);
+    });
+  }
+
+  Future<Value> GiveUp() {
+    std::call_once(concluded_, [] {});
+    if (given_up_.exchange(true)) return Future<Value>::Ready({});
+    Future<Value> discarded = pass_->Discard(plan.id);
+    pass_->EndInitiated(plan.id, /*succeeded=*/false);
+    limits->Cancel();
+    return discarded;
+  }
+
+  const Ref<PassState> pass_;
+  const Ref<rpc::Cancellation> parent_;
+  std::once_flag concluded_;
+  std::atomic<bool> given_up_{false};
+};
+
+Future<Value> StartFrom(const CallContext& context, const BackwardPlan& plan, const Value& root) {
+  if (root.kind() != Value::Kind::kTensor) {
+    Throw(InvalidArgument("backward cannot start from an RRef to %s: it needs a Tensor",
+                          TypeNameOf(root)));
+  }
+  autograd::Seeds seeds = autograd::SeedsFor({&root.ToTensor(), 1});
+  Wave::Setting setting = ServingSetting(context, plan);
+  setting.caller = nullptr;
+  const auto waves = MakeRef<Root>(std::move(setting), std::move(seeds));
+  waves->CountLocally();
+  waves->Run();
+  return waves->over();
+}
 
 }  // namespace
 
 void AddBackwardFunctions(Registry& functions) {
   functions.Add(MakeFunction(
-      kCount, [](CallContext& context, BackwardId id, bool retain_graph, const Value& edges) {
-        return Serve(Wave::Phase::kCount, ServingSetting(context, id, retain_graph), edges);
+      kCountWave, [](CallContext& context, const BackwardPlan& plan, const Value& edges) {
+        return Serve(Wave::Phase::kCount, ServingSetting(context, plan), edges);
+      }));
+  functions.Add(MakeFunction(
+      std::string(kDeliverWave) + "(Any plan, Any gradients, int[]? edges=None) -> Any",
+      [](CallContext& context, const BackwardPlan& plan, const Value& gradients,
+         const Value& announced) {
+        Wave::Setting setting = ServingSetting(context, plan);
+        if (!announced.is_none()) {
+          Boundaries counted_by_root;
+          for (const Value& edge : announced.items()) {
+            CountSent(*setting.pass, *setting.backward, edge.ToInt(), counted_by_root);
+          }
+        }
+        return Serve(Wave::Phase::kDeliver, std::move(setting), gradients);
       }));
   functions.Add(
-      MakeFunction(std::string(kDeliver) +
-                       "(int id, bool retain_graph, Any gradients, int[]? edges=None) -> Any",
-                   [](CallContext& context, BackwardId id, bool retain_graph,
-                      const Value& gradients, const Value& announced) {
-                     Wave::Setting setting = ServingSetting(context, id, retain_graph);
-                     if (!announced.is_none()) {
-                       Boundaries counted_by_root;
-                       for (const Value& edge : announced.items()) {
-                         CountSent(*setting.pass, *setting.backward, edge.ToInt(), counted_by_root);
-                       }
-                     }
-                     return Serve(Wave::Phase::kDeliver, std::move(setting), gradients);
-                   }));
+      MakeFunction(kStart, [](CallContext& context, const Value& root, const BackwardPlan& plan) {
+        return StartFrom(context, plan, root);
+      }));
 }
 
-Future<Done> Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph,
-                      Duration timeout, Duration patience) {
-  pass.ThrowIfIncomplete();
+Future<Done> Backward(PassState& pass, absl::Span<const Tensor> roots,
+                      const BackwardRequest& request, Duration patience) {
   autograd::Seeds seeds = autograd::SeedsFor(roots);
-  rpc::Agent& agent = pass.agent();
-  const auto mailbox = MakeRef<Mailbox>(agent.activity());
-  Wave::Setting setting{Ref<PassState>(&pass), pass.JoinBackward(agent.NewId(), retain_graph),
-                        kNoCaller, mailbox, timeout};
-  Future<Done> over = MakeRef<Root>(std::move(setting), std::move(seeds))->Start();
-  mailbox->RunUntil(*over.state(), patience);
-  return over;
+  const auto mailbox = MakeRef<Mailbox>(pass.agent().activity());
+  const auto initiative = MakeRef<Initiative>(pass, request);
+  Ref<Root> root;
+  try {
+    root = MakeRef<Root>(Wave::Setting{Ref<PassState>(&pass), pass.JoinBackward(initiative->plan),
+                                       nullptr, mailbox, initiative->limits},
+                         std::move(seeds));
+    root->CountLocally();
+  } catch (...) {
+    initiative->Withdraw();
+    throw;
+  }
+  Future<Done> verdict = initiative->Watch(root->over());
+  std::exchange(root, nullptr)->Run();
+  mailbox->RunUntil(*verdict.state(), patience);
+  return verdict;
+}
+
+Future<Done> Backward(PassState& pass, const RRef& root, const BackwardRequest& request) {
+  rref::Protocol& rrefs = *root.reference().protocol;
+  if (&rrefs.agent() != &pass.agent()) {
+    Throw(InvalidArgument("this RRef belongs to another worker; pass it in a call instead"));
+  }
+  const auto initiative = MakeRef<Initiative>(pass, request);
+  return initiative->Watch(rrefs.CallMethod(root, kStart, MakeArguments(initiative->plan),
+                                            {.scope = Ref<PassState>(&pass),
+                                             .parent = initiative->limits,
+                                             .kind = rpc::MessageKind::kBackward}));
 }
 
 }  // namespace weft::dist

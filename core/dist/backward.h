@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/dist/pass_state.h"
+#include "core/rref/protocol.h"
 
 // Backward across workers, in two waves that spread from the roots and echo back:
 //
@@ -18,10 +19,20 @@ namespace weft::dist {
 // Adds the functions that serve other workers' waves.
 void AddBackwardFunctions(Registry& functions);
 
-// Ready when every worker has finished. This worker's share runs on the calling thread until it has
-// waited `patience` for another worker, and then on the executor. `timeout` is for each call.
-// Throws Error if it cannot start.
-Future<Done> Backward(PassState& pass, absl::Span<const Tensor> roots, bool retain_graph,
-                      Duration timeout, Duration patience);
+struct BackwardRequest {
+  bool retain_graph = false;
+  bool deterministic = false;
+  // Its timeout is for the whole backward.
+  rpc::CallOptions options;
+};
+
+// Ready when every worker has finished. One that fails or is cancelled leaves no gradients. This
+// worker's share runs on the calling thread until it has waited `patience` for another worker, and
+// then on the executor. Throws Error if it cannot start.
+Future<Done> Backward(PassState& pass, absl::Span<const Tensor> roots,
+                      const BackwardRequest& request, Duration patience);
+
+// The same from the tensor behind `root`, whose owner is the root of the waves.
+Future<Done> Backward(PassState& pass, const RRef& root, const BackwardRequest& request);
 
 }  // namespace weft::dist

@@ -8,6 +8,10 @@
 #include "core/rref/protocol.h"
 
 // A distributed optimizer is a list of RRefs: one local optimizer on each owner of parameters.
+//
+// A step is named by its optimizer, its pass and the number of backwards that its caller has
+// finished in that pass. Each owner notes in the pass which steps it has applied, so one that is
+// sent again changes nothing, and the note goes when the pass does.
 namespace weft::dist {
 
 // Gives the worker's own algorithm of that name, or null.
@@ -18,15 +22,21 @@ void AddOptimizerFunctions(Registry& functions, FindRule find_rule);
 
 // Returns at once.
 std::vector<RRef> CreateOptimizers(rref::Protocol& rrefs, const OptimizerSpec& spec,
-                                   const std::vector<RRef>& parameters, Duration timeout);
+                                   const std::vector<RRef>& parameters,
+                                   const rpc::CallOptions& options);
 
-// Steps the local one on this thread. Ready once every owner has answered, with the first failure.
+// Steps the local one on this thread. Ready once every owner has answered. A failure is the first
+// owner's, and tells which owners have applied the step. The options' scope is the pass.
 Future<Done> StepOptimizers(rref::Protocol& rrefs, const std::vector<RRef>& optimizers,
-                            PassState& pass, std::optional<double> lr, Duration timeout);
+                            std::optional<double> lr, rpc::CallOptions options);
 
-// As ClipGradNorm, for the gradients that `pass` holds for the optimizers' parameters.
+// The owners that are known to have applied the step that `pass` calls for now.
+std::vector<WorkerInfo> OwnersThatStepped(const std::vector<RRef>& optimizers,
+                                          const PassState& pass);
+
+// As ClipGradNorm, for the gradients that the options' pass holds for the optimizers' parameters.
 Future<Value> ClipGradients(const std::shared_ptr<rref::Protocol>& rrefs,
-                            const std::vector<RRef>& optimizers, PassState& pass, double max_norm,
-                            Duration timeout);
+                            const std::vector<RRef>& optimizers, double max_norm,
+                            const rpc::CallOptions& options);
 
 }  // namespace weft::dist

@@ -1,18 +1,14 @@
 #include "core/dist/pass_state.h"
 
 #include "core/dist/received.h"
-#include "core/function/make_function.h"
+#include "core/function/value_traits.h"
 
 namespace weft::dist {
-namespace {
-
-constexpr char kRelease[] = "weft::pass.release";
-
-}  // namespace
 
 PassState::~PassState() {
-  for (const int rank : callees_) {
-    agent_->Notify(rank, kRelease, MakeArguments(id_), rpc::Pace::kLazy);
+  for (auto& [id, callee] : callees_) {
+    agent_->Notify(std::move(callee), kReleasePass, MakeArguments(id_), rpc::Pace::kLazy,
+                   rpc::MessageKind::kRelease);
   }
 }
 
@@ -21,9 +17,21 @@ PassState& PassState::Of(const CallContext& context) {
   return static_cast<PassState&>(*context.scope);
 }
 
-void PassState::OnCall(int rank) {
+void PassState::WriteTo(ByteWriter& bytes) const {
+  bytes.Varint(id_);
+  rpc::Membership::Write(*origin_, bytes);
+}
+
+void PassState::OnCall(const rpc::PeerRef& callee) {
   const std::lock_guard lock(mutex_);
-  callees_.insert(rank);
+  callees_.try_emplace(callee->id, callee);
+}
+
+std::vector<rpc::PeerRef> PassState::TakeCallees() {
+  std::vector<rpc::PeerRef> callees;
+  const std::lock_guard lock(mutex_);
+  for (auto& [id, callee] : std::exchange(callees_, {})) callees.push_back(std::move(callee));
+  return callees;
 }
 
 void PassState::OnSend(const Tensor& tensor, rpc::Encoder& encoder, ByteWriter& note) {
@@ -35,8 +43,9 @@ void PassState::OnSend(const Tensor& tensor, rpc::Encoder& encoder, ByteWriter& 
   const EdgeId edge = agent_->NewId();
   note.Varint(edge);
   // Both ends of a call to self share one engine, which must count everything before it runs.
-  if (is_reply && encoder.receiver() != agent_->group().own_rank()) {
-    if (const std::optional<EdgeIds> back = EdgesLeadingBack(sent.edge, id_, encoder.receiver())) {
+  if (const rpc::PeerId receiver = encoder.receiver()->id;
+      is_reply && receiver != agent_->group().own_id()) {
+    if (const std::optional<EdgeIds> back = EdgesLeadingBack(sent.edge, id_, receiver)) {
       note.Varint(back->size());
       for (const EdgeId each : *back) note.Varint(each);
     }
@@ -45,7 +54,7 @@ void PassState::OnSend(const Tensor& tensor, rpc::Encoder& encoder, ByteWriter& 
   sent_.emplace(edge, std::move(sent));
 }
 
-void PassState::OnReceive(const Tensor& tensor, int sender, ByteReader& note) {
+void PassState::OnReceive(const Tensor& tensor, const rpc::PeerRef& sender, ByteReader& note) {
   if (!IsFloating(tensor.dtype())) return note.Invalidate();
   const EdgeId edge = note.Varint();
   std::optional<EdgeIds> back;
@@ -64,11 +73,22 @@ PassState::Sent PassState::FindSent(EdgeId edge) const {
   return found->second;
 }
 
-std::shared_ptr<LocalBackward> PassState::JoinBackward(BackwardId id, bool retain_graph) {
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<LocalBackward>& backward = backwards_[id];
-  if (!backward) backward = std::make_shared<LocalBackward>(id, retain_graph);
+std::shared_ptr<LocalBackward> PassState::JoinBackward(const BackwardPlan& plan) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<LocalBackward> backward;
+  if (const auto found = backwards_.find(plan.id); found != backwards_.end()) return found->second;
+  if (!discarded_.contains(plan.id)) {
+    backward = backwards_[plan.id] = std::make_shared<LocalBackward>(plan);
+  }
+  lock.unlock();
+  if (!backward) ThrowIfDiscarded(plan.id);
+  gradients_.Keep(plan.succeeded_first, plan.succeeded_end);
   return backward;
+}
+
+void PassState::ThrowIfDiscarded(BackwardId id) const {
+  const std::lock_guard lock(mutex_);
+  if (discarded_.contains(id)) Throw(absl::AbortedError("the backward has been given up"));
 }
 
 void PassState::EndBackward(BackwardId id) {
@@ -77,74 +97,83 @@ void PassState::EndBackward(BackwardId id) {
   lock.unlock();
 }
 
-void PassState::AddGradient(const Tensor& leaf, Tensor gradient) {
-  const std::lock_guard lock(gradients_mutex_);
-  LeafGradient& kept = gradients_[leaf.identity()];
-  kept.leaf = leaf;
-  autograd::Deposit(kept.gradient, std::move(gradient));
+Future<Value> PassState::Discard(BackwardId id) {
+  std::unique_lock lock(mutex_);
+  const bool is_news = discarded_.insert(id).second;
+  const auto ended = backwards_.extract(id);
+  const auto callees = is_news ? callees_ : decltype(callees_)();
+  lock.unlock();
+  gradients_.Discard(id);
+  std::vector<Future<Value>> answers;
+  answers.reserve(callees.size());
+  for (const auto& [peer, callee] : callees) {
+    answers.push_back(
+        agent_->Notify(callee, kDiscardBackward, MakeArguments(id_, id), rpc::Pace::kNow));
+  }
+  return rpc::WhenAllEnd(answers);
 }
 
-Tensor PassState::Gradient(const Tensor& leaf) const {
-  ThrowIfIncomplete();
-  const std::lock_guard lock(gradients_mutex_);
-  const auto found = gradients_.find(leaf.identity());
-  return found != gradients_.end() ? found->second.gradient : Tensor();
+std::vector<BackwardId> PassState::discarded() const {
+  const std::lock_guard lock(mutex_);
+  return {discarded_.begin(), discarded_.end()};
 }
 
-void PassState::OnRootEnded(bool left_partial_gradients) {
-  if (left_partial_gradients) incomplete_ = true;
-  --running_roots_;
+Tensor PassState::Gradient(const Tensor& leaf) {
+  if (gradients_.spoiled()) {
+    Throw(Failure(Code::kFailedPrecondition,
+                  "the gradients of pass %d are incomplete: they were read during a backward that "
+                  "then failed; begin a new pass",
+                  id_));
+  }
+  return gradients_.Of(leaf);
 }
 
-void PassState::ThrowUnlessSettled() const {
-  if (running_roots_ > 0) {
+BackwardPlan PassState::BeginInitiated(bool retain_graph, bool deterministic) {
+  const std::lock_guard lock(mutex_);
+  const BackwardId id = agent_->NewId();
+  initiated_.insert(id);
+  if (unbroken_since_ == 0) unbroken_since_ = id;
+  return {id, retain_graph, deterministic, unbroken_since_, *initiated_.begin()};
+}
+
+void PassState::EndInitiated(BackwardId id, bool succeeded) {
+  const std::lock_guard lock(mutex_);
+  initiated_.erase(id);
+  last_failed_ = !succeeded;
+  if (succeeded) {
+    ++succeeded_;
+  } else {
+    unbroken_since_ = 0;
+  }
+}
+
+void PassState::WithdrawInitiated(BackwardId id) {
+  const std::lock_guard lock(mutex_);
+  initiated_.erase(id);
+}
+
+int64_t PassState::StepNumber() const {
+  const std::lock_guard lock(mutex_);
+  if (!initiated_.empty()) {
     Throw(Failure(Code::kFailedPrecondition, "a backward of pass %d is still running", id_));
   }
-  ThrowIfIncomplete();
+  if (last_failed_) {
+    Throw(Failure(Code::kFailedPrecondition,
+                  "the last backward of pass %d failed, so its gradients are incomplete", id_));
+  }
+  return succeeded_ + 1;
 }
 
-void PassState::ThrowIfIncomplete() const {
-  if (!incomplete_) return;
-  Throw(Failure(Code::kFailedPrecondition,
-                "a backward of pass %d failed, so its gradients are incomplete; begin a new pass",
-                id_));
-}
-
-PassTable::PassTable(std::shared_ptr<rpc::Agent> agent) : agent_(std::move(agent)) {
-  rpc::Agent::Extensions& extensions = agent_->extensions();
-  extensions.enter_scope = [this](PassId id) { return Enter(id); };
-  extensions.control_functions.Add(MakeFunction(kRelease, [this](PassId id) { Release(id); }));
-}
-
-Ref<PassState> PassTable::Enter(PassId id) {
-  if (!std::in_range<int64_t>(id)) Throw(absl::DataLossError("a malformed pass id arrived"));
+int64_t PassState::LastStepOf(uint64_t optimizer) const {
   const std::lock_guard lock(mutex_);
-  Ref<PassState>& pass = passes_[id];
-  if (!pass) pass = MakeRef<PassState>(agent_, id);
-  return pass;
+  const auto found = steps_.find(optimizer);
+  return found != steps_.end() ? found->second : 0;
 }
 
-Ref<PassState> PassTable::Find(PassId id) const {
+void PassState::NoteStep(uint64_t optimizer, int64_t step) {
   const std::lock_guard lock(mutex_);
-  const auto found = passes_.find(id);
-  return found != passes_.end() ? found->second : nullptr;
-}
-
-void PassTable::Release(PassId id) {
-  std::unique_lock lock(mutex_);
-  const auto released = passes_.extract(id);
-  lock.unlock();
-}
-
-void PassTable::Clear() {
-  std::unique_lock lock(mutex_);
-  const auto released = std::exchange(passes_, {});
-  lock.unlock();
-}
-
-size_t PassTable::size() const {
-  const std::lock_guard lock(mutex_);
-  return passes_.size();
+  int64_t& last = steps_[optimizer];
+  last = std::max(last, step);
 }
 
 }  // namespace weft::dist

@@ -1,29 +1,43 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/autograd/engine.h"
+#include "core/dist/pass_gradients.h"
 #include "core/rpc/agent.h"
 
 namespace weft::dist {
 
-// All three are unique in the group.
+// Both are unique in the group.
 using PassId = uint64_t;
-using BackwardId = uint64_t;
 // Names a tensor's crossing of a link. The sender keeps the edge, and the receiver only this.
 using EdgeId = uint64_t;
 
+inline constexpr char kReleasePass[] = "weft::pass.release";
+inline constexpr char kDiscardBackward[] = "weft::pass.discard";
+
+// What every worker is told of a backward.
+struct BackwardPlan {
+  BackwardId id = 0;
+  bool retain_graph = false;
+  bool deterministic = false;
+  // Its initiator's backwards in [first, end) have succeeded.
+  BackwardId succeeded_first = 0;
+  BackwardId succeeded_end = 0;
+};
+
 // One worker's share of one backward.
 struct LocalBackward {
-  LocalBackward(BackwardId id, bool retain_graph)
-      : id(id), retain_graph(retain_graph), engine(retain_graph) {}
+  explicit LocalBackward(const BackwardPlan& plan)
+      : plan(plan), engine(plan.retain_graph, /*create_graph=*/false, plan.deterministic) {}
 
-  const BackwardId id;
-  const bool retain_graph;
+  const BackwardPlan plan;
   autograd::Engine engine;
   // Held while an edge is counted, so that nobody takes a half-counted one for counted.
   std::mutex counting;
@@ -42,76 +56,71 @@ class PassState final : public rpc::Scope {
     DType dtype;
   };
 
-  PassState(std::shared_ptr<rpc::Agent> agent, PassId id) : agent_(std::move(agent)), id_(id) {}
+  // `origin` is the worker that began it.
+  PassState(std::shared_ptr<rpc::Agent> agent, PassId id, rpc::PeerRef origin)
+      : agent_(std::move(agent)), id_(id), origin_(std::move(origin)) {}
   ~PassState() override;
 
   // The pass of the call being served. Throws Error if it has none.
   static PassState& Of(const CallContext& context);
 
   rpc::Agent& agent() const { return *agent_; }
-  uint64_t id() const override { return id_; }
-  void OnCall(int rank) override;
+  PassId id() const { return id_; }
+  const rpc::PeerRef& origin() const { return origin_; }
+  void WriteTo(ByteWriter& bytes) const override;
+  void OnCall(const rpc::PeerRef& callee) override;
   void OnSend(const Tensor& tensor, rpc::Encoder& encoder, ByteWriter& note) override;
-  void OnReceive(const Tensor& tensor, int sender, ByteReader& note) override;
+  void OnReceive(const Tensor& tensor, const rpc::PeerRef& sender, ByteReader& note) override;
+  // It will no longer release the pass on them.
+  std::vector<rpc::PeerRef> TakeCallees();
 
   // Throws NOT_FOUND for an edge that this worker does not have.
   Sent FindSent(EdgeId edge) const;
-  std::shared_ptr<LocalBackward> JoinBackward(BackwardId id, bool retain_graph);
+  // Both throw ABORTED for a backward that has been discarded.
+  std::shared_ptr<LocalBackward> JoinBackward(const BackwardPlan& plan);
+  void ThrowIfDiscarded(BackwardId id) const;
   void EndBackward(BackwardId id);
+  // Takes a failed backward's gradients back, here and on every worker that the pass went on to.
+  // Ready once those that can be reached have done so.
+  Future<Value> Discard(BackwardId id);
+  std::vector<BackwardId> discarded() const;
 
-  void AddGradient(const Tensor& leaf, Tensor gradient);
+  PassGradients& gradients() { return gradients_; }
   // Undefined if no backward has reached `leaf`.
-  Tensor Gradient(const Tensor& leaf) const;
+  Tensor Gradient(const Tensor& leaf);
 
-  // For the backwards that start on this worker. One that fails after it may have stored something
-  // leaves gradients that nothing may use.
-  void OnRootStarted() { ++running_roots_; }
-  void OnRootEnded(bool left_partial_gradients);
-  void ThrowIfIncomplete() const;
-  void ThrowUnlessSettled() const;
+  // For the backwards that this worker initiates.
+  BackwardPlan BeginInitiated(bool retain_graph, bool deterministic);
+  void EndInitiated(BackwardId id, bool succeeded);
+  void WithdrawInitiated(BackwardId id);
+  // Numbers the step that its gradients call for now, from 1. Throws Error while one of those
+  // backwards runs, and if the last failed.
+  int64_t StepNumber() const;
+  // The last step that is known to have been applied by the optimizer with this id, or 0.
+  int64_t LastStepOf(uint64_t optimizer) const;
+  void NoteStep(uint64_t optimizer, int64_t step);
+
+  std::atomic<bool> released{false};
 
  private:
-  struct LeafGradient {
-    // Held so that no other tensor can come to have its identity.
-    Tensor leaf;
-    Tensor gradient;
-  };
-
   const std::shared_ptr<rpc::Agent> agent_;
   const PassId id_;
-  std::atomic<int> running_roots_{0};
-  std::atomic<bool> incomplete_{false};
+  const rpc::PeerRef origin_;
+  // With a lock of its own, since sums take time and the thread that reads the network needs ours.
+  PassGradients gradients_;
 
   mutable std::mutex mutex_;
-  absl::flat_hash_set<int> callees_;
+  std::map<rpc::PeerId, rpc::PeerRef> callees_;
   absl::flat_hash_map<EdgeId, Sent> sent_;
   absl::flat_hash_map<BackwardId, std::shared_ptr<LocalBackward>> backwards_;
+  std::set<BackwardId> discarded_;
+  absl::flat_hash_map<uint64_t, int64_t> steps_;
 
-  // Apart from the other, which the thread that reads the network needs, since sums take time.
-  mutable std::mutex gradients_mutex_;
-  absl::flat_hash_map<const void*, LeafGradient> gradients_;
-};
-
-// The passes that have reached a worker and have not been released. Thread-safe.
-class PassTable {
- public:
-  // Extends `agent`, and must last until its environment has stopped.
-  explicit PassTable(std::shared_ptr<rpc::Agent> agent);
-
-  PassId Begin() { return Enter(agent_->NewId())->id(); }
-  // Null if it has been released.
-  Ref<PassState> Find(PassId id) const;
-  // Calls that are under way in the pass may finish. An unknown id is harmless.
-  void Release(PassId id);
-  void Clear();
-  size_t size() const;
-
- private:
-  Ref<PassState> Enter(PassId id);
-
-  const std::shared_ptr<rpc::Agent> agent_;
-  mutable std::mutex mutex_;
-  absl::flat_hash_map<PassId, Ref<PassState>> passes_;
+  std::set<BackwardId> initiated_;
+  // The first to be initiated after the last that failed, or 0.
+  BackwardId unbroken_since_ = 0;
+  int64_t succeeded_ = 0;
+  bool last_failed_ = false;
 };
 
 }  // namespace weft::dist

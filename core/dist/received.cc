@@ -14,7 +14,8 @@ void Received::Apply(absl::Span<Tensor>, absl::Span<Tensor>) {
   Throw(absl::InternalError("a boundary of the graph was run"));
 }
 
-std::optional<EdgeIds> EdgesLeadingBack(const autograd::Edge& start, PassId pass, int receiver) {
+std::optional<EdgeIds> EdgesLeadingBack(const autograd::Edge& start, PassId pass,
+                                        rpc::PeerId receiver) {
   EdgeIds edges;
   absl::InlinedVector<const autograd::Node*, 16> reached;
   if (start.node) reached.push_back(start.node.get());
@@ -22,7 +23,7 @@ std::optional<EdgeIds> EdgesLeadingBack(const autograd::Edge& start, PassId pass
     const autograd::Node& node = *reached[next];
     if (node.is_boundary()) {
       const auto& received = static_cast<const Received&>(node);
-      if (received.pass != pass || received.sender != receiver) return std::nullopt;
+      if (received.pass != pass || received.sender->id != receiver) return std::nullopt;
       edges.push_back(received.edge);
     }
     for (const autograd::Edge& input : node.inputs()) {

@@ -13,15 +13,19 @@ using EdgeIds = std::vector<EdgeId>;
 // The history of a tensor that arrived in a call: its gradient goes back to the sender.
 class Received final : public autograd::Node {
  public:
-  Received(PassId pass, int sender, EdgeId edge, std::optional<EdgeIds> leads_back_to)
-      : Node({}), pass(pass), sender(sender), edge(edge), leads_back_to(std::move(leads_back_to)) {}
+  Received(PassId pass, rpc::PeerRef sender, EdgeId edge, std::optional<EdgeIds> leads_back_to)
+      : Node({}),
+        pass(pass),
+        sender(std::move(sender)),
+        edge(edge),
+        leads_back_to(std::move(leads_back_to)) {}
 
   std::string_view name() const override { return "a tensor received in a call"; }
   bool is_boundary() const override { return true; }
   void Apply(absl::Span<Tensor>, absl::Span<Tensor>) override;
 
   const PassId pass;
-  const int sender;
+  const rpc::PeerRef sender;
   const EdgeId edge;
   // Every edge of this worker that the gradient will come back to, if the sender could tell and it
   // goes to no third worker.
@@ -29,6 +33,7 @@ class Received final : public autograd::Node {
 };
 
 // What to tell `receiver` as `leads_back_to` for a tensor whose gradient goes to `start`.
-std::optional<EdgeIds> EdgesLeadingBack(const autograd::Edge& start, PassId pass, int receiver);
+std::optional<EdgeIds> EdgesLeadingBack(const autograd::Edge& start, PassId pass,
+                                        rpc::PeerId receiver);
 
 }  // namespace weft::dist

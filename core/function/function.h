@@ -26,8 +26,8 @@ class CallHost {
 // What a function knows of the call that it serves. Copy it to keep it past the return.
 struct CallContext {
   CallHost* host = nullptr;
-  // The calling worker's rank, or -1 for a direct call.
-  int caller = -1;
+  // Its caller, deadline and cancellation; an rpc::ServedCall. Null for a direct call.
+  Ref<RefCounted> call;
   // The pass that the call belongs to, if any; an rpc::Scope.
   Ref<RefCounted> scope;
 };

@@ -112,6 +112,13 @@ TEST(ValueTraitsTest, MakeArgumentsPacksValuesAndKeywords) {
   EXPECT_TRUE(MakeArguments().positional.empty());
 }
 
+struct Host final : CallHost {
+  static int NumberIn(const CallContext& context) {
+    return static_cast<Host*>(context.host)->number;
+  }
+  int number = 3;
+};
+
 class RegistryTest : public ::testing::Test {
  protected:
   template <class F>
@@ -120,7 +127,8 @@ class RegistryTest : public ::testing::Test {
   }
   template <class... A>
   Value Call(std::string_view name, A&&... arguments) {
-    CallContext context{.caller = 3};
+    Host host;
+    CallContext context{.host = &host};
     return ValueOrThrow(
         registry_.Call(name, context, MakeArguments(std::forward<A>(arguments)...)));
   }
@@ -172,11 +180,11 @@ TEST_F(RegistryTest, AMethodGetsItsObjectByReference) {
 
 TEST_F(RegistryTest, AContextParameterIsNotPartOfTheSchema) {
   struct Request {
-    explicit Request(CallContext& context) : caller(context.caller) {}
-    int caller;
+    explicit Request(CallContext& context) : number(Host::NumberIn(context)) {}
+    int number;
   };
-  Add("plain", [](const CallContext& context) { return context.caller; });
-  Add("wrapped", [](Request& request, int x) { return request.caller + x; });
+  Add("plain", [](const CallContext& context) { return Host::NumberIn(context); });
+  Add("wrapped", [](Request& request, int x) { return request.number + x; });
   EXPECT_EQ(Call("plain"), 3);
   EXPECT_EQ(Call("wrapped", 10), 13);
 }

@@ -74,7 +74,11 @@ void Optimizer::SetLearningRate(double lr) {
   state_->spec = std::move(spec);
 }
 
-void Optimizer::Step(absl::Span<const Tensor> gradients) {
+bool Optimizer::has_own_rule() const { return static_cast<bool>(state_->own_rule); }
+
+void Optimizer::Step(absl::Span<const Tensor> gradients) { StepOn(parameters_, gradients); }
+
+void Optimizer::StepOn(absl::Span<const Tensor> targets, absl::Span<const Tensor> gradients) {
   if (gradients.size() != parameters_.size()) {
     ops::Reject(kName, "got %d gradients for %d parameters", gradients.size(), parameters_.size());
   }
@@ -83,7 +87,7 @@ void Optimizer::Step(absl::Span<const Tensor> gradients) {
   std::vector<std::pair<size_t, optim::Workspace>> pending;
   pending.reserve(gradients.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
-    const Tensor& parameter = parameters_[i];
+    const Tensor& parameter = targets[i];
     const Tensor& gradient = gradients[i];
     if (!gradient.defined()) continue;
     if (gradient.dtype() != parameter.dtype() || gradient.shape() != parameter.shape()) {
@@ -101,14 +105,15 @@ void Optimizer::Step(absl::Span<const Tensor> gradients) {
   for (const auto& [index, workspace] : pending) {
     workspace.Apply(state_->rule, ++state_->of_parameters[index].steps);
   }
-  for (size_t i = 0; state_->own_rule && i < gradients.size(); ++i) {
+  if (!state_->own_rule) return;
+  std::vector<State::OfParameter> next = state_->of_parameters;
+  for (size_t i = 0; i < gradients.size(); ++i) {
     if (!gradients[i].defined()) continue;
-    State::OfParameter& state = state_->of_parameters[i];
-    state.tensors = state_->own_rule(parameters_[i].Alias(), gradients[i].Alias(), state.tensors,
-                                     state_->spec.options, state.steps + 1);
-    ++state.steps;
-    parameters_[i].storage()->BumpVersion();
+    next[i].tensors = state_->own_rule(targets[i].Alias(), gradients[i].Alias(), next[i].tensors,
+                                       state_->spec.options, ++next[i].steps);
+    targets[i].storage()->BumpVersion();
   }
+  state_->of_parameters = std::move(next);
 }
 
 void Optimizer::Step() {

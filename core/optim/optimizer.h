@@ -127,12 +127,18 @@ class Optimizer {
 
   const std::vector<Tensor>& parameters() const { return parameters_; }
 
+  bool has_own_rule() const;
+
   // Changes the option "lr" for later steps.
   void SetLearningRate(double lr);
 
   // Takes one gradient for each parameter, in order. An undefined one leaves its parameter and
   // that parameter's state alone. If any gradient is unsuitable, nothing is updated.
   void Step(absl::Span<const Tensor> gradients);
+  // The same, but each parameter's elements are read from and written to the tensor of the same
+  // index in `targets`. A step that fails leaves the step counts and the list of states as they
+  // were.
+  void StepOn(absl::Span<const Tensor> targets, absl::Span<const Tensor> gradients);
   // Steps with what Backward() has accumulated, and clears that.
   void Step();
 

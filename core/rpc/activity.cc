@@ -2,8 +2,8 @@
 
 namespace weft::rpc {
 
-Future<int64_t> Activity::WhenIdle() {
-  Future<int64_t> idle;
+Future<Value> Activity::WhenIdle() {
+  Future<Value> idle;
   {
     const std::lock_guard lock(mutex_);
     idle = watchers_.emplace_back().future();
@@ -35,7 +35,7 @@ void Activity::ReportIfIdle() {
   watched_ = false;
   const auto watchers = std::exchange(watchers_, {});
   lock.unlock();
-  for (const Promise<int64_t>& watcher : watchers) {
+  for (const Promise<Value>& watcher : watchers) {
     watcher.Set(static_cast<int64_t>(state / kOneBegun));
   }
 }

@@ -8,6 +8,7 @@
 
 #include "core/base/executor.h"
 #include "core/base/future.h"
+#include "core/function/value.h"
 
 namespace weft::rpc {
 
@@ -29,7 +30,7 @@ class Activity final : public Executor {
     return Work(this);
   }
   // Ready at the next moment when nothing is unfinished, with how much work had begun by then.
-  Future<int64_t> WhenIdle();
+  Future<Value> WhenIdle();
 
   void Post(Task task) override;
   bool Await(FutureCore& future, Duration timeout) override {
@@ -49,7 +50,7 @@ class Activity final : public Executor {
   std::atomic<uint64_t> state_{0};
   std::atomic<bool> watched_{false};
   std::mutex mutex_;
-  std::vector<Promise<int64_t>> watchers_;
+  std::vector<Promise<Value>> watchers_;
 };
 
 }  // namespace weft::rpc

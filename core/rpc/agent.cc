@@ -9,8 +9,13 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kFirstRetryDelay = 2ms;
-constexpr Duration kLongestRetryDelay = 5s;
-constexpr int kIdRankShift = 48;
+constexpr Duration kLongestRetryDelay = 1s;
+// About eight seconds' worth.
+constexpr int kMostRealFailures = 16;
+
+// A static member has 2^48 ids of its own. Any other worker counts on from its PeerId, which is as
+// good as random, so two have the same id at once with a chance of about 2^-62 for each pair.
+uint64_t IdBeforeFirst(PeerId peer) { return peer < kMaxWorldSize ? peer << 48 : peer; }
 
 }  // namespace
 
@@ -18,22 +23,24 @@ struct Agent::Notice {
   Ref<Activity> activity;
   // Keeps shutdown waiting between attempts.
   Activity::Work work;
-  int callee;
+  PeerRef callee;
   std::string function;
   Arguments arguments;
-  Pace pace;
+  CallOptions options;
   Promise<Value> result;
   Duration delay = kFirstRetryDelay;
+  int attempts = 0;
+  int real_failures = 0;
 };
 
-Agent::Agent(Environment environment, Membership group, const std::shared_ptr<Registry>& functions,
-             CallHost* host, Duration default_timeout)
+Agent::Agent(Environment environment, std::shared_ptr<Membership> group,
+             const std::shared_ptr<Registry>& functions, CallHost* host)
     : environment_(std::move(environment)),
       group_(std::move(group)),
       functions_(*functions),
       functions_if_alive_(functions),
-      default_timeout_(default_timeout),
       activity_(MakeRef<Activity>(environment_.executor)),
+      last_id_(IdBeforeFirst(group_->own_id())),
       client_(std::make_unique<Client>(*this)),
       server_(std::make_unique<Server>(*this, host)) {}
 
@@ -44,10 +51,12 @@ void Agent::Start() { network().Serve(std::bind_front(&Server::Accept, server_.g
 void Agent::Stop() {
   stopped_ = true;
   client_->Stop();
+  server_->CancelAll();
 }
 
-uint64_t Agent::NewId() {
-  return static_cast<uint64_t>(group_.own_rank()) << kIdRankShift | ++ids_issued_;
+TimePoint Agent::DeadlineOf(const CallOptions& options) const {
+  return std::min(DeadlineAfter(clock().Now(), options.timeout),
+                  options.parent ? options.parent->deadline() : kNever);
 }
 
 Future<Value> Agent::Call(Request request) {
@@ -61,10 +70,15 @@ void Agent::Call(Request request, Promise<Value> result) {
   client_->Call(request, std::move(result));
 }
 
-Future<Value> Agent::Notify(int callee, std::string_view function, Arguments arguments, Pace pace) {
-  const auto notice =
-      std::make_shared<Notice>(Notice{activity_, activity_->Begin(), callee, std::string(function),
-                                      std::move(arguments), pace, NewPromise()});
+Future<Value> Agent::Notify(PeerRef callee, std::string_view function, Arguments arguments,
+                            Pace pace, MessageKind kind) {
+  const auto notice = std::make_shared<Notice>(Notice{activity_,
+                                                      activity_->Begin(),
+                                                      std::move(callee),
+                                                      std::string(function),
+                                                      std::move(arguments),
+                                                      {.pace = pace, .kind = kind},
+                                                      NewPromise()});
   Attempt(notice);
   return notice->result.future();
 }
@@ -75,16 +89,41 @@ void Agent::Attempt(const std::shared_ptr<Notice>& notice) {
   Call({.callee = notice->callee,
         .function = notice->function,
         .arguments = notice->arguments,
-        .options = {.pace = notice->pace}})
+        .options = notice->options,
+        .attempt = ++notice->attempts})
       .OnReady([this, notice](const Future<Value>& answer) {
-        if (!absl::IsUnavailable(answer.status()) || client_->IsGone(notice->callee) ||
-            notice->delay > kLongestRetryDelay) {
+        if (!absl::IsUnavailable(answer.status()) || notice->callee->gone ||
+            (!IsInjected(answer.status()) && ++notice->real_failures > kMostRealFailures)) {
           notice->result.Follow(answer);
           return;
         }
-        clock().RunAt(clock().Now() + std::exchange(notice->delay, notice->delay * 2),
+        const Duration delay =
+            std::exchange(notice->delay, std::min(notice->delay * 2, kLongestRetryDelay));
+        clock().RunAt(clock().Now() + delay,
                       [self = shared_from_this(), notice] { self->Attempt(notice); });
       });
+}
+
+Future<Value> Agent::Within(Duration timeout, const Future<Value>& future) {
+  const Promise<Value> result = NewPromise();
+  result.Follow(future);
+  if (timeout == kNoLimit || result.ready()) return result.future();
+  const Clock::Timer timer = clock().RunAt(DeadlineAfter(clock().Now(), timeout), [=] {
+    result.Fail(Failure(Code::kDeadlineExceeded, "no result within %s", FormatDuration(timeout)));
+  });
+  result.future().OnReady(
+      [clock = environment_.clock, timer](const Future<Value>&) { clock->Cancel(timer); });
+  return result.future();
+}
+
+Future<Value> Agent::WhenCallsEnd(const Peer* callee) const {
+  return WhenAllEnd(client_->PendingResults(callee));
+}
+
+std::vector<PeerRef> Agent::Acquaintances() const {
+  std::vector<PeerRef> peers = client_->Callees();
+  server_->AppendCallers(peers);
+  return peers;
 }
 
 std::shared_ptr<const Registry> Agent::HoldFunctions() const {
@@ -96,14 +135,36 @@ std::shared_ptr<const Registry> Agent::HoldFunctions() const {
 absl::StatusOr<Value> Agent::Invoke(std::string_view function, CallContext& context,
                                     Arguments arguments) const {
   if (stopped_) return absl::FailedPreconditionError("the worker has shut down");
+  if (const ServedCall* call = ServedCall::Of(context)) {
+    if (const absl::Status wanted = call->Check(clock()); !wanted.ok()) {
+      return Failure(wanted.code(), "%s was not started: %s", function, wanted.message());
+    }
+  }
   const ThreadBudget::Scope budget(thread_budget_);
+  const Snapshot::Scope snapshot(SnapshotOf(context));
   absl::StatusOr<Value> result = functions_.Call(function, context, std::move(arguments));
   if (result.ok()) return result;
-  return WithOrigin(result.status(), {group_.name(group_.own_rank()), std::string(function)});
+  return WithOwnOrigin(result.status(), function);
 }
 
-std::string Agent::TransportTo(int rank) const { return client_->TransportTo(rank); }
+absl::Status Agent::WithOwnOrigin(absl::Status status, std::string_view function) const {
+  return WithOrigin(std::move(status), {group_->self()->name(), std::string(function)});
+}
+
+std::shared_ptr<Link> Agent::LinkTo(const Peer& callee) const { return client_->LinkTo(callee); }
 
 size_t Agent::pending_calls() const { return client_->pending_calls(); }
+
+Snapshot* SnapshotOf(const CallContext& context) {
+  if (context.scope) return &static_cast<Scope&>(*context.scope).snapshot;
+  return context.call ? &ServedCall::Of(context)->snapshot : Snapshot::Current();
+}
+
+Future<Value> WhenAllEnd(const std::vector<Future<Value>>& futures) {
+  const Future<Done> all = AllOf(futures);
+  const Promise<Value> ended(all.state()->executor());
+  all.OnReady([ended](const Future<Done>&) { ended.Set({}); });
+  return ended.future();
+}
 
 }  // namespace weft::rpc

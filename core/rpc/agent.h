@@ -12,7 +12,9 @@
 #include "core/function/registry.h"
 #include "core/link/link.h"
 #include "core/rpc/activity.h"
+#include "core/rpc/cancellation.h"
 #include "core/rpc/codec.h"
+#include "core/rpc/fault_injector.h"
 #include "core/rpc/membership.h"
 
 namespace weft::rpc {
@@ -36,11 +38,14 @@ enum class Pace : uint8_t {
 struct CallOptions {
   Duration timeout = kNoLimit;
   Ref<Scope> scope;
+  // The work that the call is made for, if any.
+  Ref<Cancellation> parent;
   Pace pace = Pace::kNow;
+  MessageKind kind = MessageKind::kCall;
 };
 
 struct Request {
-  int callee = 0;
+  PeerRef callee;
   std::string_view function;
   Arguments arguments;
   CallOptions options;
@@ -52,7 +57,12 @@ struct Request {
   absl::AnyInvocable<void(const absl::Status&)> on_settled;
   // Shutdown does not wait for it.
   bool uncounted = false;
+  // Which attempt at a notice this is, from 1; 0 for any other call.
+  int attempt = 0;
 };
+
+// Whose new calls a worker that is shutting down turns away.
+enum class Refusal : uint8_t { kNobody, kClients, kEveryoneElse };
 
 class Client;
 class Server;
@@ -65,50 +75,72 @@ class Agent : public std::enable_shared_from_this<Agent> {
   struct Extensions {
     Registry control_functions;
     ObjectDecoders object_decoders;
-    std::function<Ref<Scope>(uint64_t id)> enter_scope;
+    // Reads what Scope::WriteTo wrote.
+    std::function<Ref<Scope>(ByteReader&)> enter_scope;
   };
 
   // `functions` run on the executor, and get `host` in their context. Both must last until the
   // environment has stopped.
-  Agent(Environment environment, Membership group, const std::shared_ptr<Registry>& functions,
-        CallHost* host, Duration default_timeout);
+  Agent(Environment environment, std::shared_ptr<Membership> group,
+        const std::shared_ptr<Registry>& functions, CallHost* host);
   ~Agent();
 
   Extensions& extensions() { return extensions_; }
   void Start();
-  // Fails every pending and later call. Requests that have not started never will.
+  void Refuse(Refusal refusal) { refusal_ = refusal; }
+  Refusal refusal() const { return refusal_; }
+  // Fails every pending and later call. Requests that have not started never will, and those that
+  // have are cancelled.
   void Stop();
   bool stopped() const { return stopped_; }
 
-  const Membership& group() const { return group_; }
+  Membership& group() const { return *group_; }
   Clock& clock() const { return *environment_.clock; }
   Network& network() const { return *environment_.network; }
   // Also the executor for everything that this worker's calls lead to.
   const Ref<Activity>& activity() const { return activity_; }
   Duration default_timeout() const { return default_timeout_; }
+  void set_default_timeout(Duration timeout) { default_timeout_ = timeout; }
+  FaultInjector& faults() { return faults_; }
   // For the kernels that this worker runs.
   ThreadBudget& thread_budget() const { return thread_budget_; }
-  // Never 0, and unique in the group.
-  uint64_t NewId();
+  // Positive as an int64, unique in the group, and above this worker's earlier ones.
+  uint64_t NewId() { return ++last_id_; }
+  // Of work that starts now with these options.
+  TimePoint DeadlineOf(const CallOptions& options) const;
 
   Promise<Value> NewPromise() const { return Promise<Value>(activity_); }
-  // Runs the function at most once. Never blocks or throws.
+  // Runs the function at most once. Never blocks or throws. The result can be cancelled.
   Future<Value> Call(Request request);
   // The same, for a caller that may have reason to fail `result` sooner.
   void Call(Request request, Promise<Value> result);
-  // Calls an idempotent control function, again and again if links break, until the callee answers
-  // or turns out to be gone.
-  Future<Value> Notify(int callee, std::string_view function, Arguments arguments, Pace pace);
+  // Calls an idempotent control function, again and again if it is lost, until the callee answers,
+  // turns out to be gone or has been out of reach for some seconds.
+  Future<Value> Notify(PeerRef callee, std::string_view function, Arguments arguments, Pace pace,
+                       MessageKind kind = MessageKind::kOther);
+
+  // Has the outcome of `future`, or DEADLINE_EXCEEDED once `timeout` has passed.
+  Future<Value> Within(Duration timeout, const Future<Value>& future);
+  Future<Value> WhenUnwanted(Cancellation& work) const {
+    return work.WhenUnwanted(environment_.clock, activity_);
+  }
+  // Ready when the calls that are now pending on `callee`, or on anyone if it is null, have their
+  // outcomes. Notices do not count.
+  Future<Value> WhenCallsEnd(const Peer* callee) const;
+  // The workers that it has a link to or from.
+  std::vector<PeerRef> Acquaintances() const;
 
   // Keeps `functions` for a thread that is not the environment's, to look in or to Invoke(). Throws
   // Error if they have gone.
   std::shared_ptr<const Registry> HoldFunctions() const;
-  // Runs one of `functions` on this thread. A failure gets this worker as its origin.
+  // Runs one of `functions` on this thread, unless its caller no longer wants that. A failure gets
+  // this worker as its origin.
   absl::StatusOr<Value> Invoke(std::string_view function, CallContext& context,
                                Arguments arguments) const;
+  absl::Status WithOwnOrigin(absl::Status status, std::string_view function) const;
 
-  // The transport that calls to `rank` use; empty unless a link is open.
-  std::string TransportTo(int rank) const;
+  // The link that calls to `callee` use; null unless there is one.
+  std::shared_ptr<Link> LinkTo(const Peer& callee) const;
   size_t pending_calls() const;
 
  private:
@@ -116,17 +148,25 @@ class Agent : public std::enable_shared_from_this<Agent> {
   void Attempt(const std::shared_ptr<Notice>& notice);
 
   const Environment environment_;
-  const Membership group_;
+  const std::shared_ptr<Membership> group_;
   const Registry& functions_;
   const std::weak_ptr<Registry> functions_if_alive_;
-  const Duration default_timeout_;
   const Ref<Activity> activity_;
+  std::atomic<Duration> default_timeout_{kNoLimit};
+  std::atomic<Refusal> refusal_{Refusal::kNobody};
   std::atomic<bool> stopped_{false};
-  std::atomic<uint64_t> ids_issued_{0};
+  std::atomic<uint64_t> last_id_;
   mutable ThreadBudget thread_budget_{UsableCores()};
+  FaultInjector faults_;
   Extensions extensions_;
   const std::unique_ptr<Client> client_;
   const std::unique_ptr<Server> server_;
 };
+
+// What the call being served reads parameters through: its pass's snapshot, or else its own.
+Snapshot* SnapshotOf(const CallContext& context);
+
+// Ready when all of `futures` are, whatever their outcomes.
+Future<Value> WhenAllEnd(const std::vector<Future<Value>>& futures);
 
 }  // namespace weft::rpc

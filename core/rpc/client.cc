@@ -1,5 +1,6 @@
 #include "core/rpc/client.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/rpc/envelope.h"
@@ -11,117 +12,228 @@ absl::Status NotRunning(const std::string& label) {
   return Failure(Code::kFailedPrecondition, "cannot finish %s: this worker is not running", label);
 }
 
+absl::Status NotSent(const Peer& callee, const std::string& label, std::string_view why) {
+  return Failure(Code::kUnavailable, "cannot reach worker \"%s\" (%s); %s did not run",
+                 callee.name(), why, label);
+}
+
+absl::Status Lost(const Peer& callee, const std::string& label, std::string_view why) {
+  return Failure(Code::kUnavailable, "lost worker \"%s\" (%s); %s may have run", callee.name(), why,
+                 label);
+}
+
 }  // namespace
+
+// The order matters: the work must end last, after whatever the others' destructors start.
+struct Client::Pending {
+  void Settle(absl::StatusOr<Value> outcome) {
+    if (on_settled) on_settled(outcome.status());
+    outcome.ok() ? result.Set(*std::move(outcome)) : result.Fail(outcome.status());
+  }
+  // For a request that is known never to have been decoded.
+  void SettleUnread(const absl::Status& error) {
+    for (Task& task : undo) task();
+    Settle(error);
+  }
+  absl::Status Overdue(const Peer& callee) const {
+    return Failure(Code::kDeadlineExceeded, "worker \"%s\" did not answer %s within %s",
+                   callee.name(), label, FormatDuration(timeout));
+  }
+
+  Activity::Work work;
+  Promise<Value> result;
+  Ref<Scope> scope;
+  decltype(Request::on_settled) on_settled;
+  std::vector<Task> undo;
+  std::string label;
+  Duration timeout;
+  TimePoint deadline = kNever;
+  bool urgent;
+  bool is_notice;
+  bool loses_reply = false;
+};
+
+// One link to a callee, and its calls. The client's lock guards what is not constant.
+class Client::Line final : public RefCounted {
+ public:
+  using Calls = absl::flat_hash_map<uint64_t, Pending>;
+
+  Line(PeerRef callee, uint32_t epoch, const Peer& self) : callee(std::move(callee)), epoch(epoch) {
+    Membership::Write(self, introduction);
+  }
+
+  Pending Take(Calls::iterator call) {
+    Pending pending = std::move(call->second);
+    calls.erase(call);
+    urgent_calls -= pending.urgent;
+    return pending;
+  }
+  // In the order made, so that a simulation replays.
+  std::vector<Calls::iterator> InOrder() {
+    std::vector<Calls::iterator> ordered;
+    for (auto call = calls.begin(); call != calls.end(); ++call) ordered.push_back(call);
+    std::ranges::sort(ordered, {}, [](const Calls::iterator& call) { return call->first; });
+    return ordered;
+  }
+  std::vector<Pending> TakeAll() {
+    std::vector<Pending> all;
+    for (const Calls::iterator& call : InOrder()) all.push_back(Take(call));
+    return all;
+  }
+
+  // The callee still answers the call, which is what settles it.
+  void SendCancellation(uint64_t call) const {
+    ByteWriter bytes;
+    Trailer{call, epoch, introduction.view()}.WriteTo(bytes);
+    link->Send(bytes.view(), {}, Urgency::kNow);
+  }
+
+  const PeerRef callee;
+  const uint32_t epoch;
+  // These two are set before any call is made.
+  ByteWriter introduction;
+  std::shared_ptr<Link> link;
+
+  bool answered = false;
+  uint64_t calls_made = 0;
+  Calls calls;
+  // How many of `calls` someone is waiting for.
+  size_t urgent_calls = 0;
+};
 
 class Client::Replies final : public Link::Observer {
  public:
-  Replies(Client& client, int rank) : client_(client), rank_(rank) {}
+  // The client keeps `line` until OnClosed.
+  Replies(Client& client, Line& line) : client_(client), line_(line) {}
   void OnMessage(std::string_view envelope, Attachments& attachments) override {
-    client_.OnReply(rank_, envelope, attachments);
+    client_.OnReply(line_, envelope, attachments);
   }
-  void OnClosed(const absl::Status& reason) override { client_.OnClosed(rank_, reason); }
+  void OnClosed(const absl::Status& reason) override { client_.OnClosed(line_, reason); }
 
  private:
   Client& client_;
-  const int rank_;
+  Line& line_;
 };
 
-void Client::Pending::Settle(absl::StatusOr<Value> outcome) {
-  if (on_settled) on_settled(outcome.status());
-  outcome.ok() ? result.Set(*std::move(outcome)) : result.Fail(outcome.status());
-}
-
-Client::Client(Agent& agent) : agent_(agent), callees_(agent.group().size()) {}
+Client::Client(Agent& agent) : agent_(agent) {}
+Client::~Client() = default;
 
 void Client::Call(Request& request, Promise<Value> result) {
-  const Duration timeout = request.options.timeout;
+  const CallOptions& options = request.options;
   Pending pending{
       .work = request.uncounted ? nullptr : agent_.activity()->Begin(),
       .result = std::move(result),
-      .scope = request.options.scope,
+      .scope = options.scope,
       .on_settled = std::move(request.on_settled),
       .label = std::string(request.label.empty() ? request.function : request.label),
-      .timeout = timeout,
-      .deadline = timeout == kNoLimit ? kNever : DeadlineAfter(agent_.clock().Now(), timeout),
-      .urgent = request.options.pace != Pace::kLazy && !request.uncounted,
+      .timeout = options.timeout,
+      .urgent = options.pace != Pace::kLazy && !request.uncounted,
+      .is_notice = request.attempt > 0 || request.uncounted,
   };
+  const TimePoint inherited = options.parent ? options.parent->deadline() : kNever;
+  if (pending.timeout != kNoLimit || inherited != kNever) {
+    const TimePoint now = agent_.clock().Now();
+    if (inherited != kNever) pending.timeout = std::min(pending.timeout, inherited - now);
+    pending.deadline = DeadlineAfter(now, pending.timeout);
+  }
   try {
-    Send(request, pending);
+    if (options.parent) {
+      if (const absl::Status wanted = options.parent->Check(agent_.clock()); !wanted.ok()) {
+        Throw(Failure(wanted.code(), "%s was not sent: %s", pending.label, wanted.message()));
+      }
+      options.parent->Adopt(*pending.result.future().state());
+    }
+    Send(request, pending, pending.timeout);
   } catch (...) {
     pending.Settle(CurrentExceptionStatus());
   }
 }
 
 // Throws only while `pending` is still the caller's.
-void Client::Send(Request& request, Pending& pending) {
-  const int rank = request.callee;
+void Client::Send(Request& request, Pending& pending, Duration left) {
+  const PeerRef& callee = request.callee;
   const CallOptions& options = request.options;
-  if (options.scope) options.scope->OnCall(rank);
-  // Encoding runs other layers' hooks, so it cannot be under the lock that numbers the call. The
-  // numbers therefore go after the arguments.
-  Encoder encoder(agent_.group(), rank, options.scope.get(), Encoder::Role::kRequest);
-  RequestHeader header{.caller = static_cast<uint64_t>(agent_.group().own_rank()),
-                       .scope = options.scope ? options.scope->id() : 0,
-                       .lazy = options.pace == Pace::kLazy,
-                       .uncounted = request.uncounted,
-                       .function = request.function};
-  header.WriteTo(encoder.bytes());
-  encoder.Write(request.arguments);
+  const FaultInjector::Verdict fault =
+      agent_.faults().Judge(options.kind, callee->id, pending.label, request.attempt);
+  if (fault.fail) Throw(NotSent(*callee, pending.label, kInjectedFault));
+  pending.loses_reply = fault.lose_reply;
+  if (options.scope) options.scope->OnCall(callee);
+
+  // Encoding runs other layers' hooks, so it cannot be under the lock that numbers the call.
+  Encoder encoder(agent_.group(), callee, options.scope.get(), Encoder::Role::kRequest);
+  RequestHeader{.scoped = static_cast<bool>(options.scope),
+                .lazy = options.pace == Pace::kLazy,
+                .uncounted = request.uncounted,
+                .notice = pending.is_notice,
+                .timeout = left == kNoLimit ? left : left - std::min(left, fault.delay),
+                .function = request.function}
+      .WriteTo(encoder.bytes());
+  if (options.scope) options.scope->WriteTo(encoder.bytes());
+  {
+    const Snapshot::Scope snapshot(options.scope ? &options.scope->snapshot : Snapshot::Current());
+    encoder.Write(request.arguments);
+  }
   encoder.CheckSize();
 
+  const Future<Value> result = pending.result.future();
   std::unique_lock lock(mutex_);
-  Callee& callee = Reach(rank, pending.label);
+  Ref<Line> line(&Reach(callee, pending));
   const bool hurry =
-      options.pace == Pace::kNow || (options.pace == Pace::kWithOthers && callee.urgent_calls == 0);
-  const CallNumber number{.epoch = callee.epoch, .call = ++callee.calls_made};
-  number.WriteTo(encoder.bytes());
-  const std::shared_ptr<Link> link = callee.link;
+      options.pace == Pace::kNow || (options.pace == Pace::kWithOthers && line->urgent_calls == 0);
+  const uint64_t number = ++line->calls_made;
+  Trailer{number, line->epoch, line->answered ? "" : line->introduction.view()}.WriteTo(
+      encoder.bytes());
   ExpireBy(pending.deadline);
-  const bool urgent = pending.urgent;
-  callee.calls.emplace(number.call, std::move(pending));
-  callee.urgent_calls += urgent;
+  line->urgent_calls += pending.urgent;
+  pending.undo = encoder.TakeUndo();
+  line->calls.emplace(number, std::move(pending));
   lock.unlock();
-  encoder.SendOn(*link, hurry ? Urgency::kNow : Urgency::kSoon);
-}
 
-Client::Callee& Client::Reach(int rank, const std::string& label) {
-  if (agent_.stopped()) Throw(NotRunning(label));
-  Callee& callee = callees_[rank];
-  if (callee.gone) Throw(Lost(rank, label, false, "it has exited"));
-  if (!callee.link) {
-    callee.link =
-        agent_.network().Dial(agent_.group().address(rank), std::make_shared<Replies>(*this, rank));
-    ++callee.epoch;
+  if (fault.delay > Duration::zero()) {
+    agent_.clock().RunAt(DeadlineAfter(agent_.clock().Now(), fault.delay),
+                         encoder.SendLater(line->link));
+  } else {
+    encoder.SendOn(*line->link, hurry ? Urgency::kNow : Urgency::kSoon);
   }
-  return callee;
+  if (request.attempt > 0) return;
+  result.state()->OnCancel([line = std::move(line), number] { line->SendCancellation(number); });
 }
 
-Client::Pending Client::Take(Callee& callee, Calls::iterator call) {
-  Pending pending = std::move(call->second);
-  callee.calls.erase(call);
-  callee.urgent_calls -= pending.urgent;
-  return pending;
+Client::Line& Client::Reach(const PeerRef& callee, const Pending& pending) {
+  if (agent_.stopped()) Throw(NotRunning(pending.label));
+  if (callee->departed && !pending.is_notice) {
+    Throw(NotSent(*callee, pending.label, "it has left the group"));
+  }
+  if (callee->gone) Throw(NotSent(*callee, pending.label, "it has exited"));
+  if (const auto found = lines_.find(callee->id); found != lines_.end()) return *found->second;
+  auto line = MakeRef<Line>(callee, ++links_opened_, *agent_.group().self());
+  line->link =
+      agent_.network().Dial(callee->member.address, std::make_shared<Replies>(*this, *line));
+  return *(lines_[callee->id] = std::move(line));
 }
 
-void Client::OnReply(int rank, std::string_view envelope, Attachments& attachments) {
+void Client::OnReply(Line& line, std::string_view envelope, Attachments& attachments) {
   ByteReader bytes(envelope);
   const ReplyHeader header = ReplyHeader::ReadFrom(bytes);
   std::optional<Pending> pending;
   {
     const std::lock_guard lock(mutex_);
-    Callee& callee = callees_[rank];
-    if (!bytes.ok()) {
-      if (callee.link) callee.link->Close(absl::DataLossError("a malformed reply arrived"));
-      return;
-    }
-    const auto call = callee.calls.find(header.call);
-    if (call != callee.calls.end()) pending.emplace(Take(callee, call));
+    if (!bytes.ok()) return line.link->Close(absl::DataLossError("a malformed reply arrived"));
+    line.answered = true;
+    const auto call = line.calls.find(header.call);
+    if (call != line.calls.end()) pending.emplace(line.Take(call));
+  }
+  const Peer& callee = *line.callee;
+  if (header.unread) {
+    if (!pending) return;
+    return pending->SettleUnread(
+        NotSent(callee, pending->label, std::string(header.status.message())));
   }
   // A late reply is decoded too, so that the references in it are released.
   absl::StatusOr<Value> outcome = Value();
   try {
     if (header.status.ok()) {
-      Decoder decoder(agent_.extensions().object_decoders, rank,
+      Decoder decoder(agent_.extensions().object_decoders, line.callee,
                       pending ? pending->scope.get() : nullptr, bytes, attachments);
       outcome = decoder.ReadValue();
       decoder.ExpectEnd();
@@ -131,28 +243,28 @@ void Client::OnReply(int rank, std::string_view envelope, Attachments& attachmen
   } catch (...) {
     outcome = CurrentExceptionStatus();
   }
-  if (pending) pending->Settle(std::move(outcome));
+  if (!pending) return;
+  if (pending->loses_reply) {
+    outcome = Lost(callee, pending->label, kInjectedFault);
+  } else if (absl::IsDeadlineExceeded(header.status) && agent_.clock().Now() >= pending->deadline) {
+    // The callee noticed before our timer did.
+    outcome = pending->Overdue(callee);
+  }
+  pending->Settle(std::move(outcome));
 }
 
-void Client::OnClosed(int rank, const absl::Status& reason) {
+void Client::OnClosed(Line& line, const absl::Status& reason) {
   std::unique_lock lock(mutex_);
-  Callee& callee = callees_[rank];
-  const std::shared_ptr<Link> link = std::exchange(callee.link, nullptr);
-  Calls calls = std::exchange(callee.calls, {});
-  callee.urgent_calls = 0;
-  callee.gone = absl::IsNotFound(reason);
+  const auto closed = lines_.extract(line.callee->id);
+  std::vector<Pending> calls = line.TakeAll();
+  if (absl::IsNotFound(reason)) line.callee->gone = true;
   lock.unlock();
-  const bool sent = link && !link->transport().empty();
-  for (auto& [number, call] : calls) call.Settle(Lost(rank, call.label, sent, reason.message()));
-}
-
-absl::Status Client::Lost(int rank, const std::string& label, bool sent,
-                          absl::string_view why) const {
-  const std::string& name = agent_.group().name(rank);
-  return sent ? Failure(Code::kUnavailable, "lost worker \"%s\" (%s); %s may have run", name, why,
-                        label)
-              : Failure(Code::kUnavailable, "cannot reach worker \"%s\" (%s); %s did not run", name,
-                        why, label);
+  const std::string why(reason.message());
+  const bool opened = !line.link->transport().empty();
+  for (Pending& call : calls) {
+    opened ? call.Settle(Lost(*line.callee, call.label, why))
+           : call.SettleUnread(NotSent(*line.callee, call.label, why));
+  }
 }
 
 void Client::ExpireBy(TimePoint deadline) {
@@ -168,21 +280,21 @@ void Client::ExpireCalls() {
   {
     const std::lock_guard lock(mutex_);
     TimePoint next = kNever;
-    for (int rank = 0; rank < agent_.group().size(); ++rank) {
-      Callee& callee = callees_[rank];
-      for (auto it = callee.calls.begin(); it != callee.calls.end();) {
-        const auto call = it++;
+    for (const auto& [id, line] : lines_) {
+      std::vector<uint64_t> due;
+      for (const auto& [number, pending] : line->calls) {
+        pending.deadline <= now ? due.push_back(number)
+                                : void(next = std::min(next, pending.deadline));
+      }
+      std::ranges::sort(due);
+      for (const uint64_t number : due) {
+        const auto call = line->calls.find(number);
         Pending& pending = call->second;
-        if (pending.deadline > now) {
-          next = std::min(next, pending.deadline);
-          continue;
-        }
-        expired.emplace_back(
-            pending.result,
-            Failure(Code::kDeadlineExceeded, "worker \"%s\" did not answer %s within %s",
-                    agent_.group().name(rank), pending.label, FormatDuration(pending.timeout)));
+        expired.emplace_back(pending.result, pending.Overdue(*line->callee));
         pending.deadline = kNever;
-        if (!pending.scope && !pending.on_settled) removed.push_back(Take(callee, call));
+        if (!pending.scope && !pending.on_settled && pending.undo.empty()) {
+          removed.push_back(line->Take(call));
+        }
       }
     }
     agent_.clock().Cancel(std::exchange(expiry_, {}));
@@ -192,34 +304,46 @@ void Client::ExpireCalls() {
 }
 
 void Client::Stop() {
-  std::vector<Calls> abandoned;
+  std::vector<Pending> abandoned;
   {
     const std::lock_guard lock(mutex_);
     agent_.clock().Cancel(std::exchange(expiry_, {}));
-    for (Callee& callee : callees_) {
-      abandoned.push_back(std::exchange(callee.calls, {}));
-      callee.urgent_calls = 0;
+    for (const auto& [id, line] : lines_) {
+      std::ranges::move(line->TakeAll(), std::back_inserter(abandoned));
     }
   }
-  for (Calls& calls : abandoned) {
-    for (auto& [number, call] : calls) call.Settle(NotRunning(call.label));
+  for (Pending& call : abandoned) call.Settle(NotRunning(call.label));
+}
+
+std::shared_ptr<Link> Client::LinkTo(const Peer& callee) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = lines_.find(callee.id);
+  return found != lines_.end() ? found->second->link : nullptr;
+}
+
+std::vector<PeerRef> Client::Callees() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<PeerRef> callees;
+  for (const auto& [id, line] : lines_) callees.push_back(line->callee);
+  return callees;
+}
+
+std::vector<Future<Value>> Client::PendingResults(const Peer* callee) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Future<Value>> results;
+  for (const auto& [id, line] : lines_) {
+    if (callee != nullptr && callee->id != id) continue;
+    for (const auto& [number, call] : line->calls) {
+      if (!call.is_notice) results.push_back(call.result.future());
+    }
   }
-}
-
-bool Client::IsGone(int rank) const {
-  const std::lock_guard lock(mutex_);
-  return callees_[rank].gone;
-}
-
-std::string Client::TransportTo(int rank) const {
-  const std::lock_guard lock(mutex_);
-  return callees_[rank].link ? callees_[rank].link->transport() : "";
+  return results;
 }
 
 size_t Client::pending_calls() const {
   const std::lock_guard lock(mutex_);
   size_t count = 0;
-  for (const Callee& callee : callees_) count += callee.calls.size();
+  for (const auto& [id, line] : lines_) count += line->calls.size();
   return count;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -15,57 +16,35 @@ namespace weft::rpc {
 class Client {
  public:
   explicit Client(Agent& agent);
+  ~Client();
 
   void Call(Request& request, Promise<Value> result);
   // Fails the pending calls. The agent has stopped, so that no more are added.
   void Stop();
 
-  // Whether a dial found that the worker is no longer there, which is final.
-  bool IsGone(int rank) const;
-  std::string TransportTo(int rank) const;
+  std::shared_ptr<Link> LinkTo(const Peer& callee) const;
+  std::vector<PeerRef> Callees() const;
+  std::vector<Future<Value>> PendingResults(const Peer* callee) const;
   size_t pending_calls() const;
 
  private:
-  // The order matters: the work must end last, after whatever the others' destructors start.
-  struct Pending {
-    Activity::Work work;
-    Promise<Value> result;
-    Ref<Scope> scope;
-    decltype(Request::on_settled) on_settled;
-    std::string label;
-    Duration timeout;
-    TimePoint deadline;
-    bool urgent;
-
-    void Settle(absl::StatusOr<Value> outcome);
-  };
-  using Calls = absl::flat_hash_map<uint64_t, Pending>;
-
-  struct Callee {
-    std::shared_ptr<Link> link;
-    uint64_t epoch = 0;
-    uint64_t calls_made = 0;
-    Calls calls;
-    // How many of `calls` someone is waiting for.
-    size_t urgent_calls = 0;
-    bool gone = false;
-  };
+  struct Pending;
+  class Line;
   class Replies;
 
-  void Send(Request& request, Pending& pending);
-  void OnReply(int rank, std::string_view envelope, Attachments& attachments);
-  void OnClosed(int rank, const absl::Status& reason);
+  void Send(Request& request, Pending& pending, Duration left);
+  void OnReply(Line& line, std::string_view envelope, Attachments& attachments);
+  void OnClosed(Line& line, const absl::Status& reason);
   void ExpireCalls();
-  absl::Status Lost(int rank, const std::string& label, bool sent, absl::string_view why) const;
 
   // These need the lock.
-  Callee& Reach(int rank, const std::string& label);
+  Line& Reach(const PeerRef& callee, const Pending& pending);
   void ExpireBy(TimePoint deadline);
-  static Pending Take(Callee& callee, Calls::iterator call);
 
   Agent& agent_;
   mutable std::mutex mutex_;
-  std::vector<Callee> callees_;
+  std::map<PeerId, Ref<Line>> lines_;
+  uint32_t links_opened_ = 0;
   // One timer serves all deadlines: a call that is answered in time never touches it.
   Clock::Timer expiry_;
 };

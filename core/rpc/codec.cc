@@ -91,9 +91,12 @@ void Encoder::WriteTensor(const Tensor& tensor) {
     WriteTensor(sparse->indices);
     WriteTensor(sparse->values);
   } else if (attached) {
-    const Tensor dense = tensor.Dense();
+    // A parameter may be stepped while the link still reads it.
+    const Tensor dense = Frozen(tensor).Dense();
     const auto offset = static_cast<size_t>(dense.raw_data() - dense.storage()->data());
     attachments_.push_back({dense.storage(), offset, size});
+  } else if (tensor.storage()->tracked()) {
+    Frozen(tensor).CopyTo(bytes_.Extend(size));
   } else {
     tensor.CopyTo(bytes_.Extend(size));
   }
@@ -101,8 +104,8 @@ void Encoder::WriteTensor(const Tensor& tensor) {
 }
 
 void Encoder::CheckSize() const {
-  // Leaves room for the few bytes that the agent adds afterwards.
-  size_t total = bytes_.size() + 64;
+  // Leaves room for the trailer.
+  size_t total = bytes_.size() + 4096;
   for (const Attachment& attachment : attachments_) total += attachment.size;
   if (total > kMaxMessageBytes) {
     Throw(Failure(Code::kResourceExhausted, "a message of %d bytes exceeds the limit of %d", total,
@@ -113,6 +116,14 @@ void Encoder::CheckSize() const {
 void Encoder::SendOn(Link& link, Urgency urgency) {
   undo_.clear();
   link.Send(bytes_.view(), std::move(attachments_), urgency);
+}
+
+Task Encoder::SendLater(std::shared_ptr<Link> link) {
+  undo_.clear();
+  return [link = std::move(link), envelope = std::string(bytes_.view()),
+          attachments = std::move(attachments_)]() mutable {
+    link->Send(envelope, std::move(attachments), Urgency::kNow);
+  };
 }
 
 void Decoder::Expect(bool condition) const {

@@ -10,6 +10,7 @@
 #include "core/function/function.h"
 #include "core/link/link.h"
 #include "core/rpc/membership.h"
+#include "core/tensor/editions.h"
 
 // Values on the wire. RRefs and gradients reach it through Portable and Scope, so that it knows
 // nothing of either.
@@ -36,13 +37,16 @@ using ObjectDecoders = std::map<std::string, ObjectDecoder, std::less<>>;
 // each tensor that needs gradients as it crosses. Thread-safe.
 class Scope : public RefCounted {
  public:
-  // Unique in the group, and never 0.
-  virtual uint64_t id() const = 0;
-  // A call to `rank` is about to be made.
-  virtual void OnCall(int rank) = 0;
+  // Writes what Agent::Extensions::enter_scope reads.
+  virtual void WriteTo(ByteWriter& bytes) const = 0;
+  // A call is about to be made.
+  virtual void OnCall(const PeerRef& callee) = 0;
   // Whatever is written to `note` reaches OnReceive at the other end, with the tensor's copy.
   virtual void OnSend(const Tensor& tensor, Encoder& encoder, ByteWriter& note) = 0;
-  virtual void OnReceive(const Tensor& tensor, int sender, ByteReader& note) = 0;
+  virtual void OnReceive(const Tensor& tensor, const PeerRef& sender, ByteReader& note) = 0;
+
+  // Of the parameters, for all that this worker does in the scope.
+  Snapshot snapshot;
 };
 
 // Builds one message. Throws Error for a value that cannot travel.
@@ -50,13 +54,13 @@ class Encoder {
  public:
   enum class Role : uint8_t { kRequest, kReply };
 
-  Encoder(const Membership& group, int receiver, Scope* scope, Role role)
+  Encoder(const Membership& group, const PeerRef& receiver, Scope* scope, Role role)
       : group_(group), receiver_(receiver), scope_(scope), role_(role) {}
   // Undoes the encoding's effects unless the message was sent.
   ~Encoder();
 
   const Membership& group() const { return group_; }
-  int receiver() const { return receiver_; }
+  const PeerRef& receiver() const { return receiver_; }
   Role role() const { return role_; }
   ByteWriter& bytes() { return bytes_; }
 
@@ -65,14 +69,18 @@ class Encoder {
   void UndoUnlessSent(Task undo) { undo_.push_back(std::move(undo)); }
 
   void CheckSize() const;
+  // For a sender that may yet learn that the message was never read.
+  std::vector<Task> TakeUndo() { return std::exchange(undo_, {}); }
   void SendOn(Link& link, Urgency urgency);
+  // A task that sends it.
+  Task SendLater(std::shared_ptr<Link> link);
 
  private:
   void Write(const Value& value, int depth);
   void WriteTensor(const Tensor& tensor);
 
   const Membership& group_;
-  const int receiver_;
+  const PeerRef& receiver_;
   Scope* const scope_;
   const Role role_;
   ByteWriter bytes_;
@@ -83,7 +91,7 @@ class Encoder {
 // Reads one message, which may be hostile. Throws Error if it is malformed.
 class Decoder {
  public:
-  Decoder(const ObjectDecoders& objects, int sender, Scope* scope, ByteReader& bytes,
+  Decoder(const ObjectDecoders& objects, const PeerRef& sender, Scope* scope, ByteReader& bytes,
           Attachments& attachments)
       : objects_(objects),
         sender_(sender),
@@ -91,7 +99,7 @@ class Decoder {
         bytes_(bytes),
         attachments_(attachments) {}
 
-  int sender() const { return sender_; }
+  const PeerRef& sender() const { return sender_; }
   ByteReader& bytes() { return bytes_; }
 
   Value ReadValue() { return ReadValue(0); }
@@ -109,7 +117,7 @@ class Decoder {
   Tensor ReadTensor(bool is_part);
 
   const ObjectDecoders& objects_;
-  const int sender_;
+  const PeerRef& sender_;
   Scope* const scope_;
   ByteReader& bytes_;
   Attachments& attachments_;

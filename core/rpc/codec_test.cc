@@ -22,8 +22,9 @@ class Recorder final : public Link {
 };
 
 Recorder Encode(const Value& value) {
-  const Membership group = ValueOrThrow(Membership::Create({{"a", ""}}, 0));
-  Encoder encoder(group, 0, nullptr, Encoder::Role::kRequest);
+  const auto group = Membership::Dynamic({"a", ""});
+  const PeerRef self = group->self();
+  Encoder encoder(*group, self, nullptr, Encoder::Role::kRequest);
   encoder.Write(value);
   Recorder message;
   encoder.SendOn(message, Urgency::kNow);
@@ -33,7 +34,8 @@ Recorder Encode(const Value& value) {
 Value Decode(std::string_view envelope, Attachments attachments = {}) {
   const ObjectDecoders none;
   ByteReader bytes(envelope);
-  Decoder decoder(none, 0, nullptr, bytes, attachments);
+  const PeerRef nobody;
+  Decoder decoder(none, nobody, nullptr, bytes, attachments);
   Value value = decoder.ReadValue();
   decoder.ExpectEnd();
   return value;

@@ -1,5 +1,7 @@
 #include "core/rpc/envelope.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 
 namespace weft::rpc {
@@ -7,32 +9,48 @@ namespace {
 
 constexpr uint8_t kLazy = 1;
 constexpr uint8_t kUncounted = 2;
+constexpr uint8_t kScoped = 4;
+constexpr uint8_t kNotice = 8;
+
+struct TrailerEnd {
+  uint64_t call;
+  uint32_t epoch;
+  uint32_t introduction_size;
+};
 
 }  // namespace
 
 void RequestHeader::WriteTo(ByteWriter& bytes) const {
-  bytes.Varint(caller);
-  bytes.Varint(scope);
-  bytes.Fixed<uint8_t>((lazy ? kLazy : 0) | (uncounted ? kUncounted : 0));
+  bytes.Fixed<uint8_t>((lazy ? kLazy : 0) | (uncounted ? kUncounted : 0) | (scoped ? kScoped : 0) |
+                       (notice ? kNotice : 0));
+  bytes.Fixed<int64_t>(timeout.count());
   bytes.String(function);
 }
 
 RequestHeader RequestHeader::ReadFrom(ByteReader& bytes) {
-  RequestHeader header;
-  header.caller = bytes.Varint();
-  header.scope = bytes.Varint();
   const auto flags = bytes.Fixed<uint8_t>();
-  header.lazy = flags & kLazy;
-  header.uncounted = flags & kUncounted;
-  header.function = bytes.String();
-  return header;
+  return {.scoped = (flags & kScoped) != 0,
+          .lazy = (flags & kLazy) != 0,
+          .uncounted = (flags & kUncounted) != 0,
+          .notice = (flags & kNotice) != 0,
+          .timeout = Duration(std::max<int64_t>(bytes.Fixed<int64_t>(), 0)),
+          .function = bytes.String()};
 }
 
-CallNumber CallNumber::TakeFrom(std::string_view& request) {
-  if (request.size() < sizeof(CallNumber)) return {};
-  ByteReader tail(request.substr(request.size() - sizeof(CallNumber)));
-  request.remove_suffix(sizeof(CallNumber));
-  return tail.Fixed<CallNumber>();
+void Trailer::WriteTo(ByteWriter& bytes) const {
+  bytes.Raw(introduction);
+  bytes.Fixed(TrailerEnd{call, epoch, static_cast<uint32_t>(introduction.size())});
+}
+
+Trailer Trailer::TakeFrom(std::string_view& request) {
+  if (request.size() < sizeof(TrailerEnd)) return {};
+  const auto end =
+      ByteReader(request.substr(request.size() - sizeof(TrailerEnd))).Fixed<TrailerEnd>();
+  request.remove_suffix(sizeof end);
+  if (request.size() < end.introduction_size) return {};
+  const std::string_view introduction = request.substr(request.size() - end.introduction_size);
+  request.remove_suffix(introduction.size());
+  return {end.call, end.epoch, introduction};
 }
 
 void ReplyHeader::WriteTo(ByteWriter& bytes) const {
@@ -40,6 +58,7 @@ void ReplyHeader::WriteTo(ByteWriter& bytes) const {
   bytes.Fixed(static_cast<uint8_t>(status.code()));
   if (status.ok()) return;
   const Origin origin = OriginOf(status);
+  bytes.Fixed<uint8_t>(unread);
   bytes.String({status.message().data(), status.message().size()});
   bytes.String(origin.worker);
   bytes.String(origin.function);
@@ -50,6 +69,7 @@ ReplyHeader ReplyHeader::ReadFrom(ByteReader& bytes) {
   header.call = bytes.Varint();
   const auto code = static_cast<Code>(bytes.Fixed<uint8_t>());
   if (code == Code::kOk) return header;
+  header.unread = bytes.Fixed<uint8_t>() != 0;
   const std::string message(bytes.String());
   const Origin origin{std::string(bytes.String()), std::string(bytes.String())};
   header.status = WithOrigin(absl::Status(code, message), origin);

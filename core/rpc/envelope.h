@@ -5,40 +5,51 @@
 
 #include "absl/status/status.h"
 #include "core/base/bytes.h"
+#include "core/base/executor.h"
 
 // What surrounds the values in a message. Requests flow from the end of a link that dialled, and
 // replies the other way, so neither needs a tag.
 namespace weft::rpc {
 
-// Followed by the arguments, and then a CallNumber.
+// Followed by the scope if there is one, the arguments and a Trailer. A cancellation is only the
+// Trailer of its call.
 struct RequestHeader {
-  uint64_t caller = 0;
-  // A Scope's id, or 0.
-  uint64_t scope = 0;
+  bool scoped = false;
   // Nobody is in a hurry for the reply.
   bool lazy = false;
   // Part of shutdown itself, and so not work that shutdown waits for.
   bool uncounted = false;
+  // An idempotent control message, which even a worker that is leaving takes.
+  bool notice = false;
+  // What is left of it as the request is sent.
+  Duration timeout = kNoLimit;
   std::string_view function;
 
   void WriteTo(ByteWriter& bytes) const;
   static RequestHeader ReadFrom(ByteReader& bytes);
 };
 
-struct CallNumber {
-  // Counts the caller's links to this callee, so that the callee can fence an older one.
-  uint64_t epoch = 0;
+// What is known only once a link has been chosen, which is after the arguments are encoded.
+struct Trailer {
+  // Counts the calls on this link, from 1.
   uint64_t call = 0;
+  // Counts the caller's links, so that the callee can fence an older one.
+  uint32_t epoch = 0;
+  // The caller, as Membership::Write has it. Any request may be the first to arrive, so each has
+  // this until one has been answered.
+  std::string_view introduction;
 
-  void WriteTo(ByteWriter& bytes) const { bytes.Fixed(*this); }
+  void WriteTo(ByteWriter& bytes) const;
   // Removes it from the end of `request`. The call is 0 if there was none.
-  static CallNumber TakeFrom(std::string_view& request);
+  static Trailer TakeFrom(std::string_view& request);
 };
 
 // Followed by the result if the status is OK.
 struct ReplyHeader {
   uint64_t call = 0;
   absl::Status status;
+  // The request was refused before its arguments were decoded.
+  bool unread = false;
 
   void WriteTo(ByteWriter& bytes) const;
   static ReplyHeader ReadFrom(ByteReader& bytes);

@@ -1,55 +1,183 @@
 #include "core/rpc/membership.h"
 
-#include <algorithm>
-
-#include "absl/strings/ascii.h"
 #include "core/base/error.h"
 
-namespace weft {
+namespace weft::rpc {
 
-absl::Status CheckWorkerName(std::string_view name) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == ':';
-  };
-  if (!name.empty() && name.size() <= 127 && std::ranges::all_of(name, allowed)) {
-    return absl::OkStatus();
-  }
-  return InvalidArgument(
-      "\"%s\" is not a worker name: use 1 to 127 ASCII letters, digits, '-', '_' and ':'", name);
+void Member::WriteTo(ByteWriter& bytes) const {
+  bytes.String(name);
+  bytes.String(address);
+  bytes.Fixed<int16_t>(static_cast<int16_t>(rank));
 }
 
-namespace rpc {
+Member Member::ReadFrom(ByteReader& bytes) {
+  Member member{std::string(bytes.String()), std::string(bytes.String()), bytes.Fixed<int16_t>()};
+  if (member.rank < kNoRank || !CheckWorkerName(member.name).ok()) bytes.Invalidate();
+  return member;
+}
 
-absl::StatusOr<Membership> Membership::Create(std::vector<Member> members, int own_rank) {
-  Membership group;
-  group.members_ = std::move(members);
-  group.own_rank_ = own_rank;
-  for (int rank = 0; rank < group.size(); ++rank) {
-    const auto [holder, added] = group.ranks_.emplace(group.name(rank), rank);
-    if (!added) {
-      return Failure(Code::kAlreadyExists, "ranks %d and %d are both named \"%s\"", holder->second,
-                     rank, holder->first);
+// FNV-1a, then a multiplication that spreads a change in the last byte. It must not vary by
+// process.
+PeerId IdOf(const std::string& address) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : address) hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001B3;
+  hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15;
+  return hash >> 2 | kMaxWorldSize;
+}
+
+absl::StatusOr<std::shared_ptr<Membership>> Membership::Static(const std::vector<Member>& members,
+                                                               const Member& self) {
+  const bool is_client = self.rank == kNoRank;
+  std::shared_ptr<Membership> group(
+      new Membership(/*dynamic=*/false, is_client ? IdOf(self.address) : self.rank));
+  for (int rank = 0; rank < std::ssize(members); ++rank) {
+    const std::string& name = members[rank].name;
+    if (const auto holder = group->by_name_.find(name); holder != group->by_name_.end()) {
+      return Failure(Code::kAlreadyExists, "ranks %d and %d are both named \"%s\"",
+                     holder->second->member.rank, rank, name);
     }
+    if (is_client && name == self.name) {
+      return Failure(Code::kAlreadyExists, "rank %d is already named \"%s\"", rank, name);
+    }
+    group->List(std::make_shared<Peer>(rank, Member{name, members[rank].address, rank}));
   }
+  group->self_ = is_client ? group->Intern(self) : group->by_rank_.at(self.rank);
   return group;
 }
 
-absl::StatusOr<int> Membership::RankOf(std::string_view name) const {
-  if (const auto found = ranks_.find(name); found != ranks_.end()) return found->second;
-  constexpr int kListed = 8;
-  std::string known;
-  for (int rank = 0; rank < std::min(size(), kListed); ++rank) {
-    absl::StrAppendFormat(&known, "%s\"%s\"", rank > 0 ? ", " : "", this->name(rank));
+std::shared_ptr<Membership> Membership::Dynamic(const Member& self) {
+  std::shared_ptr<Membership> group(new Membership(/*dynamic=*/true, IdOf(self.address)));
+  group->Assume(self, {});
+  return group;
+}
+
+std::unique_lock<std::mutex> Membership::LockList() const {
+  return dynamic_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+}
+
+PeerRef Membership::self() const {
+  const auto lock = LockList();
+  return self_;
+}
+
+std::vector<PeerRef> Membership::members() const {
+  const auto lock = LockList();
+  std::vector<PeerRef> members;
+  members.reserve(by_rank_.size());
+  for (const auto& [rank, peer] : by_rank_) members.push_back(peer);
+  return members;
+}
+
+absl::StatusOr<PeerRef> Membership::Find(std::string_view name) const {
+  {
+    const auto lock = LockList();
+    if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+    if (name == self_->name()) return self_;
   }
-  return Failure(Code::kNotFound, "unknown worker \"%s\"; the group has %s%s", name, known,
-                 size() > kListed ? ", ..." : "");
+  return FindClient(name);
 }
 
-absl::StatusOr<int> Membership::RankOf(int rank) const {
-  if (Contains(rank)) return rank;
+absl::StatusOr<PeerRef> Membership::FindClient(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  PeerRef found;
+  for (const auto& [id, weak] : known_) {
+    PeerRef peer = weak.lock();
+    if (!peer || !peer->is_client() || peer->name() != name || peer->departed || peer->gone)
+      continue;
+    if (found) return Failure(Code::kFailedPrecondition, "several clients are named \"%s\"", name);
+    found = std::move(peer);
+  }
+  if (found) return found;
+  std::vector<std::string> names;
+  for (const auto& [rank, peer] : by_rank_) names.push_back(peer->name());
+  return Failure(Code::kNotFound, "unknown worker \"%s\"; the group has %s", name,
+                 ListNames(names));
+}
+
+absl::StatusOr<PeerRef> Membership::Find(int rank) const {
+  const auto lock = LockList();
+  if (const auto found = by_rank_.find(rank); found != by_rank_.end()) return found->second;
+  if (dynamic_) return Failure(Code::kNotFound, "unknown worker rank %d; no member has it", rank);
   return Failure(Code::kNotFound, "unknown worker rank %d; the group has ranks 0 to %d", rank,
-                 size() - 1);
+                 by_rank_.size() - 1);
 }
 
-}  // namespace rpc
-}  // namespace weft
+void Membership::Assume(const Member& self, const std::vector<Member>& members) {
+  const std::lock_guard lock(mutex_);
+  by_name_.clear();
+  by_rank_.clear();
+  self_ = InternLocked(own_id_, self);
+  for (const Member& member : members) List(InternLocked(IdOf(member.address), member));
+}
+
+void Membership::Admit(const PeerRef& peer) {
+  const std::lock_guard lock(mutex_);
+  if (dynamic_ && !peer->departed) List(peer);
+}
+
+void Membership::Remove(const Peer& peer) {
+  const std::lock_guard lock(mutex_);
+  if (dynamic_) Unlist(peer);
+}
+
+void Membership::List(const PeerRef& peer) {
+  if (peer->is_client()) return;
+  if (const auto held = by_name_.find(peer->name()); held != by_name_.end()) Unlist(*held->second);
+  if (const auto held = by_rank_.find(peer->member.rank); held != by_rank_.end()) {
+    Unlist(*held->second);
+  }
+  by_name_[peer->name()] = by_rank_[peer->member.rank] = peer;
+}
+
+void Membership::Unlist(const Peer& peer) {
+  const auto listed = by_rank_.find(peer.member.rank);
+  if (listed == by_rank_.end() || listed->second->id != peer.id) return;
+  by_name_.erase(listed->second->name());
+  by_rank_.erase(listed);
+}
+
+void Membership::Write(const Peer& peer, ByteWriter& bytes) {
+  bytes.Varint(peer.id);
+  if (peer.id >= kMaxWorldSize) peer.member.WriteTo(bytes);
+}
+
+PeerRef Membership::Read(ByteReader& bytes) {
+  const PeerId id = bytes.Varint();
+  if (id >= kMaxWorldSize) {
+    const Member member = Member::ReadFrom(bytes);
+    const std::lock_guard lock(mutex_);
+    if (bytes.ok()) return InternLocked(id, member);
+  } else if (!dynamic_ && bytes.ok() && id < by_rank_.size()) {
+    return by_rank_.at(static_cast<int>(id));
+  }
+  bytes.Invalidate();
+  return nullptr;
+}
+
+PeerRef Membership::Intern(const Member& member) {
+  const std::lock_guard lock(mutex_);
+  return InternLocked(IdOf(member.address), member);
+}
+
+PeerRef Membership::InternLocked(PeerId id, const Member& member) {
+  if (known_.size() >= sweep_at_) {
+    std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+    sweep_at_ = 2 * known_.size() + 16;
+  }
+  std::weak_ptr<Peer>& slot = known_[id];
+  PeerRef peer = slot.lock();
+  if (!peer || peer->member != member) slot = peer = std::make_shared<Peer>(id, member);
+  return peer;
+}
+
+std::string ListNames(const std::vector<std::string>& names) {
+  constexpr size_t kListed = 8;
+  std::string list = names.empty() ? "nobody" : "";
+  for (size_t i = 0; i < std::min(names.size(), kListed); ++i) {
+    absl::StrAppendFormat(&list, "%s\"%s\"", i > 0 ? ", " : "", names[i]);
+  }
+  if (names.size() > kListed) absl::StrAppendFormat(&list, " and %d more", names.size() - kListed);
+  return list;
+}
+
+}  // namespace weft::rpc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "core/base/clock.h"
 #include "core/base/status_macros.h"
@@ -10,6 +11,7 @@ namespace weft::rpc {
 namespace {
 
 constexpr char kWorldSizeKey[] = "world_size";
+constexpr char kDynamic[] = "dynamic";
 
 std::string MemberKey(int rank) { return "member/" + std::to_string(rank); }
 
@@ -34,8 +36,9 @@ absl::Status NameMissing(Store& store, const std::vector<std::string>& keys, Dur
                  missing.size() == kListed ? ", ..." : "");
 }
 
-absl::StatusOr<Membership> AwaitMembers(Store& store, int own_rank, int world_size,
-                                        Duration timeout, const std::atomic<bool>& abandoned) {
+absl::StatusOr<std::shared_ptr<Membership>> AwaitMembers(Store& store, const Member& self,
+                                                         int world_size, Duration timeout,
+                                                         const std::atomic<bool>& abandoned) {
   std::vector<std::string> keys;
   keys.reserve(world_size);
   for (int rank = 0; rank < world_size; ++rank) keys.push_back(MemberKey(rank));
@@ -50,7 +53,7 @@ absl::StatusOr<Membership> AwaitMembers(Store& store, int own_rank, int world_si
     members.push_back(FromRecord(record));
     WEFT_RETURN_IF_ERROR(CheckWorkerName(members.back().name));
   }
-  return Membership::Create(std::move(members), own_rank);
+  return Membership::Static(members, self);
 }
 
 }  // namespace
@@ -67,15 +70,41 @@ absl::Status WaitInSlices(Duration timeout, const std::atomic<bool>& abandoned,
   return absl::CancelledError("it was stopped");
 }
 
-absl::StatusOr<Membership> JoinStaticGroup(Store& store, const Member& self, int rank,
-                                           int world_size, Duration timeout,
-                                           const std::atomic<bool>& abandoned) {
-  const std::string size = std::to_string(world_size);
-  WEFT_ASSIGN_OR_RETURN(const std::string agreed, store.CompareSet(kWorldSizeKey, "", size));
-  if (agreed != size) {
+absl::Status AgreeOnWorldSize(Store& store, std::optional<int> world_size) {
+  const std::string own = world_size ? std::to_string(*world_size) : kDynamic;
+  WEFT_ASSIGN_OR_RETURN(const std::string agreed, store.CompareSet(kWorldSizeKey, "", own));
+  if (agreed == own) return absl::OkStatus();
+  if (own == kDynamic || agreed == kDynamic) {
     return Failure(Code::kFailedPrecondition,
-                   "this worker's world size is %s, but the group's is %s", size, agreed);
+                   "static and dynamic members cannot be mixed: this worker has %s, but the group "
+                   "is %s",
+                   world_size ? "a world size" : "no world size", world_size ? kDynamic : "static");
   }
+  return Failure(Code::kFailedPrecondition, "this worker's world size is %s, but the group's is %s",
+                 own, agreed);
+}
+
+absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, Duration timeout,
+                                                  const std::atomic<bool>& abandoned) {
+  absl::StatusOr<std::string> record;
+  const absl::Status waited = WaitInSlices(timeout, abandoned, [&](Duration slice) {
+    return (record = store.Get(kWorldSizeKey, slice)).status();
+  });
+  if (absl::IsDeadlineExceeded(waited)) {
+    return Failure(waited.code(), "no member came within %s", FormatDuration(timeout));
+  }
+  WEFT_RETURN_IF_ERROR(waited);
+  if (*record == kDynamic) return std::nullopt;
+  int size = 0;
+  if (absl::SimpleAtoi(*record, &size) && size >= 1 && size <= kMaxWorldSize) return size;
+  return absl::DataLossError("the store's world size is malformed");
+}
+
+absl::StatusOr<std::shared_ptr<Membership>> JoinStaticGroup(Store& store, const Member& self,
+                                                            int world_size, Duration timeout,
+                                                            const std::atomic<bool>& abandoned) {
+  const int rank = self.rank;
+  if (rank == kNoRank) return AwaitMembers(store, self, world_size, timeout, abandoned);
   const std::string record = ToRecord(self);
   WEFT_ASSIGN_OR_RETURN(const std::string holder, store.CompareSet(MemberKey(rank), "", record));
   if (holder != record) {
@@ -84,7 +113,7 @@ absl::StatusOr<Membership> JoinStaticGroup(Store& store, const Member& self, int
                    "shutdown, use another group name or store",
                    rank, FromRecord(holder).name);
   }
-  absl::StatusOr<Membership> group = AwaitMembers(store, rank, world_size, timeout, abandoned);
+  auto group = AwaitMembers(store, self, world_size, timeout, abandoned);
   // Whoever comes later must not take a worker that gave up for a live one.
   if (absl::IsDeadlineExceeded(group.status()) || absl::IsCancelled(group.status())) {
     LeaveStaticGroup(store, rank).IgnoreError();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "core/base/executor.h"
@@ -15,11 +16,19 @@ namespace weft::rpc {
 absl::Status WaitInSlices(Duration timeout, const std::atomic<bool>& abandoned,
                           const std::function<absl::Status(Duration)>& attempt);
 
-// Publishes `self` in `store`, and waits until all `world_size` members have. It takes the same
-// few requests whatever the group's size. A timeout names the missing ranks.
-absl::StatusOr<Membership> JoinStaticGroup(Store& store, const Member& self, int rank,
-                                           int world_size, Duration timeout,
-                                           const std::atomic<bool>& abandoned);
+// Records the group's world size, or that it is dynamic and has none. Fails if an earlier member
+// recorded something else.
+absl::Status AgreeOnWorldSize(Store& store, std::optional<int> world_size);
+// For a client: waits until a member has recorded it.
+absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, Duration timeout,
+                                                  const std::atomic<bool>& abandoned);
+
+// Publishes `self` in `store`, unless it is a client, and waits until all `world_size` members
+// have. It takes the same few requests whatever the group's size. A timeout names the missing
+// ranks.
+absl::StatusOr<std::shared_ptr<Membership>> JoinStaticGroup(Store& store, const Member& self,
+                                                            int world_size, Duration timeout,
+                                                            const std::atomic<bool>& abandoned);
 
 // Removes what the member published, so that the store can serve another group. Call it only once
 // every member has joined.

@@ -1,14 +1,74 @@
 #include "core/rpc/server.h"
 
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/rpc/envelope.h"
 
 namespace weft::rpc {
+namespace {
+
+// The calls on one link that a cancellation may name: those being served, and those that it has
+// overtaken. Thread-safe.
+class OpenCalls {
+ public:
+  // Returns whether it has been cancelled already.
+  bool Add(uint64_t number, ServedCall& call) {
+    const std::lock_guard lock(mutex_);
+    if (number == next_) {
+      for (++next_; !ahead_.empty() && ahead_.erase(next_) > 0;) ++next_;
+    } else {
+      ahead_.insert(number);
+    }
+    open_.emplace(number, &call);
+    return !cancelled_early_.empty() && cancelled_early_.erase(number) > 0;
+  }
+
+  void Remove(uint64_t number) {
+    const std::lock_guard lock(mutex_);
+    open_.erase(number);
+  }
+
+  void Cancel(uint64_t number) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = open_.find(number); found != open_.end()) {
+      const Ref<ServedCall> call(found->second);
+      lock.unlock();
+      call->Cancel();
+    } else if (number >= next_ && !ahead_.contains(number)) {
+      cancelled_early_.insert(number);
+    }
+  }
+
+  std::vector<uint64_t> Numbers() {
+    const std::lock_guard lock(mutex_);
+    std::vector<uint64_t> numbers;
+    for (const auto& [number, call] : open_) numbers.push_back(number);
+    std::ranges::sort(numbers);
+    return numbers;
+  }
+
+ private:
+  std::mutex mutex_;
+  absl::flat_hash_map<uint64_t, ServedCall*> open_;
+  // Every call below `next_` has arrived, and so have those in `ahead_`.
+  uint64_t next_ = 1;
+  absl::flat_hash_set<uint64_t> ahead_;
+  absl::flat_hash_set<uint64_t> cancelled_early_;
+};
+
+}  // namespace
 
 // A request, from its arrival to its reply. The order matters: the work ends after whatever the
 // arguments and the scope start as they go, and before the session lets go of the agent.
 struct Server::Call {
+  ~Call();
+
   std::shared_ptr<Session> session;
   Activity::Work work;
+  // Held apart from the context, which a handler may change.
+  Ref<ServedCall> served;
   uint64_t number = 0;
   bool lazy = false;
   std::string function;
@@ -24,26 +84,29 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
   Session(Server& server, std::shared_ptr<Link> link)
       : server_(server), agent_(server.agent_.shared_from_this()), link_(std::move(link)) {}
 
+  ~Session() override {
+    const std::lock_guard lock(server_.mutex_);
+    server_.sessions_.erase(serial_);
+  }
+
   void OnMessage(std::string_view envelope, Attachments& attachments) override {
-    const CallNumber number = CallNumber::TakeFrom(envelope);
+    const Trailer trailer = Trailer::TakeFrom(envelope);
     ByteReader bytes(envelope);
-    const RequestHeader header = RequestHeader::ReadFrom(bytes);
-    if (number.call == 0 || !bytes.ok() || !Identify(header.caller, number.epoch)) {
+    const RequestHeader header =
+        envelope.empty() ? RequestHeader() : RequestHeader::ReadFrom(bytes);
+    if (trailer.call == 0 || !bytes.ok() || (!caller_ && !Identify(trailer))) {
       Close(absl::DataLossError("a malformed or stale request arrived"));
     }
     if (closed_) return;
+    if (envelope.empty()) return calls.Cancel(trailer.call);
 
-    auto call = std::make_unique<Call>();
-    call->session = shared_from_this();
+    std::unique_ptr<Call> call = Open(header, trailer.call);
+    if (!header.notice && IsRefused()) return Refuse(trailer.call);
     if (!header.uncounted) call->work = agent_->activity()->Begin();
-    call->number = number.call;
-    call->lazy = header.lazy;
-    call->function = header.function;
-    call->context = {.host = server_.host_, .caller = caller_};
     std::vector<Future<Value>> prerequisites;
     try {
       const Agent::Extensions& extensions = agent_->extensions();
-      if (header.scope != 0) call->context.scope = extensions.enter_scope(header.scope);
+      if (header.scoped) call->context.scope = extensions.enter_scope(bytes);
       Decoder decoder(extensions.object_decoders, caller_, call->scope(), bytes, attachments);
       call->arguments = decoder.ReadArguments();
       decoder.ExpectEnd();
@@ -63,22 +126,59 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
 
   void OnClosed(const absl::Status&) override { closed_ = true; }
 
+  // Null once the link has closed.
+  PeerRef caller() const { return closed_ ? nullptr : caller_; }
+
+  OpenCalls calls;
+
  private:
   // Once a caller has given up on a link and dialled again, nothing more may come from the old
   // one: the caller has counted its calls as settled.
-  bool Identify(uint64_t caller, uint64_t epoch) {
-    if (caller_ >= 0) return caller == static_cast<uint64_t>(caller_);
-    if (caller >= server_.latest_.size() || epoch <= server_.latest_[caller].epoch) return false;
-    const Latest older = std::exchange(server_.latest_[caller], {epoch, weak_from_this()});
-    if (const auto session = older.session.lock()) {
-      session->Close(absl::AbortedError("the caller has opened a newer link"));
+  bool Identify(const Trailer& trailer) {
+    ByteReader introduction(trailer.introduction);
+    PeerRef caller = agent_->group().Read(introduction);
+    if (!caller || trailer.epoch <= caller->accepted_epoch) return false;
+    caller->accepted_epoch = trailer.epoch;
+    if (const auto older = std::exchange(caller->accepted_session, weak_from_this()).lock()) {
+      static_cast<Session*>(older.get())
+          ->Close(absl::AbortedError("the caller has opened a newer link"));
     }
-    caller_ = static_cast<int>(caller);
+    caller_ = std::move(caller);
+    const std::lock_guard lock(server_.mutex_);
+    serial_ = ++server_.sessions_begun_;
+    server_.sessions_.emplace(serial_, weak_from_this());
     return true;
   }
 
   void Close(absl::Status reason) {
     if (!closed_.exchange(true)) link_->Close(std::move(reason));
+  }
+
+  std::unique_ptr<Call> Open(const RequestHeader& header, uint64_t number) {
+    auto call = std::make_unique<Call>();
+    call->served = MakeRef<ServedCall>(
+        caller_,
+        header.timeout == kNoLimit ? kNever : DeadlineAfter(agent_->clock().Now(), header.timeout));
+    call->session = shared_from_this();
+    call->number = number;
+    call->lazy = header.lazy;
+    call->function = header.function;
+    call->context = {.host = server_.host_, .call = call->served};
+    if (calls.Add(number, *call->served)) call->served->Cancel();
+    return call;
+  }
+
+  bool IsRefused() const {
+    const Refusal refusal = agent_->refusal();
+    return refusal != Refusal::kNobody && caller_->id != agent_->group().own_id() &&
+           (refusal == Refusal::kEveryoneElse || caller_->is_client());
+  }
+
+  void Refuse(uint64_t number) {
+    ByteWriter bytes;
+    ReplyHeader{number, absl::UnavailableError("it is shutting down"), /*unread=*/true}.WriteTo(
+        bytes);
+    link_->Send(bytes.view(), {}, Urgency::kNow);
   }
 
   void Dispatch(std::unique_ptr<Call> call) {
@@ -110,10 +210,10 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
   void Reply(const Call& call, const absl::StatusOr<Value>& result) {
     // Encoding for nobody would leave references that nobody releases.
     if (closed_ || agent_->stopped()) return;
-    const Membership& group = agent_->group();
-    Encoder encoder(group, caller_, call.scope(), Encoder::Role::kReply);
+    Encoder encoder(agent_->group(), caller_, call.scope(), Encoder::Role::kReply);
     if (result.ok()) {
       try {
+        const Snapshot::Scope snapshot(SnapshotOf(call.context));
         ReplyHeader{.call = call.number}.WriteTo(encoder.bytes());
         encoder.Write(*result);
         encoder.CheckSize();
@@ -122,9 +222,11 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
         return;
       }
     } else {
-      const Origin here{group.name(group.own_rank()), call.function};
-      ReplyHeader{call.number, WithOrigin(result.status(), here)}.WriteTo(encoder.bytes());
+      ReplyHeader{call.number, agent_->WithOwnOrigin(result.status(), call.function)}.WriteTo(
+          encoder.bytes());
     }
+    // Before the caller can ask for a step, which would have to leave what is pinned alone.
+    call.served->snapshot.Close();
     const bool more_to_come = call.lazy || queued_.load(std::memory_order_relaxed) > 0;
     encoder.SendOn(*link_, more_to_come ? Urgency::kSoon : Urgency::kNow);
   }
@@ -132,17 +234,45 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
   Server& server_;
   const std::shared_ptr<Agent> agent_;
   const std::shared_ptr<Link> link_;
-  int caller_ = -1;
+  // Set by the first message, before any other thread knows of the session.
+  PeerRef caller_;
+  uint64_t serial_ = 0;
   std::atomic<bool> closed_{false};
   // Requests that wait for a thread.
   std::atomic<int> queued_{0};
 };
 
-Server::Server(Agent& agent, CallHost* host)
-    : agent_(agent), host_(host), latest_(agent.group().size()) {}
+Server::Call::~Call() {
+  if (!session) return;
+  session->calls.Remove(number);
+  served->End();
+  if (!served->snapshot.closed()) served->snapshot.Close();
+}
 
 std::shared_ptr<Link::Observer> Server::Accept(std::shared_ptr<Link> link) {
   return std::make_shared<Session>(*this, std::move(link));
+}
+
+std::vector<std::shared_ptr<Server::Session>> Server::Sessions() {
+  std::vector<std::shared_ptr<Session>> sessions;
+  const std::lock_guard lock(mutex_);
+  sessions.reserve(sessions_.size());
+  for (const auto& [serial, weak] : sessions_) {
+    if (auto session = weak.lock()) sessions.push_back(std::move(session));
+  }
+  return sessions;
+}
+
+void Server::CancelAll() {
+  for (const std::shared_ptr<Session>& session : Sessions()) {
+    for (const uint64_t number : session->calls.Numbers()) session->calls.Cancel(number);
+  }
+}
+
+void Server::AppendCallers(std::vector<PeerRef>& peers) {
+  for (const std::shared_ptr<Session>& session : Sessions()) {
+    if (PeerRef caller = session->caller()) peers.push_back(std::move(caller));
+  }
 }
 
 }  // namespace weft::rpc

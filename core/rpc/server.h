@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "core/rpc/agent.h"
@@ -8,27 +10,27 @@
 namespace weft::rpc {
 
 // The serving half of an Agent. It decodes each request as it arrives, runs a control function on
-// the spot and any other on the executor, and replies when there is a result.
+// the spot and any other on the executor, and replies when there is a result. Thread-safe.
 class Server {
  public:
-  Server(Agent& agent, CallHost* host);
+  Server(Agent& agent, CallHost* host) : agent_(agent), host_(host) {}
 
   std::shared_ptr<Link::Observer> Accept(std::shared_ptr<Link> link);
+  void CancelAll();
+  void AppendCallers(std::vector<PeerRef>& peers);
 
  private:
   class Session;
   struct Call;
 
-  // The latest link from a caller.
-  struct Latest {
-    uint64_t epoch = 0;
-    std::weak_ptr<Session> session;
-  };
+  std::vector<std::shared_ptr<Session>> Sessions();
 
   Agent& agent_;
   CallHost* const host_;
-  // Used only by link observers, and so by one thread at a time.
-  std::vector<Latest> latest_;
+  std::mutex mutex_;
+  // Those whose caller is known.
+  std::map<uint64_t, std::weak_ptr<Session>> sessions_;
+  uint64_t sessions_begun_ = 0;
 };
 
 }  // namespace weft::rpc

@@ -25,10 +25,8 @@ GroupShutdown::GroupShutdown(Agent& agent, std::function<void()> release)
   control.Add(MakeFunction(kAwaitRequest, [this] { return requested_.future(); }));
   control.Add(MakeFunction(kPoll, [this](bool release) {
     if (release) std::call_once(released_, [this] { agent_.activity()->Post(release_); });
-    const Promise<Value> answer;
-    agent_.activity()->WhenIdle().OnReady(
-        [answer](const Future<int64_t>& begun) { answer.Set(begun.value()); });
-    return answer.future();
+    agent_.Refuse(Refusal::kClients);
+    return agent_.activity()->WhenIdle();
   }));
   control.Add(MakeFunction(kConclude, [this](uint8_t code, const std::string& message) {
     outcome_.Finish(absl::Status(static_cast<Code>(code), message));
@@ -37,10 +35,11 @@ GroupShutdown::GroupShutdown(Agent& agent, std::function<void()> release)
 
 Future<Done> GroupShutdown::Request() {
   requested_.Set({});
-  if (agent_.group().own_rank() != kLeader) {
-    Ask(kLeader, kWatch).OnReady([outcome = outcome_](const Future<Value>& lost) {
-      outcome.Fail(Incomplete(lost.status()));
-    });
+  if (agent_.group().own_id() != kLeader) {
+    Ask(*agent_.group().Find(kLeader), kWatch)
+        .OnReady([outcome = outcome_](const Future<Value>& lost) {
+          outcome.Fail(Incomplete(lost.status()));
+        });
     return outcome_.future();
   }
   requests_ = AskAll(kAwaitRequest);
@@ -55,18 +54,21 @@ Future<Done> GroupShutdown::Request() {
   return outcome_.future();
 }
 
-std::vector<int> GroupShutdown::Awaited() const {
-  std::vector<int> ranks;
+std::vector<std::string> GroupShutdown::Awaited() const {
+  const std::vector<PeerRef> members = agent_.group().members();
+  std::vector<std::string> names;
   for (size_t rank = 0; rank < requests_.size(); ++rank) {
-    if (!requests_[rank].ready()) ranks.push_back(static_cast<int>(rank));
+    if (!requests_[rank].ready()) names.push_back(members[rank]->name());
   }
-  return ranks;
+  return names;
 }
 
-Future<Value> GroupShutdown::Ask(int rank, std::string_view function, Arguments arguments) {
-  return agent_.Call({.callee = rank,
+Future<Value> GroupShutdown::Ask(const PeerRef& member, std::string_view function,
+                                 Arguments arguments) {
+  return agent_.Call({.callee = member,
                       .function = function,
                       .arguments = std::move(arguments),
+                      .options = {.kind = MessageKind::kOther},
                       .label = "shutdown",
                       .uncounted = true});
 }
@@ -74,9 +76,8 @@ Future<Value> GroupShutdown::Ask(int rank, std::string_view function, Arguments 
 std::vector<Future<Value>> GroupShutdown::AskAll(std::string_view function,
                                                  const Arguments& arguments) {
   std::vector<Future<Value>> answers;
-  answers.reserve(agent_.group().size());
-  for (int rank = 0; rank < agent_.group().size(); ++rank) {
-    answers.push_back(Ask(rank, function, arguments));
+  for (const PeerRef& member : agent_.group().members()) {
+    answers.push_back(Ask(member, function, arguments));
   }
   return answers;
 }
@@ -106,9 +107,10 @@ void GroupShutdown::Conclude(const absl::Status& outcome) {
   if (concluded_.exchange(true)) return;
   const absl::Status verdict = Incomplete(outcome);
   std::vector<Future<Value>> heard;
-  for (int rank = kLeader + 1; rank < agent_.group().size(); ++rank) {
+  for (const PeerRef& member : agent_.group().members()) {
+    if (member->id == kLeader) continue;
     heard.push_back(
-        Ask(rank, kConclude, MakeArguments(verdict.raw_code(), std::string(verdict.message()))));
+        Ask(member, kConclude, MakeArguments(verdict.raw_code(), std::string(verdict.message()))));
   }
   // A member that hangs up instead of answering has heard too, or is past hearing.
   AllOf(heard).OnReady(

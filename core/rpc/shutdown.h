@@ -17,7 +17,9 @@ namespace weft::rpc {
 //   4. It tells them the outcome, and waits until they have heard.
 //
 // A member answers a poll once it is idle, with the amount of work it has ever begun. Two polls
-// with the same total mean that all were idle in between, so no call was under way.
+// with the same total mean that all were idle in between, so no call was under way. From the
+// first poll on, members turn clients' calls away, or a busy client could keep the group from
+// ending.
 class GroupShutdown {
  public:
   // Adds its control functions to `agent`. `release` runs on the executor, at most once.
@@ -26,10 +28,10 @@ class GroupShutdown {
   // Ready when this worker may stop: OK, or an error naming a member that was lost. Call it once.
   Future<Done> Request();
   // The members that the leader knows not to have asked yet. Only the leader can tell.
-  std::vector<int> Awaited() const;
+  std::vector<std::string> Awaited() const;
 
  private:
-  Future<Value> Ask(int rank, std::string_view function, Arguments arguments = {});
+  Future<Value> Ask(const PeerRef& member, std::string_view function, Arguments arguments = {});
   std::vector<Future<Value>> AskAll(std::string_view function, const Arguments& arguments = {});
   void Poll(int64_t previous_total, bool released);
   void Conclude(const absl::Status& outcome);

@@ -1,5 +1,9 @@
 #include "core/rref/owner_table.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 namespace weft::rref {
 namespace {
 
@@ -22,16 +26,16 @@ Ref<Owned> OwnerTable::Find(RRefId id) {
   return Slot(id);
 }
 
-Ref<Owned> OwnerTable::NoteCreation(RRefId id) {
+Ref<Owned> OwnerTable::NoteCreation(RRefId id, rpc::PeerRef creator) {
   const std::lock_guard lock(mutex_);
   const Ref<Owned>& owned = Slot(id);
-  if (!std::exchange(owned->creation_seen_, true)) owned->holders_.insert(id);
+  if (!std::exchange(owned->creation_seen_, true)) owned->holders_.emplace(id, std::move(creator));
   return owned;
 }
 
-void OwnerTable::AddHolder(const Ref<Owned>& owned, ForkId fork) {
+void OwnerTable::AddHolder(const Ref<Owned>& owned, ForkId fork, rpc::PeerRef holder) {
   const std::lock_guard lock(mutex_);
-  owned->holders_.insert(fork);
+  owned->holders_.emplace(fork, std::move(holder));
   listed_.try_emplace(owned->id, owned);
 }
 
@@ -50,7 +54,8 @@ void OwnerTable::RemoveHolder(RRefId id, ForkId fork) {
 
 void OwnerTable::Clear() {
   std::unique_lock lock(mutex_);
-  const auto unlisted = std::exchange(listed_, {});
+  const std::map<RRefId, Ref<Owned>> unlisted(listed_.begin(), listed_.end());
+  listed_.clear();
   lock.unlock();
   for (const auto& [id, owned] : unlisted) {
     owned->value.Fail(absl::FailedPreconditionError("the RRef's owner has shut down"));
@@ -60,6 +65,22 @@ void OwnerTable::Clear() {
 size_t OwnerTable::size() const {
   const std::lock_guard lock(mutex_);
   return listed_.size();
+}
+
+std::vector<std::string> OwnerTable::DescribeLeaks() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> leaks;
+  for (const auto& [id, owned] : listed_) {
+    std::set<std::string> names;
+    for (const auto& [fork, holder] : owned->holders_) {
+      if (!holder->is_client()) names.insert(holder->name());
+    }
+    if (names.empty() && !owned->holders_.empty()) continue;
+    leaks.push_back(
+        absl::StrFormat("RRef %d, held by %s", id, rpc::ListNames({names.begin(), names.end()})));
+  }
+  std::ranges::sort(leaks);
+  return leaks;
 }
 
 }  // namespace weft::rref

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "core/base/future.h"
 #include "core/function/value.h"
+#include "core/rpc/membership.h"
 
 namespace weft::rref {
 
@@ -27,7 +27,7 @@ class Owned final : public RefCounted {
   friend class OwnerTable;
   // Both are guarded by the table's lock.
   bool creation_seen_;
-  absl::flat_hash_set<ForkId> holders_;
+  absl::flat_hash_map<ForkId, rpc::PeerRef> holders_;
 };
 
 // The values that other workers can name. One is listed while it has holders, or while a message
@@ -41,14 +41,17 @@ class OwnerTable {
   // a user holds its fork until every message of its own that names the id has settled.
   Ref<Owned> Find(RRefId id);
   // The creation has arrived, or word that it never will. Counts the creator as a holder.
-  Ref<Owned> NoteCreation(RRefId id);
+  Ref<Owned> NoteCreation(RRefId id, rpc::PeerRef creator);
 
-  void AddHolder(const Ref<Owned>& owned, ForkId fork);
+  void AddHolder(const Ref<Owned>& owned, ForkId fork, rpc::PeerRef holder);
   void RemoveHolder(RRefId id, ForkId fork);
 
   // Unlists everything, and fails the waits for values that do not exist yet.
   void Clear();
   size_t size() const;
+  // One line for each value that a member still holds or awaits. Clients take no part in shutdown,
+  // so what only they hold is left out.
+  std::vector<std::string> DescribeLeaks() const;
 
  private:
   Ref<Owned>& Slot(RRefId id);

@@ -1,17 +1,22 @@
 #include "core/rref/protocol.h"
 
+#include <set>
+
 #include "core/function/make_function.h"
 #include "core/rref/serving.h"
 
 namespace weft::rref {
 namespace {
 
+using rpc::MessageKind;
 using rpc::Pace;
+using rpc::PeerRef;
 
 constexpr char kCreate[] = "weft::rref.create";
 constexpr char kAbandon[] = "weft::rref.abandon";
 constexpr char kFetch[] = "weft::rref.fetch";
 constexpr char kAwait[] = "weft::rref.await";
+constexpr char kType[] = "weft::rref.type";
 constexpr char kCall[] = "weft::rref.call";
 constexpr char kFork[] = "weft::rref.fork";
 constexpr char kAccept[] = "weft::rref.accept";
@@ -26,6 +31,8 @@ absl::Status CreationFailure(const Future<Value>& creation) {
   return Failure(creation.status().code(), "the RRef's creation failed: %s",
                  creation.status().message());
 }
+
+const PeerRef& CallerOf(const CallContext& context) { return rpc::ServedCall::Of(context)->caller; }
 
 // `arguments`, after some of our own.
 template <class... Leading>
@@ -53,7 +60,7 @@ void Protocol::AddControlFunctions() {
   control.Add(MakeFunction(
       kCreate, [this](CallContext& context, RRefId id, RRefId self_id, std::string function,
                       const Value& keywords, absl::Span<Value> positional) {
-        const Promise<Value> value = owned_.NoteCreation(id)->value;
+        const Promise<Value> value = owned_.NoteCreation(id, CallerOf(context))->value;
         Serve(*agent_, self_id != 0 ? owned_.Find(self_id)->value.future() : Future<Value>(),
               {context, std::move(function), Unpack(keywords, positional)}, value);
         return WithoutValue(value.future());
@@ -65,33 +72,42 @@ void Protocol::AddControlFunctions() {
           {context, std::move(method), Unpack(keywords, positional)}, result);
     return result.future();
   }));
-  control.Add(MakeFunction(kAbandon, [this](RRefId id, uint8_t code, const std::string& why) {
-    owned_.NoteCreation(id)->value.Fail(
-        Failure(static_cast<Code>(code), "the RRef's creation failed: %s", why));
-  }));
+  control.Add(MakeFunction(
+      kAbandon, [this](CallContext& context, RRefId id, uint8_t code, const std::string& why) {
+        owned_.NoteCreation(id, CallerOf(context))
+            ->value.Fail(Failure(static_cast<Code>(code), "the RRef's creation failed: %s", why));
+      }));
   control.Add(MakeFunction(kFetch, [this](RRefId id) { return owned_.Find(id)->value.future(); }));
   control.Add(MakeFunction(
       kAwait, [this](RRefId id) { return WithoutValue(owned_.Find(id)->value.future()); }));
-  control.Add(MakeFunction(
-      kFork, [this](RRefId id, ForkId fork) { owned_.AddHolder(owned_.Find(id), fork); }));
+  control.Add(MakeFunction(kType, [this](RRefId id) {
+    const Promise<Value> type;
+    owned_.Find(id)->value.future().OnReady([type](const Future<Value>& made) {
+      made.status().ok() ? type.Set(TypeNameOf(made.value())) : type.Fail(made.status());
+    });
+    return type.future();
+  }));
+  control.Add(MakeFunction(kFork, [this](CallContext& context, RRefId id, ForkId fork) {
+    owned_.AddHolder(owned_.Find(id), fork, CallerOf(context));
+  }));
   control.Add(MakeFunction(kAccept, [this](ForkId child) { EndLoan(child); }));
   control.Add(
       MakeFunction(kDelete, [this](RRefId id, ForkId fork) { owned_.RemoveHolder(id, fork); }));
 }
 
-Ref<Reference> Protocol::NewReference(RRefId id, int owner, Ref<Owned> owned, Ref<Fork> fork) {
+Ref<Reference> Protocol::NewReference(RRefId id, PeerRef owner, Ref<Owned> owned, Ref<Fork> fork) {
   auto reference = MakeRef<Reference>();
   reference->protocol = shared_from_this();
   reference->id = id;
-  reference->owner = owner;
+  reference->owner = std::move(owner);
   reference->owned = std::move(owned);
   reference->fork = std::move(fork);
   return reference;
 }
 
-Ref<Fork> Protocol::NewFork(RRefId value, int owner, ForkId id) {
+Ref<Fork> Protocol::NewFork(RRefId value, PeerRef owner, ForkId id) {
   const std::lock_guard lock(mutex_);
-  forks_.emplace(id, Held{value, owner});
+  forks_.emplace(id, Held{value, std::move(owner)});
   return MakeRef<Fork>(shared_from_this(), id);
 }
 
@@ -100,18 +116,20 @@ void Protocol::EndFork(ForkId id) {
   const auto fork = forks_.extract(id);
   lock.unlock();
   if (!fork) return;
-  const auto [value, owner] = fork.mapped();
-  if (owner == self()) {
+  const auto& [value, owner] = fork.mapped();
+  if (IsSelf(owner)) {
     owned_.RemoveHolder(value, id);
   } else {
-    agent_->Notify(owner, kDelete, MakeArguments(value, id), Pace::kLazy);
+    agent_->Notify(owner, kDelete, MakeArguments(value, id), Pace::kLazy, MessageKind::kDelete);
   }
 }
 
 void Protocol::EndLoan(ForkId child) {
   std::unique_lock lock(mutex_);
   const auto loan = loans_.extract(child);
+  const auto ended = loans_.empty() ? std::exchange(loans_ended_, std::nullopt) : std::nullopt;
   lock.unlock();
+  if (ended) ended->Set({});
 }
 
 absl::Status Protocol::CheckUsable(const Reference& reference) const {
@@ -125,19 +143,19 @@ absl::Status Protocol::CheckUsable(const Reference& reference) const {
 RRef Protocol::Wrap(Value value) {
   auto owned = MakeRef<Owned>(agent_->NewId(), agent_->NewPromise(), /*creation_seen=*/true);
   owned->value.Set(std::move(value));
-  return RRef(NewReference(owned->id, self(), owned, nullptr));
+  return RRef(NewReference(owned->id, agent_->group().self(), owned, nullptr));
 }
 
 Ref<Fork> Protocol::Pin(const Reference& reference) {
   if (reference.fork) return reference.fork;
   const ForkId id = agent_->NewId();
-  owned_.AddHolder(reference.owned, id);
-  return NewFork(reference.id, self(), id);
+  owned_.AddHolder(reference.owned, id, reference.owner);
+  return NewFork(reference.id, reference.owner, id);
 }
 
-RRef Protocol::Create(int owner, std::string_view function, Arguments arguments,
+RRef Protocol::Create(PeerRef owner, std::string_view function, Arguments arguments,
                       rpc::CallOptions options) {
-  return CreateFrom({.callee = owner,
+  return CreateFrom({.callee = std::move(owner),
                      .arguments = Prepend(Pack(std::move(arguments)), RRefId{0}, function),
                      .options = std::move(options),
                      .label = function},
@@ -157,12 +175,12 @@ RRef Protocol::CreateByMethod(const RRef& self, std::string_view method, Argumen
 
 RRef Protocol::CreateFrom(rpc::Request request, Ref<Fork> pinned) {
   const RRefId id = agent_->NewId();
-  const int owner = request.callee;
+  const PeerRef owner = request.callee;
   Ref<Fork> fork = NewFork(id, owner, id);
-  const Ref<Reference> reference = owner == self()
-                                       ? NewReference(id, owner, owned_.Find(id), nullptr)
-                                       : NewReference(id, owner, nullptr, fork);
+  const Ref<Reference> reference = IsSelf(owner) ? NewReference(id, owner, owned_.Find(id), nullptr)
+                                                 : NewReference(id, owner, nullptr, fork);
   request.function = kCreate;
+  request.options.kind = MessageKind::kRemote;
   request.arguments = Prepend(std::move(request.arguments), id);
   request.on_settled = [this, id, owner, fork = std::move(fork),
                         pinned = std::move(pinned)](const absl::Status& status) {
@@ -204,17 +222,21 @@ Future<Value> Protocol::CallOwner(const Reference& reference, rpc::Request reque
 
 Future<Value> Protocol::Fetch(const RRef& rref, rpc::CallOptions options) {
   const Reference& reference = rref.reference();
+  options.kind = MessageKind::kFetch;
   if (reference.owned && CheckUsable(reference).ok()) {
     if (reference.owned->value.ready()) return reference.owned->value.future();
     // Waits through a call, for its timeout and for the creator's, but gives the value itself.
     const Promise<Value> result = agent_->NewPromise();
-    CallOwner(reference, {.function = kAwait,
-                          .arguments = MakeArguments(reference.id),
-                          .options = {.timeout = options.timeout},
-                          .label = "ToHere"})
-        .OnReady([result, value = reference.owned->value.future()](const Future<Value>& made) {
-          result.Follow(made.status().ok() ? value : made);
-        });
+    const Future<Value> awaited = CallOwner(reference, {.function = kAwait,
+                                                        .arguments = MakeArguments(reference.id),
+                                                        .options = {.timeout = options.timeout,
+                                                                    .parent = options.parent,
+                                                                    .kind = MessageKind::kOther},
+                                                        .label = "ToHere"});
+    result.OnCancel([awaited] { awaited.Cancel(); });
+    awaited.OnReady([result, value = reference.owned->value.future()](const Future<Value>& made) {
+      result.Follow(made.status().ok() ? value : made);
+    });
     return result.future();
   }
   return CallOwner(reference, {.function = kFetch,
@@ -234,14 +256,41 @@ Future<Value> Protocol::CallMethod(const RRef& rref, std::string_view method, Ar
 
 Future<Value> Protocol::Created(const RRef& rref) {
   const Reference& reference = rref.reference();
-  if (reference.creation.valid()) return reference.creation;
+  if (reference.creation.valid()) return WithoutValue(reference.creation);
   if (reference.owned && reference.owned->value.ready()) {
     return WithoutValue(reference.owned->value.future());
   }
-  return CallOwner(reference, {.function = kAwait,
-                               .arguments = MakeArguments(reference.id),
-                               .options = {.timeout = agent_->default_timeout()},
-                               .label = "Created"});
+  return CallOwner(reference,
+                   {.function = kAwait,
+                    .arguments = MakeArguments(reference.id),
+                    .options = {.timeout = agent_->default_timeout(), .kind = MessageKind::kFetch},
+                    .label = "Created"});
+}
+
+Future<Value> Protocol::TypeOf(const RRef& rref, rpc::CallOptions options) {
+  Reference& reference = rref.reference();
+  const Promise<Value> result = agent_->NewPromise();
+  std::unique_lock lock(reference.type_mutex);
+  const Value known = reference.type;
+  lock.unlock();
+  if (!known.is_none()) {
+    result.Set(known);
+    return result.future();
+  }
+  options.kind = MessageKind::kFetch;
+  const Future<Value> asked = CallOwner(reference, {.function = kType,
+                                                    .arguments = MakeArguments(reference.id),
+                                                    .options = std::move(options),
+                                                    .label = "TypeOf"});
+  result.OnCancel([asked] { asked.Cancel(); });
+  asked.OnReady([rref, result](const Future<Value>& answer) {
+    if (answer.status().ok()) {
+      const std::lock_guard lock(rref.reference().type_mutex);
+      rref.reference().type = answer.value();
+    }
+    result.Follow(answer);
+  });
+  return result.future();
 }
 
 void Protocol::Send(const Reference& reference, rpc::Encoder& encoder) {
@@ -251,7 +300,7 @@ void Protocol::Send(const Reference& reference, rpc::Encoder& encoder) {
   ThrowIfError(CheckUsable(reference));
   const ForkId child = agent_->NewId();
   if (reference.owned) {
-    owned_.AddHolder(reference.owned, child);
+    owned_.AddHolder(reference.owned, child, encoder.receiver());
     encoder.UndoUnlessSent([this, id = reference.id, child] { owned_.RemoveHolder(id, child); });
   } else {
     encoder.UndoUnlessSent([this, child] { EndLoan(child); });
@@ -259,52 +308,69 @@ void Protocol::Send(const Reference& reference, rpc::Encoder& encoder) {
     loans_.emplace(child, reference.fork);
   }
   encoder.bytes().Varint(reference.id);
-  encoder.bytes().Varint(reference.owner);
+  rpc::Membership::Write(*reference.owner, encoder.bytes());
   encoder.bytes().Varint(child);
 }
 
 Value Protocol::Receive(rpc::Decoder& decoder) {
   const RRefId id = decoder.bytes().Varint();
-  const auto claimed_owner = static_cast<int64_t>(decoder.bytes().Varint());
+  const PeerRef owner = agent_->group().Read(decoder.bytes());
   const ForkId child = decoder.bytes().Varint();
-  decoder.Expect(agent_->group().Contains(claimed_owner) && std::in_range<int64_t>(id | child));
-  const int owner = static_cast<int>(claimed_owner);
-  const int sender = decoder.sender();
+  decoder.Expect(owner && std::in_range<int64_t>(id | child));
+  const PeerRef& sender = decoder.sender();
 
-  if (owner == self()) {
+  if (IsSelf(owner)) {
     Ref<Reference> reference = NewReference(id, owner, owned_.Find(id), nullptr);
-    if (sender == self()) {
+    if (IsSelf(sender)) {
       owned_.RemoveHolder(id, child);
     } else {
-      agent_->Notify(sender, kAccept, MakeArguments(child), Pace::kLazy);
+      agent_->Notify(sender, kAccept, MakeArguments(child), Pace::kLazy, MessageKind::kAccept);
     }
     return reference;
   }
   const Ref<Fork> fork = NewFork(id, owner, child);
-  if (sender == owner) {
+  if (sender->id == owner->id) {
     fork->confirmed = true;
   } else {
-    Future<Value> counted = agent_->Notify(owner, kFork, MakeArguments(id, child), Pace::kNow);
+    Future<Value> counted =
+        agent_->Notify(owner, kFork, MakeArguments(id, child), Pace::kNow, MessageKind::kFork);
     counted.OnReady([this, fork, sender, child](const Future<Value>& answer) {
       fork->confirmed = answer.status().ok();
-      agent_->Notify(sender, kAccept, MakeArguments(child), Pace::kLazy);
+      agent_->Notify(sender, kAccept, MakeArguments(child), Pace::kLazy, MessageKind::kAccept);
     });
     decoder.prerequisites().push_back(std::move(counted));
   }
   return NewReference(id, owner, nullptr, fork);
 }
 
+Future<Value> Protocol::StopLending() {
+  released_ = true;
+  const std::lock_guard lock(mutex_);
+  if (loans_.empty()) return Future<Value>::Ready({});
+  if (!loans_ended_) loans_ended_.emplace();
+  return loans_ended_->future();
+}
+
 void Protocol::ReleaseForks() {
   released_ = true;
-  std::unique_lock lock(mutex_);
-  const auto loans = std::exchange(loans_, {});
-  const auto forks = forks_;
-  lock.unlock();
-  for (const auto& [id, held] : forks) EndFork(id);
+  std::set<ForkId> ending;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [id, held] : forks_) ending.insert(id);
+    for (const auto& [child, lent] : loans_) ending.erase(lent->id());
+  }
+  for (const ForkId id : ending) EndFork(id);
 }
 
 void Protocol::Clear() {
-  ReleaseForks();
+  released_ = true;
+  {
+    std::unique_lock lock(mutex_);
+    forks_.clear();
+    const auto loans = std::exchange(loans_, {});
+    const auto unheard = std::exchange(loans_ended_, std::nullopt);
+    lock.unlock();
+  }
   owned_.Clear();
 }
 

@@ -28,6 +28,7 @@ class Fork final : public RefCounted {
  public:
   Fork(std::shared_ptr<Protocol> protocol, ForkId id) : protocol_(std::move(protocol)), id_(id) {}
   ~Fork() override;
+  ForkId id() const { return id_; }
 
   std::atomic<bool> confirmed{false};
 
@@ -36,7 +37,7 @@ class Fork final : public RefCounted {
   const ForkId id_;
 };
 
-// What an RRef is as a Value. Immutable once made.
+// What an RRef is as a Value. Immutable once made, but for the type.
 class Reference final : public rpc::Portable {
  public:
   static constexpr std::string_view kClassName = "RRef";
@@ -45,12 +46,16 @@ class Reference final : public rpc::Portable {
 
   std::shared_ptr<Protocol> protocol;
   RRefId id = 0;
-  int owner = 0;
+  rpc::PeerRef owner;
   // The owner has the first, and a user the second.
   Ref<Owned> owned;
   Ref<Fork> fork;
   // Valid for the worker that asked for the value to be made.
   Future<Value> creation;
+
+  std::mutex type_mutex;
+  // The first answer that came.
+  Value type;
 };
 
 // One worker's part in it. Thread-safe; nothing here blocks.
@@ -63,7 +68,8 @@ class Protocol : public std::enable_shared_from_this<Protocol> {
 
   RRef Wrap(Value value);
   // Has `owner` run `function` and keep the result.
-  RRef Create(int owner, std::string_view function, Arguments arguments, rpc::CallOptions options);
+  RRef Create(rpc::PeerRef owner, std::string_view function, Arguments arguments,
+              rpc::CallOptions options);
   // The same for a method of the value behind `self`.
   RRef CreateByMethod(const RRef& self, std::string_view method, Arguments arguments,
                       rpc::CallOptions options);
@@ -71,29 +77,34 @@ class Protocol : public std::enable_shared_from_this<Protocol> {
   Future<Value> CallMethod(const RRef& rref, std::string_view method, Arguments arguments,
                            rpc::CallOptions options);
   Future<Value> Created(const RRef& rref);
+  Future<Value> TypeOf(const RRef& rref, rpc::CallOptions options);
   // Fails for another worker's reference, a released one, and one whose creation was lost.
   absl::Status CheckUsable(const Reference& reference) const;
 
-  // Ends every fork that this worker holds, whatever handles remain. They are unusable after it.
+  // Makes this worker's references unusable. Ready once those that it had sent on are confirmed.
+  Future<Value> StopLending();
+  // Also ends its forks, whatever handles remain. One that is still lent stays counted, since a
+  // leak is better than a value freed under its holder.
   void ReleaseForks();
   // After the agent has stopped: also frees what this worker owns for others.
   void Clear();
 
   size_t owned_values() const { return owned_.size(); }
   size_t forks() const;
+  std::vector<std::string> DescribeLeaks() const { return owned_.DescribeLeaks(); }
 
  private:
   friend class Fork;
   friend class Reference;
   struct Held {
     RRefId value;
-    int owner;
+    rpc::PeerRef owner;
   };
 
   void AddControlFunctions();
-  int self() const { return agent_->group().own_rank(); }
-  Ref<Reference> NewReference(RRefId id, int owner, Ref<Owned> owned, Ref<Fork> fork);
-  Ref<Fork> NewFork(RRefId value, int owner, ForkId id);
+  bool IsSelf(const rpc::PeerRef& peer) const { return peer->id == agent_->group().own_id(); }
+  Ref<Reference> NewReference(RRefId id, rpc::PeerRef owner, Ref<Owned> owned, Ref<Fork> fork);
+  Ref<Fork> NewFork(RRefId value, rpc::PeerRef owner, ForkId id);
   void EndFork(ForkId id);
   void EndLoan(ForkId child);
 
@@ -114,6 +125,7 @@ class Protocol : public std::enable_shared_from_this<Protocol> {
   absl::flat_hash_map<ForkId, Held> forks_;
   // By the id of the child that has not accepted yet.
   absl::flat_hash_map<ForkId, Ref<Fork>> loans_;
+  std::optional<Promise<Value>> loans_ended_;
 };
 
 }  // namespace weft::rref

@@ -17,15 +17,17 @@ rref::Reference& RRef::reference() const {
 
 uint64_t RRef::id() const { return reference().id; }
 
-WorkerInfo RRef::owner() const {
-  return reference().protocol->agent().group().info(reference().owner);
-}
+WorkerInfo RRef::owner() const { return reference().owner->info(); }
 
 bool RRef::is_owner() const { return static_cast<bool>(reference().owned); }
 
 bool RRef::confirmed_by_owner() const { return is_owner() || reference().fork->confirmed; }
 
 Future<Value> RRef::Created() const { return reference().protocol->Created(*this); }
+
+bool RRef::CancelCreation() const {
+  return reference().creation.valid() && reference().creation.Cancel();
+}
 
 Future<Value> RRef::LocalValueAsync() const {
   if (!is_owner()) {
@@ -35,6 +37,10 @@ Future<Value> RRef::LocalValueAsync() const {
   }
   rref::Protocol& protocol = *reference().protocol;
   return protocol.Fetch(*this, {.timeout = protocol.agent().default_timeout()});
+}
+
+std::string Describe(const RRef& rref) {
+  return absl::StrFormat("RRef(%d on \"%s\")", rref.id(), rref.owner().name);
 }
 
 }  // namespace weft

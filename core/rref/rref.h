@@ -5,7 +5,7 @@
 
 #include "core/base/future.h"
 #include "core/function/value_traits.h"
-#include "core/rpc/membership.h"
+#include "core/rpc/worker_info.h"
 
 namespace weft {
 namespace rref {
@@ -31,6 +31,9 @@ class RRef {
 
   // Ready once the value exists, or with the error that kept it from being made.
   Future<Value> Created() const;
+  // For the reference that Remote gave: cancels that call, as Future::Cancel does. False if it has
+  // its outcome already, or for any other reference.
+  bool CancelCreation() const;
   // The value itself, waiting for it if need be. Throws Error anywhere but on the owner.
   Value LocalValue() const { return LocalValueAsync().Get(); }
   Future<Value> LocalValueAsync() const;
@@ -40,6 +43,9 @@ class RRef {
  private:
   Value value_;
 };
+
+// As in `RRef(5 on "server")`.
+std::string Describe(const RRef& rref);
 
 template <>
 struct ValueTraits<RRef> {

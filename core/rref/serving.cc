@@ -3,8 +3,9 @@
 namespace weft::rref {
 namespace {
 
-// A tensor's methods are the operators.
+// A tensor's methods are the operators, and the runtime's own functions are methods of anything.
 std::string MethodName(const Value& self, const std::string& method) {
+  if (method.starts_with("weft::")) return method;
   return (self.kind() == Value::Kind::kTensor ? "aten::" : TypeNameOf(self) + ".") + method;
 }
 
@@ -14,11 +15,10 @@ void Post(rpc::Agent& agent, Invocation invocation, Promise<Value> result) {
         absl::StatusOr<Value> outcome =
             agent.Invoke(invocation.name, invocation.context, std::move(invocation.arguments));
         if (!outcome.ok()) {
-          result.Fail(outcome.status());
+          result.Fail(agent.WithOwnOrigin(outcome.status(), invocation.name));
         } else if (outcome->kind() == Value::Kind::kFuture) {
-          const rpc::Membership& group = agent.group();
           outcome->ToFuture().OnReady(
-              [result, here = Origin{group.name(group.own_rank()), invocation.name}](
+              [result, here = Origin{agent.group().self()->name(), invocation.name}](
                   const Future<Value>& done) {
                 done.status().ok() ? result.Set(done.value())
                                    : result.Fail(WithOrigin(done.status(), here));

@@ -67,7 +67,7 @@ class CachedStorage final : public Storage {
  public:
   explicit CachedStorage(size_t bytes) : Storage(TakeBlock(bytes), bytes) {}
   ~CachedStorage() override {
-    cache.Free(data(), size());
+    cache.Free(own_data(), size());
     Refund(size());
   }
 

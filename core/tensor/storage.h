@@ -8,6 +8,8 @@
 
 namespace weft {
 
+class Editions;
+
 // A block of memory that tensors view.
 class Storage : public RefCounted {
  public:
@@ -16,19 +18,39 @@ class Storage : public RefCounted {
   // Uninitialised, aligned memory from the caching allocator. Throws RESOURCE_EXHAUSTED.
   static Ref<Storage> Allocate(size_t bytes);
 
-  char* data() const { return data_; }
+  char* data() const { return tracked() ? EditionData() : data_; }
   size_t size() const { return size_; }
 
   // Counts writes in place, so that autograd can tell that a value it saved has changed.
   uint32_t version() const { return version_.load(std::memory_order_relaxed); }
   void BumpVersion() { version_.fetch_add(1, std::memory_order_relaxed); }
 
+  // Whether another storage has the same memory.
+  bool borrowed() const { return borrowed_; }
+
+  // For a parameter of a distributed optimizer; see editions.h.
+  bool tracked() const { return editions_.load(std::memory_order_acquire) != nullptr; }
+  bool revised() const;
+  Ref<Storage> FreezeEdition();
+
  protected:
   // A subclass owns the memory and frees it in its destructor.
-  Storage(char* data, size_t size) : data_(data), size_(size) {}
+  Storage(char* data, size_t size, bool borrowed = false)
+      : borrowed_(borrowed), data_(data), size_(size) {}
+  // The memory that it was made with.
+  char* own_data() const { return data_; }
+  ~Storage() override {
+    if (tracked()) DeleteEditions();
+  }
 
  private:
+  friend class Editions;
+  [[gnu::cold]] char* EditionData() const;
+  [[gnu::cold]] void DeleteEditions();
+
   std::atomic<uint32_t> version_{0};
+  const bool borrowed_;
+  std::atomic<Editions*> editions_{nullptr};
   char* const data_;
   const size_t size_;
 };

@@ -153,8 +153,12 @@ double Tensor::Item() const {
 
 Tensor Tensor::Alias() const {
   if (is_sparse()) return FromSparseParts(shape(), sparse_parts());
-  return Tensor(MakeRef<Impl>(storage(), dtype(), shape(), impl_->strides, offset(), numel(),
-                              is_contiguous()));
+  return AliasOn(storage());
+}
+
+Tensor Tensor::AliasOn(Ref<Storage> storage) const {
+  return Tensor(MakeRef<Impl>(std::move(storage), dtype(), shape(), impl_->strides, offset(),
+                              numel(), is_contiguous()));
 }
 
 Tensor Tensor::DenseCopy() const {

@@ -59,7 +59,9 @@ class Tensor {
   const SparseParts& sparse_parts() const;
   const Ref<Storage>& storage() const { return impl_->storage; }
   // Whether this handle is the only way to reach the elements.
-  bool is_sole_owner() const { return impl_->unique() && impl_->storage->unique(); }
+  bool is_sole_owner() const {
+    return impl_->unique() && impl_->storage->unique() && !impl_->storage->borrowed();
+  }
 
   // The first element. Whoever writes through it to a tensor that autograd may have saved calls
   // storage()->BumpVersion().
@@ -91,8 +93,10 @@ class Tensor {
   // The one element of a tensor of any dtype.
   double Item() const;
 
-  // These three know nothing of gradients: the result has no history.
+  // These four know nothing of gradients: the result has no history.
   Tensor Alias() const;
+  // The same view of `storage`, which has the size of its own.
+  Tensor AliasOn(Ref<Storage> storage) const;
   Tensor DenseCopy() const;
   // An alias if the tensor is contiguous, and a dense copy otherwise.
   Tensor Dense() const;

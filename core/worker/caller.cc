@@ -12,8 +12,10 @@ Target::Target(const Value& value) {
     where_ = value.As<int>();
   } else if (RRef::IsIn(value)) {
     where_ = RRef(value);
+  } else if (value.kind() == Value::Kind::kTuple && value.items().size() == 2) {
+    where_ = value.items()[0].ToString();
   } else {
-    ThrowWrongType("a worker's name or rank, or an RRef", value);
+    ThrowWrongType("a worker's name, rank or info, or an RRef", value);
   }
 }
 
@@ -22,9 +24,7 @@ Runtime& Caller::runtime() const {
   return *runtime_;
 }
 
-Duration Caller::timeout() const {
-  return timeout_ ? *timeout_ : runtime().agent->default_timeout();
-}
+rpc::ServedCall* Caller::served() const { return static_cast<rpc::ServedCall*>(served_.get()); }
 
 Caller Caller::WithTimeout(Duration timeout) const {
   Caller copy = *this;
@@ -32,14 +32,41 @@ Caller Caller::WithTimeout(Duration timeout) const {
   return copy;
 }
 
-int Caller::RankOf(const Target& target) const {
+Caller Caller::Detached() const {
+  Caller copy = *this;
+  copy.detached_ = true;
+  return copy;
+}
+
+void Caller::SetDefaultTimeout(Duration timeout) const {
+  runtime().agent->set_default_timeout(CheckedTimeout(timeout));
+}
+
+Duration Caller::default_timeout() const {
+  const Duration timeout = runtime().agent->default_timeout();
+  return timeout == kNoLimit ? Duration::zero() : timeout;
+}
+
+rpc::PeerRef Caller::PeerOf(const Target& target) const {
   const rpc::Membership& group = runtime().agent->group();
   if (const auto* name = std::get_if<std::string_view>(&target.where_)) {
-    return ValueOrThrow(group.RankOf(*name));
+    // Clients may share a name, and a handler then means its own caller.
+    if (served_ && served()->caller->is_client() && served()->caller->name() == *name) {
+      return served()->caller;
+    }
+    return ValueOrThrow(group.Find(*name));
   }
-  const int* rank = std::get_if<int>(&target.where_);
-  return ValueOrThrow(
-      group.RankOf(rank != nullptr ? *rank : std::get<RRef>(target.where_).owner().rank));
+  if (const int* rank = std::get_if<int>(&target.where_)) return ValueOrThrow(group.Find(*rank));
+  return std::get<RRef>(target.where_).reference().owner;
+}
+
+ParameterScope Caller::UseParameters() const {
+  if (Ref<dist::PassState> pass = pass_ != 0 ? runtime().passes.Find(pass_) : nullptr) {
+    Snapshot* const snapshot = &pass->snapshot;
+    return {std::move(pass), snapshot};
+  }
+  if (served_ && !served()->snapshot.closed()) return {served_, &served()->snapshot};
+  return {};
 }
 
 Promise<Value> Caller::NewPromise() const { return runtime().agent->NewPromise(); }
@@ -59,23 +86,30 @@ ThreadBudget& Caller::thread_budget() const { return runtime().agent->thread_bud
 
 bool Caller::running() const { return runtime_ && !runtime_->agent->stopped(); }
 
-WorkerInfo Caller::info() const { return InfoOf(runtime().agent->group().own_rank()); }
+WorkerInfo Caller::info() const { return runtime().agent->group().self()->info(); }
 
-WorkerInfo Caller::InfoOf(const Target& target) const {
-  return runtime().agent->group().info(RankOf(target));
-}
+WorkerInfo Caller::InfoOf(const Target& target) const { return PeerOf(target)->info(); }
 
 std::vector<WorkerInfo> Caller::members() const {
-  const rpc::Membership& group = runtime().agent->group();
   std::vector<WorkerInfo> members;
-  members.reserve(group.size());
-  for (int rank = 0; rank < group.size(); ++rank) members.push_back(group.info(rank));
+  for (const rpc::PeerRef& peer : runtime().agent->group().members())
+    members.push_back(peer->info());
   return members;
 }
 
 std::string Caller::TransportTo(const Target& target) const {
-  return runtime().agent->TransportTo(RankOf(target));
+  const std::shared_ptr<Link> link = runtime().agent->LinkTo(*PeerOf(target));
+  return link ? link->transport() : "";
 }
+
+std::string Caller::ChannelTo(const Target& target) const {
+  const std::shared_ptr<Link> link = runtime().agent->LinkTo(*PeerOf(target));
+  return link ? link->channel() : "";
+}
+
+void Caller::InjectFaults(const Faults& faults) const { runtime().agent->faults().Set(faults); }
+
+Faults Caller::faults() const { return runtime().agent->faults().settings(); }
 
 WorkerStats Caller::stats() const {
   const Runtime& running = runtime();
@@ -86,8 +120,9 @@ WorkerStats Caller::stats() const {
 }
 
 rpc::CallOptions Caller::Options(bool awaited) const {
-  return {.timeout = timeout(),
+  return {.timeout = timeout_ ? *timeout_ : runtime().agent->default_timeout(),
           .scope = pass_ != 0 ? runtime().passes.Find(pass_) : nullptr,
+          .parent = Ref<rpc::Cancellation>(detached_ ? nullptr : served()),
           .pace = awaited ? rpc::Pace::kNow : rpc::Pace::kWithOthers};
 }
 
@@ -96,7 +131,7 @@ Future<Value> Caller::Send(const Target& target, std::string_view function, Argu
   if (const auto* rref = std::get_if<RRef>(&target.where_)) {
     return runtime().rrefs->CallMethod(*rref, function, std::move(arguments), Options(awaited));
   }
-  return runtime().agent->Call({.callee = RankOf(target),
+  return runtime().agent->Call({.callee = PeerOf(target),
                                 .function = function,
                                 .arguments = std::move(arguments),
                                 .options = Options(awaited)});
@@ -107,7 +142,7 @@ RRef Caller::Create(const Target& target, std::string_view function, Arguments&&
   if (const auto* rref = std::get_if<RRef>(&target.where_)) {
     return rrefs.CreateByMethod(*rref, function, std::move(arguments), Options(false));
   }
-  return rrefs.Create(RankOf(target), function, std::move(arguments), Options(false));
+  return rrefs.Create(PeerOf(target), function, std::move(arguments), Options(false));
 }
 
 Future<Value> Caller::Fetch(const RRef& rref, bool awaited) const {
@@ -116,10 +151,39 @@ Future<Value> Caller::Fetch(const RRef& rref, bool awaited) const {
 
 RRef Caller::Wrap(Value value) const { return runtime().rrefs->Wrap(std::move(value)); }
 
-Context::Context(const CallContext& context) : caller_(context.caller) {
+Future<Value> Caller::TypeOfAsync(const RRef& rref) const {
+  return runtime().rrefs->TypeOf(rref, Options(/*awaited=*/true));
+}
+
+Future<Value> Caller::AllGatherAsync(Value value, const std::vector<std::string>& members) const {
+  std::vector<rpc::PeerRef> peers;
+  peers.reserve(members.size());
+  for (const std::string& name : members) peers.push_back(PeerOf(name));
+  return runtime().gathering.AllGather(std::move(peers), std::move(value),
+                                       Options(/*awaited=*/true));
+}
+
+Context::Context(const CallContext& context) {
   runtime_ = static_cast<Runtime*>(context.host)->shared_from_this();
-  if (caller_ < 0) caller_ = runtime_->agent->group().own_rank();
+  served_ = context.call;
   if (context.scope) pass_ = dist::PassState::Of(context).id();
+}
+
+WorkerInfo Context::caller() const { return served_ ? served()->caller->info() : info(); }
+
+bool Context::cancelled() const {
+  return !running() || (served_ && !served()->Check(runtime().agent->clock()).ok());
+}
+
+Future<Value> Context::WhenCancelled() const {
+  if (served_) return runtime().agent->WhenUnwanted(*served());
+  return Future<Value>::Failed(absl::AbortedError("a direct call cannot be cancelled"));
+}
+
+Duration Context::time_left() const {
+  const TimePoint deadline = served_ ? served()->deadline() : kNever;
+  if (deadline == kNever) return kNoLimit;
+  return std::max(deadline - runtime().agent->clock().Now(), Duration::zero());
 }
 
 }  // namespace weft

@@ -10,7 +10,9 @@
 
 #include "core/function/value_traits.h"
 #include "core/optim/optimizer.h"
+#include "core/rpc/faults.h"
 #include "core/rref/rref.h"
+#include "core/tensor/editions.h"
 
 namespace weft {
 
@@ -22,7 +24,9 @@ class PassState;
 }
 namespace rpc {
 struct CallOptions;
-}
+struct Peer;
+class ServedCall;
+}  // namespace rpc
 
 // What a worker holds now. All are zero once the application holds nothing and messages have
 // arrived.
@@ -47,12 +51,29 @@ class Target {
   Target(int rank) : where_(rank) {}
   Target(const WorkerInfo& worker) : where_(worker.name) {}
   Target(const RRef& rref) : where_(rref) {}
-  // Any of those. Throws for another kind.
+  // Any of those, with a WorkerInfo as its tuple. Throws for another kind.
   Target(const Value& value);
 
  private:
   friend class Caller;
   std::variant<std::string_view, int, RRef> where_;
+};
+
+// While it exists, this thread reads one version of the worker's parameters, whatever steps
+// others make. Destroy it on the thread that made it.
+class ParameterScope {
+ public:
+  // Of the version that the thread first reads.
+  ParameterScope() : scope_(&own_) {}
+
+ private:
+  friend class Caller;
+  ParameterScope(Ref<RefCounted> holder, Snapshot* snapshot)
+      : holder_(std::move(holder)), scope_(snapshot) {}
+
+  const Ref<RefCounted> holder_;
+  Snapshot own_;
+  const Snapshot::Scope scope_;
 };
 
 // The ways to make a call, which a Worker, a Pass and a handler's Context all have. Thread-safe.
@@ -91,6 +112,23 @@ class Caller {
   }
   Future<Value> ToHereAsync(const RRef& rref) const { return Fetch(rref, /*awaited=*/false); }
 
+  // The value's type as a schema spells it ("int", "Tensor"), or an object's class name. It waits
+  // for the value to exist, but does not fetch it, and asks only once.
+  std::string TypeOf(const RRef& rref) const { return TypeOfAsync(rref).Get().ToString(); }
+  Future<Value> TypeOfAsync(const RRef& rref) const;
+
+  // Waits until each of `members`, or of the group if there are none, has given its value, and
+  // returns them all by name. This worker must be among them. Each member's nth gather or barrier
+  // over a set of members meets the others' nth. A timeout names those that did not come.
+  std::map<std::string, Value> AllGather(Value value,
+                                         const std::vector<std::string>& members = {}) const {
+    return AllGatherAsync(std::move(value), members).Get().As<std::map<std::string, Value>>();
+  }
+  Future<Value> AllGatherAsync(Value value, const std::vector<std::string>& members = {}) const;
+  void Barrier(const std::vector<std::string>& members = {}) const {
+    AllGatherAsync({}, members).Get();
+  }
+
   // An RRef to a value of this worker.
   template <class T>
   RRef Share(T&& value) const {
@@ -104,6 +142,14 @@ class Caller {
 
   // The same caller, with this timeout for each call. Zero means no limit.
   Caller WithTimeout(Duration timeout) const;
+  // The same caller, whose calls no longer share the deadline and the cancellation of the call
+  // being served. For work that is to outlast that call.
+  Caller Detached() const;
+  // The timeout of calls made from now on, through any caller of this worker that has none of its
+  // own.
+  void SetDefaultTimeout(Duration timeout) const;
+  // Zero if there is no limit.
+  Duration default_timeout() const;
   // One whose waiters help this worker, and whose Then() callbacks run on its threads.
   Promise<Value> NewPromise() const;
 
@@ -114,14 +160,25 @@ class Caller {
   std::optional<uint64_t> pass_id() const;
 
   // Adds the gradient of the scalar roots to every leaf that they reach, on any worker, and waits
-  // for all of them. The gradients are kept in the pass, not in the leaves.
+  // for all of them. The gradients are kept in the pass, not in the leaves. A backward that fails,
+  // times out or is cancelled adds none, and the pass refuses a step until another has succeeded.
   void Backward(const Tensor& root, bool retain_graph = false) const;
   void Backward(const std::vector<Tensor>& roots, bool retain_graph = false) const;
   // Works on this thread until it has waited `patience` for another worker.
   Future<Done> BackwardAsync(const std::vector<Tensor>& roots, bool retain_graph = false,
                              Duration patience = {}) const;
+  // From the scalar behind an RRef. On its owner this also works outside a pass, as weft::Backward.
+  void BackwardFrom(const RRef& root, bool retain_graph = false) const {
+    BackwardFromAsync(root, retain_graph).Get();
+  }
+  Future<Done> BackwardFromAsync(const RRef& root, bool retain_graph = false) const;
   // Of a leaf of this worker; undefined if no backward has reached it.
   Tensor Gradient(const Tensor& leaf) const;
+
+  // Handlers, backward and messages see one version of the parameters by themselves: that of their
+  // pass, or else of their call. This gives any other thread, such as a callback's, the same one.
+  // For a caller with neither, it is the version that the thread first reads.
+  [[nodiscard]] ParameterScope UseParameters() const;
 
   // One of this worker's functions, as a callable that runs it on the calling thread and waits for
   // its answer. Null if there is none of that name. It may outlive the worker, and then throws.
@@ -138,8 +195,14 @@ class Caller {
   WorkerInfo InfoOf(const Target& target) const;
   // In rank order.
   std::vector<WorkerInfo> members() const;
-  // "shm" or "tcp"; empty unless a call to that worker has opened a link.
+  // What carries calls to that worker, and what carries large tensors. Both are empty unless a call
+  // has opened a link.
   std::string TransportTo(const Target& target) const;
+  std::string ChannelTo(const Target& target) const;
+  // Replaces what this worker does to the messages that it sends. Throws for an unknown kind, and
+  // for a negative count or delay.
+  void InjectFaults(const Faults& faults) const;
+  Faults faults() const;
   WorkerStats stats() const;
   // Handlers, backward and steps use it. A ThreadBudget::Scope makes your own thread use it too.
   ThreadBudget& thread_budget() const;
@@ -149,36 +212,45 @@ class Caller {
 
   // Throws unless the worker has been started.
   Runtime& runtime() const;
+  rpc::ServedCall* served() const;
 
   std::shared_ptr<Runtime> runtime_;
   // Only the id, or 0, so that a caller that is kept does not keep the pass.
   uint64_t pass_ = 0;
+  // The call being served, if any; an rpc::ServedCall.
+  Ref<RefCounted> served_;
 
  private:
   friend class DistOptimizer;
 
-  Duration timeout() const;
-  int RankOf(const Target& target) const;
+  std::shared_ptr<rpc::Peer> PeerOf(const Target& target) const;
   Ref<dist::PassState> PassState() const;
   rpc::CallOptions Options(bool awaited) const;
+  // Throws unless it is in a pass.
+  rpc::CallOptions PassOptions() const;
   RRef Create(const Target& target, std::string_view function, Arguments&& arguments) const;
   RRef Wrap(Value value) const;
 
   std::optional<Duration> timeout_;
+  bool detached_ = false;
 };
 
 // What a handler gets if its first parameter is a `const Context&`. Calls made through it belong
-// to the same pass as the call being served. It may be copied and kept.
+// to the same pass as the call being served. Until that is answered, they also share its deadline
+// and are cancelled with it. It may be copied and kept.
 class Context : public Caller {
  public:
   explicit Context(const CallContext& context);
 
-  // The worker that made the call.
-  WorkerInfo caller() const { return InfoOf(caller_); }
-  int caller_rank() const { return caller_; }
-
- private:
-  int caller_;
+  // The worker that made the call. A client has the rank kNoRank.
+  WorkerInfo caller() const;
+  // Whether the answer is no longer wanted: the call was cancelled, its deadline has passed, or
+  // this worker has stopped.
+  bool cancelled() const;
+  // Succeeds when that becomes true, and fails if the call is answered first.
+  Future<Value> WhenCancelled() const;
+  // Until the deadline, or kNoLimit.
+  Duration time_left() const;
 };
 
 }  // namespace weft

@@ -4,17 +4,30 @@
 
 namespace weft {
 
+Duration DurationOfSeconds(double seconds) {
+  using Seconds = std::chrono::duration<double>;
+  if (!(seconds >= 0)) Throw(InvalidArgument("%g is not a timeout", seconds));
+  // Rounded up, since zero would mean no limit.
+  return Seconds(seconds) < Seconds(kNoLimit) / 2 ? std::chrono::ceil<Duration>(Seconds(seconds))
+                                                  : kNoLimit;
+}
+
+double SecondsOf(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
 template <>
 struct ValueTraits<Duration> {
-  using Seconds = std::chrono::duration<double>;
+  static Duration From(const Value& value) { return DurationOfSeconds(value.ToFloat()); }
+  static Value To(Duration timeout) { return SecondsOf(timeout); }
+};
 
-  static Duration From(const Value& value) {
-    const Seconds seconds(value.ToFloat());
-    if (!(seconds.count() >= 0)) Throw(InvalidArgument("%g is not a timeout", seconds.count()));
-    // Rounded up, since zero would mean no limit.
-    return seconds < Seconds(kNoLimit) / 2 ? std::chrono::ceil<Duration>(seconds) : kNoLimit;
+template <>
+struct ValueTraits<std::shared_ptr<Store>> {
+  static std::shared_ptr<Store> From(const Value& value) {
+    return value.is_none() ? nullptr : ObjectAs<StoreObject>(value).store;
   }
-  static Value To(Duration timeout) { return Seconds(timeout).count(); }
+  static Value To(std::shared_ptr<Store> store) {
+    return store ? MakeRef<StoreObject>(std::move(store)) : nullptr;
+  }
 };
 
 namespace {
@@ -24,15 +37,19 @@ void ForEachField(Options& options, Visit visit) {
   visit("name", options.name);
   visit("rank", options.rank);
   visit("world_size", options.world_size);
+  visit("client", options.client);
   visit("store_host", options.store_host);
   visit("store_port", options.store_port);
   visit("hosts_store", options.hosts_store);
+  visit("store", options.store);
   visit("group", options.group);
   visit("transports", options.transports);
   visit("threads", options.threads);
   visit("compute_threads", options.compute_threads);
   visit("call_timeout", options.call_timeout);
   visit("join_timeout", options.join_timeout);
+  visit("deterministic", options.deterministic);
+  visit("on_leak", options.on_leak);
 }
 
 void Set(WorkerOptions& options, const std::string& key, const Value& value) {

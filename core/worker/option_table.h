@@ -10,4 +10,18 @@ namespace weft {
 WorkerOptions OptionsFromTable(const Value& table);
 Value TableOfOptions(const WorkerOptions& options);
 
+// A store, as the value of the option "store".
+struct StoreObject final : Object {
+  static constexpr std::string_view kClassName = "Store";
+  std::string_view class_name() const override { return kClassName; }
+
+  explicit StoreObject(std::shared_ptr<Store> store) : store(std::move(store)) {}
+
+  const std::shared_ptr<Store> store;
+};
+
+// As values, times are in seconds. The first throws for a negative number.
+Duration DurationOfSeconds(double seconds);
+double SecondsOf(Duration duration);
+
 }  // namespace weft

@@ -6,7 +6,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/rpc/membership.h"
+#include "core/rpc/worker_info.h"
 #include "core/transport/network.h"
 
 namespace weft {
@@ -34,36 +34,49 @@ void CheckRange(const char* what, int value, int min, int max) {
   }
 }
 
+bool HasStore(const WorkerOptions& options) { return options.store || options.store_port; }
+
 void ResolvePlace(WorkerOptions& options) {
+  if (options.client) {
+    if (options.rank || options.world_size || options.hosts_store == true) {
+      Throw(InvalidArgument("a client has no rank or world size, and hosts no store"));
+    }
+    return;
+  }
   if (!options.rank) options.rank = LauncherRank();
   if (!options.world_size) options.world_size = IntVariable("WORLD_SIZE");
-  if (!options.world_size && options.rank) {
-    Throw(InvalidArgument("rank %d was given without a world size: set world_size or WORLD_SIZE",
-                          *options.rank));
+  if (!options.world_size && !options.rank && !HasStore(options)) options.world_size = 1;
+  if (const std::optional<int> size = options.world_size) {
+    CheckRange("the world size", *size, 1, kMaxWorldSize);
+    if (!options.rank && size > 1) {
+      Throw(InvalidArgument("a member of a group of %d needs a rank: set rank or RANK", *size));
+    }
+    options.rank = options.rank.value_or(0);
   }
-  const int size = options.world_size.emplace(options.world_size.value_or(1));
-  CheckRange("the world size", size, 1, kMaxWorldSize);
-  if (!options.rank && size > 1) {
-    Throw(InvalidArgument("a member of a group of %d needs a rank: set rank or RANK", size));
-  }
-  const int rank = options.rank.emplace(options.rank.value_or(0));
-  CheckRange("the rank", rank, 0, size - 1);
-  if (options.name.empty()) options.name = "worker" + std::to_string(rank);
-  ThrowIfError(CheckWorkerName(options.name));
+  if (!options.rank) return;
+  CheckRange("the rank", *options.rank, 0, options.world_size.value_or(kMaxWorldSize) - 1);
+  if (options.name.empty()) options.name = "worker" + std::to_string(*options.rank);
 }
 
 void ResolveStore(WorkerOptions& options) {
   if (options.store_host.empty()) options.store_host = Variable("MASTER_ADDR");
   if (options.store_host.empty()) options.store_host = "127.0.0.1";
-  if (!options.store_port) options.store_port = IntVariable("MASTER_PORT");
   if (options.store_port) {
     CheckRange("the store's port", *options.store_port, 1, 65535);
-  } else if (options.world_size != 1) {
-    Throw(InvalidArgument("a group of %d meets at a store: set store_port or MASTER_PORT",
-                          *options.world_size));
+  } else if (!options.store && options.world_size != 1) {
+    Throw(InvalidArgument(
+        "%s at a store: set store_port or MASTER_PORT",
+        options.client ? "a client finds its group"
+        : options.world_size
+            ? absl::StrFormat("a group of %d meets", *options.world_size)
+            : "a dynamic group, which is one with no world_size or WORLD_SIZE, meets"));
+  }
+  if (options.store && options.hosts_store == true) {
+    Throw(InvalidArgument("a worker that is given a store cannot also host one"));
   }
   if (!options.hosts_store) {
-    options.hosts_store = options.rank == 0 && Variable("TORCHELASTIC_USE_AGENT_STORE") != "True";
+    options.hosts_store =
+        !options.store && options.rank == 0 && Variable("TORCHELASTIC_USE_AGENT_STORE") != "True";
   }
   if (options.group.empty()) options.group = "group" + Variable("TORCHELASTIC_RESTART_COUNT");
 }
@@ -73,7 +86,9 @@ void ResolveStore(WorkerOptions& options) {
 std::optional<int> LauncherRank() { return IntVariable("RANK"); }
 
 WorkerOptions Resolve(WorkerOptions options) {
+  if (!HasStore(options)) options.store_port = IntVariable("MASTER_PORT");
   ResolvePlace(options);
+  if (!options.name.empty()) ThrowIfError(CheckWorkerName(options.name));
   ResolveStore(options);
   ThrowIfError(transport::CheckTransportNames(options.transports));
   if (options.threads < 1) {
@@ -81,6 +96,9 @@ WorkerOptions Resolve(WorkerOptions options) {
   }
   if (!options.compute_threads) options.compute_threads = UsableCores();
   CheckRange("compute_threads", *options.compute_threads, 1, 4096);
+  if (options.on_leak != "warn" && options.on_leak != "error" && options.on_leak != "ignore") {
+    Throw(InvalidArgument("on_leak must be warn, error or ignore, not \"%s\"", options.on_leak));
+  }
   CheckedTimeout(options.call_timeout);
   CheckedTimeout(options.join_timeout);
   return options;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,19 +10,28 @@
 
 namespace weft {
 
+class Store;
+
 // How a worker joins its group and runs. What is left unset comes from the launcher's environment
-// variables. With neither, the worker is a group of one and needs no store.
+// variables. With no world size the group is dynamic: members come and go. With no store either,
+// the worker is a group of one.
 struct WorkerOptions {
-  // By default "worker" and the rank.
+  // By default "worker" and the rank, or "client-" and a number.
   std::string name;
+  // A member of a dynamic group that has none gets the lowest that is free.
   std::optional<int> rank;        // RANK
   std::optional<int> world_size;  // WORLD_SIZE
+  // A client attaches to a group of either kind at any time. It has no rank, is in no list of
+  // members, and takes no part in collectives or in the group's shutdown.
+  bool client = false;
 
   // The store where the members meet.
   std::string store_host;         // MASTER_ADDR, or else 127.0.0.1
   std::optional<int> store_port;  // MASTER_PORT
   // Whether this worker serves that store. By default rank 0 does, unless torchrun already does.
   std::optional<bool> hosts_store;
+  // A store of your own, in place of those three.
+  std::shared_ptr<Store> store;
   // Keeps apart the groups that share a store. By default it tells torchrun's restarts apart.
   std::string group;
 
@@ -35,12 +45,18 @@ struct WorkerOptions {
   // For both, zero means no limit.
   Duration call_timeout = std::chrono::seconds(60);
   Duration join_timeout = std::chrono::minutes(5);
+  // Makes the backwards that it starts give the same bits whatever order their messages come in.
+  bool deterministic = false;
+  // What a graceful shutdown does about references that are still counted: "warn", "error" or
+  // "ignore".
+  std::string on_leak = "warn";
 };
 
 // The rank that a launcher gave this process, if one started it. Throws Error if it is malformed.
 std::optional<int> LauncherRank();
 
-// Fills in every default, except the port of a store that is not needed. Throws INVALID_ARGUMENT.
+// Fills in every default, except the port of a store that is not needed, and a name and a rank
+// that joining assigns. Throws INVALID_ARGUMENT.
 WorkerOptions Resolve(WorkerOptions options);
 
 // A timeout as users give it, with zero turned into kNoLimit. Throws for a negative one.

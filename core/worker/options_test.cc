@@ -58,6 +58,26 @@ TEST_F(OptionsTest, UnderTorchrunNobodyHostsAStoreAndEachRestartIsANewGroup) {
   EXPECT_NE(Resolve(given).group, first.group);
 }
 
+// M1, M6
+TEST_F(OptionsTest, AStoreWithoutAWorldSizeIsADynamicGroup) {
+  Set("MASTER_PORT", "1234");
+  const WorkerOptions assigned = Resolve({});
+  EXPECT_EQ(assigned.world_size, std::nullopt);
+  EXPECT_EQ(assigned.rank, std::nullopt);
+  EXPECT_EQ(assigned.hosts_store, false);
+  EXPECT_EQ(Resolve({.rank = 0}).hosts_store, true);
+  WEFT_EXPECT_ERROR(Resolve({.rank = 32768}), kInvalidArgument, "32767");
+}
+
+TEST_F(OptionsTest, AClientIgnoresTheLaunchersRank) {
+  Set("RANK", "0");
+  Set("WORLD_SIZE", "3");
+  EXPECT_EQ(Resolve({.client = true, .store_port = 1}).rank, std::nullopt);
+  WEFT_EXPECT_ERROR(Resolve({.rank = 1, .client = true}), kInvalidArgument, "no rank");
+  WEFT_EXPECT_ERROR(Resolve({.client = true}), kInvalidArgument, "MASTER_PORT");
+  WEFT_EXPECT_ERROR(Resolve({.store_port = 1, .on_leak = "shrug"}), kInvalidArgument, "\"shrug\"");
+}
+
 // M3, M10
 TEST_F(OptionsTest, MistakesAreNamed) {
   WEFT_EXPECT_ERROR(Resolve({.name = "a b"}), kInvalidArgument, "\"a b\"");

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/autograd/autograd.h"
 #include "core/dist/backward.h"
 #include "core/dist/optimizer.h"
 #include "core/worker/runtime.h"
@@ -31,8 +32,16 @@ Ref<dist::PassState> Caller::PassState() const {
   return state;
 }
 
+rpc::CallOptions Caller::PassOptions() const {
+  rpc::CallOptions options = Options(/*awaited=*/true);
+  if (!options.scope) options.scope = PassState();
+  return options;
+}
+
 void Caller::Backward(const Tensor& root, bool retain_graph) const {
-  dist::Backward(*PassState(), {&root, 1}, retain_graph, timeout(), kNoLimit).Get();
+  dist::Backward(*PassState(), {&root, 1}, {retain_graph, runtime().deterministic, PassOptions()},
+                 kNoLimit)
+      .Get();
 }
 
 void Caller::Backward(const std::vector<Tensor>& roots, bool retain_graph) const {
@@ -41,7 +50,20 @@ void Caller::Backward(const std::vector<Tensor>& roots, bool retain_graph) const
 
 Future<Done> Caller::BackwardAsync(const std::vector<Tensor>& roots, bool retain_graph,
                                    Duration patience) const {
-  return dist::Backward(*PassState(), roots, retain_graph, timeout(), patience);
+  return dist::Backward(*PassState(), roots, {retain_graph, runtime().deterministic, PassOptions()},
+                        patience);
+}
+
+Future<Done> Caller::BackwardFromAsync(const RRef& root, bool retain_graph) const {
+  if (pass_ != 0 || !root.is_owner()) {
+    return dist::Backward(*PassState(), root,
+                          {retain_graph, runtime().deterministic, PassOptions()});
+  }
+  return ToHereAsync(root).Then([retain_graph](const Future<Value>& made) {
+    const Value value = made.Get();
+    if (value.kind() != Value::Kind::kTensor) ThrowWrongType("an RRef to a Tensor", value);
+    weft::Backward(value.ToTensor(), retain_graph);
+  });
 }
 
 Tensor Caller::Gradient(const Tensor& leaf) const { return PassState()->Gradient(leaf); }
@@ -63,8 +85,8 @@ DistOptimizer::DistOptimizer(const Caller& worker, const OptimizerSpec& spec,
 
 DistOptimizer DistOptimizer::CreateAsync(const Caller& worker, const OptimizerSpec& spec,
                                          const std::vector<RRef>& parameters) {
-  return DistOptimizer(
-      dist::CreateOptimizers(*worker.runtime().rrefs, spec, parameters, worker.timeout()));
+  return DistOptimizer(dist::CreateOptimizers(*worker.runtime().rrefs, spec, parameters,
+                                              worker.Options(/*awaited=*/true)));
 }
 
 Future<Done> DistOptimizer::Created() const {
@@ -80,14 +102,17 @@ void DistOptimizer::SetLearningRate(double lr) const {
 }
 
 Future<Value> DistOptimizer::ClipGradNormAsync(const Caller& pass, double max_norm) const {
-  return dist::ClipGradients(pass.runtime().rrefs, optimizers_, *pass.PassState(), max_norm,
-                             pass.timeout());
+  return dist::ClipGradients(pass.runtime().rrefs, optimizers_, max_norm, pass.PassOptions());
 }
 
 Future<Done> DistOptimizer::StepAsync(const Caller& pass) const {
   const double lr = *lr_;
-  return dist::StepOptimizers(*pass.runtime().rrefs, optimizers_, *pass.PassState(),
-                              lr >= 0 ? std::optional(lr) : std::nullopt, pass.timeout());
+  return dist::StepOptimizers(*pass.runtime().rrefs, optimizers_,
+                              lr >= 0 ? std::optional(lr) : std::nullopt, pass.PassOptions());
+}
+
+std::vector<WorkerInfo> DistOptimizer::AppliedBy(const Caller& pass) const {
+  return dist::OwnersThatStepped(optimizers_, *pass.PassState());
 }
 
 }  // namespace weft

@@ -52,9 +52,13 @@ class DistOptimizer {
   Future<Value> ClipGradNormAsync(const Caller& pass, double max_norm) const;
 
   // Applies the gradients of `pass` on all owners at once, and waits for them all. Throws Error.
+  // Each owner applies them once, however often this is called, until this worker has finished
+  // another backward in the pass. So after any failure, calling it again completes the step.
   void Step(const Caller& pass) const { StepAsync(pass).Get(); }
   // Updates this worker's parameters before it returns.
   Future<Done> StepAsync(const Caller& pass) const;
+  // The owners that are known to have applied that step.
+  std::vector<WorkerInfo> AppliedBy(const Caller& pass) const;
 
  private:
   explicit DistOptimizer(std::vector<RRef> optimizers) : optimizers_(std::move(optimizers)) {}

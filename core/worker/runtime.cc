@@ -3,36 +3,74 @@
 namespace weft {
 namespace {
 
+constexpr Duration kTimeToConfirm = std::chrono::seconds(10);
+
 absl::Status Stopped() { return absl::FailedPreconditionError("the worker has shut down"); }
 
 }  // namespace
 
-Runtime::Runtime(rpc::Environment environment, rpc::Membership group,
-                 const std::shared_ptr<Registry>& functions, Duration call_timeout,
+Runtime::Runtime(rpc::Environment environment, std::shared_ptr<rpc::Membership> group,
+                 const std::shared_ptr<Registry>& functions, const WorkerOptions& options,
                  std::function<void()> on_release)
-    : agent(std::make_shared<rpc::Agent>(std::move(environment), std::move(group), functions,
-                                         static_cast<CallHost*>(this), call_timeout)),
+    : deterministic(options.deterministic),
+      agent(std::make_shared<rpc::Agent>(std::move(environment), std::move(group), functions,
+                                         static_cast<CallHost*>(this))),
       rrefs(std::make_shared<rref::Protocol>(agent)),
       passes(agent),
+      gathering(*agent),
+      announcer(*agent),
       shutdown(*agent, [this, on_release = std::move(on_release)] {
         passes.Clear();
         rrefs->ReleaseForks();
         on_release();
-      }) {}
+      }) {
+  agent->set_default_timeout(CheckedTimeout(options.call_timeout));
+  agent->thread_budget().set_threads(*options.compute_threads);
+}
 
-Value Runtime::AwaitAnswer(const Future<Value>& answer) {
+absl::Status Runtime::Await(const Future<Value>& future, Duration timeout) {
   // A promise of the worker's, so that this thread does not count against its pool.
   const Promise<Value> own = agent->NewPromise();
-  own.Follow(answer);
+  own.Follow(future);
   std::unique_lock lock(mutex_);
-  if (agent->stopped()) Throw(Stopped());
+  if (agent->stopped()) return Stopped();
   const auto entry = awaited_.insert(awaited_.end(), own);
   lock.unlock();
-  const absl::Status outcome = own.future().Wait(agent->default_timeout());
+  absl::Status outcome = own.future().Wait(timeout);
   lock.lock();
   awaited_.erase(entry);
-  ThrowIfError(outcome);
-  return own.future().value();
+  return outcome;
+}
+
+Value Runtime::AwaitAnswer(const Future<Value>& answer) {
+  ThrowIfError(Await(answer, agent->default_timeout()));
+  return answer.value();
+}
+
+absl::Status Runtime::Leave(const std::function<std::vector<rpc::PeerRef>()>& unlist,
+                            Duration timeout) {
+  const TimePoint deadline = DeadlineAfter(agent->clock().Now(), timeout);
+  absl::Status status;
+  // After a failure the later steps are still begun, which is all the help that the others can get.
+  const auto await = [&](const char* what, const Future<Value>& future) {
+    if (!status.ok()) return;
+    status = Await(future, deadline == kNever ? kNoLimit : deadline - agent->clock().Now());
+    if (!absl::IsDeadlineExceeded(status)) return;
+    status = Failure(status.code(), "the worker did not leave within %s: still waiting for %s",
+                     FormatDuration(timeout), what);
+  };
+  await("its own calls", agent->WhenCallsEnd(nullptr));
+  await("the others' calls to it", announcer.AnnounceDeparture(unlist()));
+  agent->Refuse(rpc::Refusal::kEveryoneElse);
+  await("a handler or a callback", agent->activity()->WhenIdle());
+  await("the origins of its passes", passes.HandOver());
+  // A receiver that has died never confirms.
+  await("the references that it sent",
+        rpc::WhenAllEnd({agent->Within(kTimeToConfirm, rrefs->StopLending())}));
+  passes.Clear();
+  rrefs->ReleaseForks();
+  await("its releases", agent->activity()->WhenIdle());
+  return status;
 }
 
 void Runtime::Stop() {

@@ -5,9 +5,12 @@
 #include <memory>
 #include <mutex>
 
-#include "core/dist/pass_state.h"
+#include "core/dist/pass_table.h"
+#include "core/rpc/announcer.h"
+#include "core/rpc/gather.h"
 #include "core/rpc/shutdown.h"
 #include "core/rref/protocol.h"
+#include "core/worker/options.h"
 
 namespace weft {
 
@@ -17,18 +20,27 @@ class Runtime final : public CallHost, public std::enable_shared_from_this<Runti
  public:
   // `functions` must last until the environment has stopped. `on_release` is part of the step of a
   // graceful shutdown in which members let go of what they hold.
-  Runtime(rpc::Environment environment, rpc::Membership group,
-          const std::shared_ptr<Registry>& functions, Duration call_timeout,
+  Runtime(rpc::Environment environment, std::shared_ptr<rpc::Membership> group,
+          const std::shared_ptr<Registry>& functions, const WorkerOptions& options,
           std::function<void()> on_release);
 
+  // Waits for a future that may have nothing to do with the agent.
+  absl::Status Await(const Future<Value>& future, Duration timeout);
   // Waits for the answer of one of this worker's own functions. Throws Error.
   Value AwaitAnswer(const Future<Value>& answer);
   // Stops the agent, and ends those waits.
   void Stop();
 
+  // The graceful shutdown of a client or of a member of a dynamic group, while the others carry on.
+  // `unlist` gives those to tell. It blocks.
+  absl::Status Leave(const std::function<std::vector<rpc::PeerRef>()>& unlist, Duration timeout);
+
+  const bool deterministic;
   const std::shared_ptr<rpc::Agent> agent;
   const std::shared_ptr<rref::Protocol> rrefs;
   dist::PassTable passes;
+  rpc::Gathering gathering;
+  rpc::Announcer announcer;
   rpc::GroupShutdown shutdown;
 
  private:

@@ -3,9 +3,11 @@
 #include <thread>
 
 #include "absl/strings/str_join.h"
+#include "core/base/log.h"
 #include "core/dist/backward.h"
 #include "core/dist/optimizer.h"
 #include "core/ops/builtin.h"
+#include "core/worker/meeting.h"
 #include "core/worker/platform.h"
 #include "core/worker/runtime.h"
 
@@ -14,19 +16,32 @@ namespace {
 
 absl::Status Overdue(const Runtime& runtime, Duration timeout) {
   const rpc::Membership& group = runtime.agent->group();
-  std::string reason = absl::StrJoin(
-      runtime.shutdown.Awaited(), ", ",
-      [&](std::string* out, int rank) { absl::StrAppendFormat(out, "\"%s\"", group.name(rank)); });
-  if (!reason.empty()) {
-    reason = "still waiting for " + reason;
-  } else if (group.own_rank() == 0) {
+  std::string reason;
+  if (const std::vector<std::string> awaited = runtime.shutdown.Awaited(); !awaited.empty()) {
+    reason = "still waiting for " + rpc::ListNames(awaited);
+  } else if (group.own_id() == 0) {
     reason = "a handler or a callback has not finished";
   } else {
-    reason =
-        absl::StrFormat("\"%s\" leads it, and is waiting for a member or a call", group.name(0));
+    reason = absl::StrFormat("\"%s\" leads it, and is waiting for a member or a call",
+                             group.members().front()->name());
   }
   return Failure(Code::kDeadlineExceeded, "the group did not shut down within %s: %s",
                  FormatDuration(timeout), reason);
+}
+
+absl::Status ReportLeaks(const Runtime& runtime, const std::string& on_leak) {
+  constexpr size_t kListed = 16;
+  std::vector<std::string> leaks = runtime.rrefs->DescribeLeaks();
+  if (leaks.empty() || on_leak == "ignore") return absl::OkStatus();
+  const size_t count = leaks.size();
+  leaks.resize(std::min(count, kListed));
+  const std::string report =
+      absl::StrFormat("worker \"%s\" shut down with %d of its values still referred to: %s%s",
+                      runtime.agent->group().self()->name(), count, absl::StrJoin(leaks, "; "),
+                      count > kListed ? "; ..." : "");
+  if (on_leak == "error") return absl::FailedPreconditionError(report);
+  Log(LogLevel::kWarning, report);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -40,6 +55,7 @@ struct Worker::Parts {
     std::call_once(torn_down, [&] {
       tearing_down = std::this_thread::get_id();
       if (platform) platform->Close();
+      meeting->Close();
       runtime.passes.Clear();
       runtime.rrefs->Clear();
       // Handlers may hold RRefs and callers, which hold the runtime.
@@ -58,8 +74,10 @@ struct Worker::Parts {
   std::shared_ptr<Registry> functions = std::make_shared<Registry>(&BuiltinOperators());
   // Null in an environment that the caller runs.
   std::unique_ptr<Platform> platform;
-  std::once_flag shutdown_requested;
-  Future<Done> shutdown_outcome;
+  std::unique_ptr<Meeting> meeting;
+  std::atomic<bool> shutdown_requested{false};
+  // For the threads that ask after the first.
+  const Promise<Value> shutdown_outcome;
   std::once_flag torn_down;
   std::atomic<std::thread::id> tearing_down;
 };
@@ -94,17 +112,13 @@ void Worker::Register(Function function) {
 void Worker::Start() {
   ClaimStart();
   auto platform = std::make_unique<Platform>(options());
-  rpc::Membership group = platform->Meet(parts_->stopped);
-  const std::lock_guard lock(parts_->mutex);
-  if (parts_->stopped) Throw(absl::CancelledError("the worker was stopped as it started"));
-  parts_->platform = std::move(platform);
-  Run(parts_->platform->environment(), std::move(group));
-  parts_->platform->scheduler().Start();
+  const rpc::Environment environment = platform->environment();
+  Run(environment, nullptr, std::move(platform));
 }
 
-void Worker::StartIn(const rpc::Environment& environment, rpc::Membership group) {
+void Worker::StartIn(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group) {
   ClaimStart();
-  Run(environment, std::move(group));
+  Run(environment, std::move(group), nullptr);
 }
 
 void Worker::ClaimStart() {
@@ -114,14 +128,28 @@ void Worker::ClaimStart() {
   }
 }
 
-void Worker::Run(const rpc::Environment& environment, rpc::Membership group) {
-  runtime_ = std::make_shared<Runtime>(environment, std::move(group), parts_->functions,
-                                       CheckedTimeout(options().call_timeout),
-                                       [platform = parts_->platform.get()] {
-                                         if (platform != nullptr) platform->Leave();
-                                       });
-  runtime_->agent->thread_budget().set_threads(*options().compute_threads);
-  runtime_->agent->Start();
+void Worker::Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group,
+                 std::unique_ptr<Platform> platform) {
+  auto meeting = std::make_unique<Meeting>(options(), environment.network->address());
+  if (!group) group = meeting->Meet(parts_->stopped);
+  {
+    const std::lock_guard lock(parts_->mutex);
+    if (parts_->stopped) Throw(absl::CancelledError("the worker was stopped as it started"));
+    parts_->platform = std::move(platform);
+    parts_->meeting = std::move(meeting);
+    runtime_ =
+        std::make_shared<Runtime>(environment, group, parts_->functions, options(),
+                                  [meeting = parts_->meeting.get()] { meeting->Dissolve(); });
+    runtime_->agent->Start();
+    if (parts_->platform) parts_->platform->scheduler().Start();
+  }
+  if (!group->is_dynamic()) return;
+  try {
+    parts_->meeting->Enlist(*runtime_);
+  } catch (...) {
+    Stop();
+    throw;
+  }
 }
 
 void Worker::Shutdown(Duration timeout) {
@@ -132,11 +160,24 @@ void Worker::Shutdown(Duration timeout) {
         "Shutdown waits for handlers and callbacks to end, so one of them cannot call it"));
   }
   if (running.agent->stopped()) return Stop();
-  std::call_once(parts_->shutdown_requested,
-                 [&] { parts_->shutdown_outcome = running.shutdown.Request(); });
-  const Future<Done>& outcome = parts_->shutdown_outcome;
-  outcome.Wait(timeout).IgnoreError();
-  const absl::Status status = outcome.ready() ? outcome.status() : Overdue(running, timeout);
+  const Future<Value> outcome = parts_->shutdown_outcome.future();
+  absl::Status status;
+  if (parts_->shutdown_requested.exchange(true)) {
+    running.Await(outcome, timeout).IgnoreError();
+    status = outcome.ready()
+                 ? outcome.status()
+                 : Failure(Code::kDeadlineExceeded, "the worker did not shut down within %s",
+                           FormatDuration(timeout));
+  } else {
+    if (options().world_size) {
+      const Future<Done> agreed = running.shutdown.Request();
+      status = agreed.ReadyWithin(timeout) ? agreed.status() : Overdue(running, timeout);
+    } else {
+      status = running.Leave([&] { return parts_->meeting->Unlist(running); }, timeout);
+    }
+    if (status.ok()) status = ReportLeaks(running, options().on_leak);
+    parts_->shutdown_outcome.Finish(status);
+  }
   Stop();
   ThrowIfError(status);
 }

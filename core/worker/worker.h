@@ -13,10 +13,11 @@
 namespace weft {
 namespace rpc {
 struct Environment;
-}
+class Membership;
+}  // namespace rpc
 
-// A member of a group: it serves its registered functions and the built-in operators, and makes
-// calls. A process may have any number. Thread-safe once started. Failures throw Error.
+// A member or a client of a group: it serves its registered functions and the built-in operators,
+// and makes calls. A process may have any number. Thread-safe once started. Failures throw Error.
 //
 //   weft::Worker worker({.name = "server"});
 //   worker.Register("double", [](const weft::Tensor& x) { return x * 2; });
@@ -45,13 +46,18 @@ class Worker : public Caller {
   }
   void Register(Function function);
 
-  // Waits until every member has joined, then begins to serve.
+  // Begins to serve. In a static group it first waits until every member has joined. In a dynamic
+  // one it returns once the members know of this worker.
   void Start();
-  // Starts in an environment that the caller runs, as a simulation does.
-  void StartIn(const rpc::Environment& environment, rpc::Membership group);
+  // Starts in an environment that the caller runs, as a simulation does. One thread cannot wait
+  // for the members of a static group, so it can give them instead.
+  void StartIn(const rpc::Environment& environment,
+               std::shared_ptr<rpc::Membership> group = nullptr);
 
-  // Serves until every member has called this and no call is active anywhere, then stops. If a
-  // member is lost or `timeout` passes first, it stops all the same and throws. Zero is no limit.
+  // A member of a static group serves until every member has called this and no call is active
+  // anywhere, then stops. Any other worker finishes the calls that it is part of and leaves, while
+  // the rest carry on. If a member is lost or `timeout` passes first, it stops all the same and
+  // throws. Zero is no limit.
   void Shutdown(Duration timeout = kNoLimit);
   // Stops without waiting for any peer. Pending calls fail, as does a Start() on another thread. It
   // waits for running handlers, unless it is called from one.
@@ -70,7 +76,8 @@ class Worker : public Caller {
   Worker(WorkerOptions options, Started);
 
   void ClaimStart();
-  void Run(const rpc::Environment& environment, rpc::Membership group);
+  void Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group,
+           std::unique_ptr<class Platform> platform);
 
   const std::shared_ptr<Parts> parts_;
 };

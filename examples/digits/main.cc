@@ -1,8 +1,7 @@
-#include <cstdlib>
-#include <filesystem>
 #include <iostream>
 #include <optional>
 
+#include "examples/digits/bundled.h"
 #include "examples/digits/model.h"
 #include "examples/digits/trainer.h"
 #include "tools/flags/flags.h"
@@ -17,14 +16,6 @@ layer and the server the other two. The first 82% of the images, in whole batche
 training and the rest for testing.
 
 Under a launcher that sets RANK and WORLD_SIZE it joins that group instead of starting its own.)";
-
-// A file that Bazel keeps beside the program, or beside the test that runs it.
-std::string Bundled(const std::string& name) {
-  const std::string suffix = "/tensorweft/examples/digits/data/" + name;
-  std::string own = weft::OwnProgram() + ".runfiles" + suffix;
-  const char* tests = std::getenv("RUNFILES_DIR");  // NOLINT(concurrency-mt-unsafe)
-  return tests == nullptr || std::filesystem::exists(own) ? own : tests + suffix;
-}
 
 // Returns an exit code if there is nothing to run.
 std::optional<int> ParseFlags(const weft::Words& words, Training& training,

@@ -144,6 +144,40 @@ TEST_P(BackwardTest, LosingAParticipantFailsBackwardAndNamesIt) {
   WEFT_EXPECT_ERROR(pass.Backward(loss), kUnavailable, "\"c\"");
 }
 
+// A11
+TEST_P(BackwardTest, BackwardMayStartFromAnRRef) {
+  const Pass pass = a.BeginPass();
+  const RRef on_b = pass.Remote(pass.Remote("b", "scale", x), "sum");
+  WEFT_EXPECT_ERROR(a.BackwardFrom(on_b), kFailedPrecondition, "needs a pass");
+  WEFT_EXPECT_ERROR(pass.BackwardFrom(pass.Remote("b", "echo", 1)), kInvalidArgument,
+                    "RRef to int");
+  pass.BackwardFrom(on_b);
+  pass.BackwardFrom(a.Share(Sum(x)));
+  EXPECT_THAT(pass.Gradient(x).ToVector<float>(), ElementsAre(6, 8));
+  EXPECT_THAT(GradientOn(pass, 1), ElementsAre(1, 10));
+  a.BackwardFrom(a.Share(Sum(x * 2)));
+  EXPECT_THAT(Grad(x).ToVector<float>(), ElementsAre(2, 2));
+  WEFT_EXPECT_ERROR(a.BackwardFrom(a.Share("text")), kInvalidArgument, "Tensor");
+}
+
+// A8
+TEST_P(BackwardTest, ManyBackwardsInOnePassKeepNoMoreThanAFewGradients) {
+  const Tensor large = RequireGrad(Ones({100'000}));
+  b.Register("total", [large] { return Sum(large * 2); });
+  const Pass pass = a.BeginPass();
+  const size_t before = TensorMemoryUsed();
+  for (int batch = 0; batch < 20; ++batch) pass.Backward(pass.Call<Tensor>("b", "total"));
+  EXPECT_LT(TensorMemoryUsed(), before + 5 * large.nbytes());
+}
+
+// A2
+TEST_P(BackwardTest, APassDoesNotLeakIntoTheNextRequest) {
+  b.Register("pass", [](const Context& context) { return context.pass_id(); });
+  const Pass pass = a.BeginPass();
+  EXPECT_EQ(pass.Call<uint64_t>("b", "pass"), pass.id());
+  EXPECT_TRUE(a.Call("b", "pass").is_none());
+}
+
 // A10
 TEST_P(BackwardTest, ACallThatOutlivesItsPassLeavesNothingBehind) {
   const Promise<Value> gate = group.NewPromise();

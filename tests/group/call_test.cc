@@ -51,6 +51,15 @@ TEST_P(CallTest, TensorsOfEverySizeAndLayoutArriveAsCopies) {
   EXPECT_EQ(a.Call<std::string>("b", "echo", long_text), long_text);
 }
 
+// C5
+TEST_P(CallTest, AViewSendsOnlyItsOwnElements) {
+  const Tensor matrix = Zeros({1000, 1000});
+  for (const Tensor& view :
+       {Select(matrix, 0, 7), Select(matrix, 1, 7), Slice(matrix, 0, 5, 105)}) {
+    EXPECT_EQ(a.Call<Tensor>("b", "echo", view).storage()->size(), view.nbytes());
+  }
+}
+
 // C2, C7, C9, C12
 TEST_P(CallTest, EachReplyReachesItsOwnFuture) {
   const Promise<Value> gate = group.NewPromise();
@@ -67,12 +76,15 @@ TEST_P(CallTest, EachReplyReachesItsOwnFuture) {
   EXPECT_EQ(first.Get(), Value("open"));
 }
 
-// C8
+// C8, X16
 TEST_P(CallTest, HandlersMayWaitForCallsOfTheirOwnBeyondThePoolsSize) {
   group.RegisterEverywhere("descend", [](const Context& context, int depth) {
     return depth == 0 ? 0 : 1 + context.Call<int>(context.caller(), "descend", depth - 1);
   });
-  EXPECT_EQ(a.Call<int>("b", "descend", 100), 100);
+  // A simulation has them all on one stack.
+  const int depth = GetParam().seed > 0 ? 100 : 1000;
+  EXPECT_EQ(a.Call<int>("b", "descend", depth), depth);
+  EXPECT_EQ(a.Call<int>("b", "descend", 2), 2);
 }
 
 // C10

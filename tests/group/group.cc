@@ -35,8 +35,11 @@ std::vector<Medium> AllMedia() {
   return media;
 }
 
-Group::Group(const Medium& medium) {
-  medium.transport.empty() ? StartSimulated(medium.seed) : StartReal(medium.transport);
+Group::Group(const Medium& medium, const WorkerOptions& options) {
+  WorkerOptions strict = options;
+  strict.on_leak = "error";
+  medium.transport.empty() ? StartSimulated(medium.seed, strict)
+                           : StartReal(medium.transport, strict);
   RegisterEverywhere("echo", [](Value value) { return value; });
 }
 
@@ -45,31 +48,32 @@ Group::~Group() {
   if (simulation_) simulation_->Clear();
 }
 
-void Group::StartSimulated(uint64_t seed) {
+void Group::StartSimulated(uint64_t seed, const WorkerOptions& options) {
   simulation_ = MakeRef<Simulation>(seed);
   const std::shared_ptr<Clock> clock(simulation_.get(), [alive = simulation_](Clock*) {});
   std::vector<rpc::Member> members;
   members.reserve(kSize);
   for (int rank = 0; rank < kSize; ++rank) {
-    members.push_back({NameOf(rank), hosts_.emplace_back(simulation_->AddHost())->address()});
+    members.push_back({NameOf(rank), hosts_.emplace_back(simulation_->AddHost())->address(), rank});
   }
   for (int rank = 0; rank < kSize; ++rank) {
-    workers_.emplace_back(std::make_unique<Worker>())
+    workers_.emplace_back(std::make_unique<Worker>(options))
         ->StartIn({clock, simulation_, hosts_[rank]},
-                  ValueOrThrow(rpc::Membership::Create(members, rank)));
+                  ValueOrThrow(rpc::Membership::Static(members, members[rank])));
   }
 }
 
-void Group::StartReal(const std::string& transport) {
+void Group::StartReal(const std::string& transport, WorkerOptions options) {
   store_ = ValueOrThrow(StoreServer::Start("127.0.0.1", 0));
   std::vector<std::jthread> joining;
+  options.world_size = kSize;
+  options.store_port = store_->port();
+  options.hosts_store = false;
+  options.transports = {transport};
   for (int rank = 0; rank < kSize; ++rank) {
-    workers_.push_back(std::make_unique<Worker>(WorkerOptions{.name = NameOf(rank),
-                                                              .rank = rank,
-                                                              .world_size = kSize,
-                                                              .store_port = store_->port(),
-                                                              .hosts_store = false,
-                                                              .transports = {transport}}));
+    options.name = NameOf(rank);
+    options.rank = rank;
+    workers_.push_back(std::make_unique<Worker>(options));
     joining.emplace_back(&Worker::Start, workers_.back().get());
   }
 }

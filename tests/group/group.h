@@ -26,7 +26,7 @@ int SeedCount();
 // Three started workers named a, b and c. Each serves "echo".
 class Group {
  public:
-  explicit Group(const Medium& medium);
+  explicit Group(const Medium& medium, const WorkerOptions& options = {});
   ~Group();
 
   Worker& operator[](int rank) { return *workers_[rank]; }
@@ -51,8 +51,8 @@ class Group {
   void CutLinks(int rank) { simulation_->CutLinks(*hosts_[rank]); }
 
  private:
-  void StartSimulated(uint64_t seed);
-  void StartReal(const std::string& transport);
+  void StartSimulated(uint64_t seed, const WorkerOptions& options);
+  void StartReal(const std::string& transport, WorkerOptions options);
 
   Ref<Simulation> simulation_;
   std::vector<std::shared_ptr<Network>> hosts_;

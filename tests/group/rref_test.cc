@@ -126,6 +126,25 @@ TEST_P(RRefTest, MethodsRunOnTheOwner) {
   WEFT_EXPECT_ERROR(a.ToHere(counter), kInvalidArgument, "Counter cannot travel");
 }
 
+// R10
+TEST_P(RRefTest, TheTypeIsAskedForOnceAndWithoutTheValue) {
+  const RRef counter = a.Remote("b", "counter");
+  EXPECT_EQ(a.TypeOf(counter), "Counter");
+  EXPECT_EQ(a.TypeOfAsync(a.Share(Floats({1}))).Get(), Value("Tensor"));
+  WEFT_EXPECT_ERROR(a.TypeOf(a.Remote("b", "missing")), kNotFound, "\"missing\"");
+  a.InjectFaults({{"fetch", {.failed_sends = 1}}});
+  EXPECT_EQ(a.TypeOf(counter), "Counter");
+}
+
+// R5, R17
+TEST_P(RRefTest, AReferenceCanBePrintedButNotSaved) {
+  const RRef rref = a.Remote("b", "echo", Floats({1}));
+  EXPECT_EQ(Describe(rref), "RRef(" + std::to_string(rref.id()) + " on \"b\")");
+  using Weights = std::map<std::string, Tensor>;
+  WEFT_EXPECT_ERROR(SerializeSafetensors(Value::Dict({{"w", rref.AsValue()}}).As<Weights>()),
+                    kInvalidArgument, "RRef");
+}
+
 // R7, R11, R13, R15
 TEST_P(RRefTest, TheValueOutlivesAChainOfHoldersThatLetGoAtOnce) {
   const Promise<Value> last_holder = group.NewPromise();
@@ -168,14 +187,19 @@ TEST_P(RRefTest, TimeoutsCoverCreationAndFetchApart) {
 TEST_P(RRefTest, AReferenceInALateReplyIsReleased) {
   const Promise<Value> gate = group.NewPromise();
   const Promise<Value> replied = group.NewPromise();
-  b.Register("later", [gate, replied](const Context& context) {
+  const Promise<Value> started = group.NewPromise();
+  b.Register("later", [gate, replied, started](const Context& context) {
+    started.Set({});
     return gate.future().Then([context, replied](const Future<Value>&) {
-      const RRef counter = context.Remote("c", "counter");
+      const RRef counter = context.Detached().Remote("c", "counter");
       replied.Follow(counter.Created());
       return counter.AsValue();
     });
   });
-  WEFT_EXPECT_ERROR(a.WithTimeout(5ms).Call("b", "later"), kDeadlineExceeded, "later");
+  // One that expires on its way is not started.
+  while (!started.ready()) {
+    WEFT_EXPECT_ERROR(a.WithTimeout(5ms).Call("b", "later"), kDeadlineExceeded, "later");
+  }
   gate.Set({});
   replied.future().Get();
   EXPECT_TRUE(group.Eventually([&] { return *live == 0; }));

@@ -8,6 +8,7 @@
 #include "core/ops/indexing/picking.h"
 #include "core/ops/indexing/pooling.h"
 #include "core/ops/structure/geometry.h"
+#include "core/tensor/editions.h"
 
 namespace weft {
 namespace {
@@ -202,6 +203,7 @@ struct Pooled {
 Pooled Pool(const Tensor& table, const Tensor& indices, const Tensor& offsets,
             const BagOptions& options) {
   const EmbeddingOptions checked = Checked(kBag, table, indices, options.embedding);
+  const RowReader reader(table);
   if (!IsFloating(table.dtype())) ops::RejectDType(kBag, table.dtype());
   const ops::Bags given = CheckedBags(table, indices, offsets, options.include_last_offset);
   Tensor factors = options.weights;
@@ -259,6 +261,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> PoolWithDetails(
 
 Tensor Embedding(const Tensor& table, const Tensor& indices, const EmbeddingOptions& options) {
   const EmbeddingOptions checked = Checked(kEmbedding, table, indices, options);
+  const RowReader reader(table);
   const auto wrt_table = [checked, shape = ops::ShapeOf(table)](const Tensor& dy,
                                                                 const Tensor& indices) {
     return TableGradient(kEmbedding, shape, Flatten(indices),

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "core/store/store.h"
+#include "core/store/store_server.h"
+#include "core/worker/runtime.h"
+
+namespace weft {
+
+// A worker's dealings with its group's store. Its methods block.
+class Meeting {
+ public:
+  // `options` are resolved, and `address` is the worker's.
+  Meeting(const WorkerOptions& options, std::string address);
+
+  // Reaches the store, and waits for the members of a static group. A dynamic group is still empty
+  // afterwards. Ends soon after `abandoned` is set. Throws Error.
+  std::shared_ptr<rpc::Membership> Meet(const std::atomic<bool>& abandoned);
+
+  // Joins a dynamic group, once `runtime` serves. Throws Error.
+  void Enlist(Runtime& runtime);
+  // The rest is thread-safe. Returns those who are to hear that the worker leaves.
+  std::vector<rpc::PeerRef> Unlist(Runtime& runtime);
+  // Frees the store for the next static group. Call it only once every member has joined.
+  void Dissolve();
+  void Close();
+
+ private:
+  absl::StatusOr<std::shared_ptr<rpc::Membership>> TryToMeet(const std::atomic<bool>& abandoned);
+  absl::Status Reach(const std::atomic<bool>& abandoned);
+  Duration TimeLeft() const;
+  std::shared_ptr<Store> store();
+  [[noreturn]] void ThrowCannotJoin(const absl::Status& cause) const;
+
+  const WorkerOptions options_;
+  const TimePoint began_ = std::chrono::steady_clock::now();
+  // As it asks to be known.
+  rpc::Member self_;
+
+  std::mutex mutex_;
+  std::unique_ptr<StoreServer> server_;
+  std::shared_ptr<Store> store_;
+};
+
+}  // namespace weft

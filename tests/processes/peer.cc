@@ -1,0 +1,69 @@
+// A worker for the tests to call. Its arguments are its name and its transport; the rest comes from
+// the launcher's variables. It shuts down once "finish" has been called.
+
+#include <atomic>
+#include <cstdio>
+
+#include "tensorweft.h"
+
+namespace weft {
+namespace {
+
+void AddCalls(Worker& worker) {
+  worker.Register("echo", [](Value value) { return value; });
+  worker.Register("fail",
+                  [](const std::string& message) { Throw(absl::OutOfRangeError(message)); });
+  worker.Register("relay", [](const Context& context, const std::string& callee,
+                              const std::string& function, absl::Span<Value> rest) {
+    return context.CallAsync(callee, function, Arguments{{rest.begin(), rest.end()}});
+  });
+  worker.Register("descend", [](const Context& context, const std::string& partner, int depth) {
+    return depth == 0 ? 0
+                      : 1 + context.Call<int>(partner, "descend", context.info().name, depth - 1);
+  });
+  // Tells `witness` when it starts and when it is cancelled.
+  worker.Register("linger", [](const Context& context, const std::string& witness) {
+    context.Detached().CallAsync(witness, "witness", "started");
+    return context.WhenCancelled().Then([context, witness](const Future<Value>&) {
+      return context.Detached().Call(witness, "witness", "cancelled");
+    });
+  });
+  worker.Register("time_left", [](const Context& context) { return context.time_left().count(); });
+  worker.Register(
+      "gather", [](const Context& context) { return context.AllGatherAsync(context.info().rank); });
+  worker.Register("held", [](const Context& context) {
+    const WorkerStats stats = context.stats();
+    return stats.owned_rrefs + stats.forks + stats.passes;
+  });
+  worker.Register("lose_control_messages", [](const Context& context) {
+    const Fault fault{.failed_sends = 3, .lost_replies = 1};
+    context.InjectFaults(
+        {{"fork", fault}, {"accept", fault}, {"delete", fault}, {"release", fault}});
+  });
+}
+
+void AddTraining(Worker& worker) {
+  const Tensor weight = RequireGrad(Full({1}, 3.0));
+  worker.Register("weight", [weight] { return weight; });
+  worker.Register("scale", [weight](const Context& context, const RRef& x) {
+    return context.ToHere<Tensor>(x) * weight;
+  });
+}
+
+}  // namespace
+}  // namespace weft
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  weft::Worker worker(
+      {.name = argv[1], .hosts_store = false, .transports = {argv[2]}, .on_leak = "error"});
+  const weft::Promise<weft::Done> finished;
+  worker.Register("finish", [finished] { finished.Set({}); });
+  weft::AddCalls(worker);
+  weft::AddTraining(worker);
+  worker.Start();
+  std::puts("started");
+  std::fflush(stdout);
+  finished.future().Get();
+  worker.Shutdown();
+}

@@ -1,0 +1,254 @@
+#include "tests/sim/training.h"
+
+#include <cmath>
+
+namespace weft::sim {
+namespace {
+
+constexpr double kLearningRate = 0.25;
+constexpr int kMostBackwards = 6;
+
+Tensor Leaf(const std::vector<double>& values) {
+  return RequireGrad(Tensor::FromData<double>(values, {std::ssize(values)}));
+}
+
+Future<Value> AsValue(const Future<Done>& done) {
+  const Promise<Value> promise;
+  promise.OnCancel([done] { done.Cancel(); });
+  done.OnReady([promise](const Future<Done>& outcome) { promise.Finish(outcome.status()); });
+  return promise.future();
+}
+
+}  // namespace
+
+struct Training::Place {
+  int actor;
+  // The actors that the program may call.
+  std::vector<int> party;
+  // Whether the result feeds the loss.
+  bool used = true;
+  // Either the caller, or in one process the weights.
+  std::optional<Caller> caller;
+  const std::map<int, Tensor>* weights = nullptr;
+};
+
+struct Training::Run {
+  Actor* trainer;
+  std::vector<int> party;
+  int64_t seed;
+  int depth;
+  std::optional<DistOptimizer> optimizer;
+  std::optional<Pass> pass;
+  Tensor input = Leaf({0.5, -0.25});
+  Tensor loss;
+  bool retained = false;
+  int backwards = 0;
+  int steps = 0;
+  std::map<int, Values> gradients;
+  Values input_gradient;
+};
+
+Training::Training(World& world) : world_(world) {
+  world.equip.emplace_back([this](Actor& actor) {
+    const int number = actor.number;
+    expected_weights_[number] = {0.5 + number / 8.0, -0.75};
+    const Tensor weight = weights_[number] = Leaf(expected_weights_[number]);
+    Worker& worker = *actor.worker;
+    worker.Register("weight", [weight] { return weight; });
+    worker.Register("gradient",
+                    [weight](const Context& context) { return context.Gradient(weight); });
+    worker.Register("program",
+                    [this, number](const Context& context, int64_t serial, std::vector<int> party,
+                                   bool used, int64_t seed, int depth, const Tensor& x) {
+                      world_.Ran(context, serial);
+                      return Evaluate({number, std::move(party), used, context}, seed, depth, x);
+                    });
+  });
+}
+
+Tensor Training::WeightAt(const Place& place) {
+  if (place.weights != nullptr) return place.weights->at(place.actor);
+  const Tensor& weight = weights_[place.actor];
+  if (!place.used) return weight;
+  const Values now = weight.ToVector<double>();
+  if (seen_[*place.caller->pass_id()].try_emplace(place.actor, now).first->second != now) {
+    world_.Violation("a pass saw two versions of one weight");
+  }
+  return weight;
+}
+
+// The choices come from `seed` alone, so that one process can make the same ones.
+Future<Value> Training::Evaluate(const Place& place, int64_t seed, int depth, const Tensor& x) {
+  std::mt19937 random(seed);
+  const Tensor own = random() % 4 == 0 ? x : Tanh(x * WeightAt(place));
+  std::vector<Future<Value>> branches;
+  for (uint64_t count = depth > 0 ? random() % 4 : 0; count > 0; --count) {
+    Place there = place;
+    there.used &= random() % 4 != 0;
+    const Tensor input = random() % 3 == 0 ? x : own;
+    Future<Value> branch = Branch(there, static_cast<int64_t>(random()), depth - 1, input);
+    if (there.used == place.used) branches.push_back(std::move(branch));
+  }
+  const Promise<Value> result;
+  AllOf(branches).OnReady([=](const Future<Done>& all) {
+    if (!all.status().ok()) return void(result.Fail(all.status()));
+    Tensor total = own;
+    for (const Future<Value>& branch : branches)
+      total = total / 2 + own * branch.value().ToTensor();
+    result.Set(total);
+  });
+  return result.future();
+}
+
+Future<Value> Training::Branch(const Place& place, int64_t seed, int depth, const Tensor& x) {
+  Place there = place;
+  there.actor = place.party[seed % std::ssize(place.party)];
+  if (!place.caller) return Evaluate(there, seed, depth, x);
+  const std::string& callee = world_.actors()[there.actor].worker->options().name;
+  Arguments arguments = MakeArguments(world_.NewSerial(), place.party, place.used, seed, depth, x);
+  try {
+    if (!world_.OneIn(3)) return place.caller->CallAsync(callee, "program", std::move(arguments));
+    return place.caller->ToHereAsync(place.caller->Remote(callee, "program", std::move(arguments)));
+  } catch (const Error& error) {
+    return Future<Value>::Failed(error.status());
+  }
+}
+
+void Training::Move() {
+  const auto run = std::make_shared<Run>(Run{.trainer = &world_.AnyPresent(),
+                                             .seed = world_.Random(1 << 30),
+                                             .depth = 1 + world_.Random(3)});
+  Worker& worker = *run->trainer->worker;
+  std::set<int> party;
+  for (int count = 1 + world_.Random(4); count > 0; --count)
+    party.insert(world_.AnyMember().number);
+  run->party.assign(party.begin(), party.end());
+  std::vector<RRef> parameters = {worker.Share(weights_[run->trainer->number])};
+  party.erase(run->trainer->number);
+  for (const int owner : party) {
+    parameters.push_back(worker.Remote(world_.actors()[owner].worker->options().name, "weight"));
+  }
+  run->optimizer = DistOptimizer::CreateAsync(worker, Sgd{.lr = kLearningRate}, parameters);
+  ++running_;
+  ++run->trainer->duties;
+  world_.Expect(
+      "an optimizer", AsValue(run->optimizer->Created()), false, false,
+      [this, run](const Future<Value>& made) { made.status().ok() ? Forward(run) : End(*run); });
+}
+
+void Training::Forward(const std::shared_ptr<Run>& run) {
+  const Pass& pass = run->pass.emplace(run->trainer->worker->BeginPass());
+  const ParameterScope parameters = pass.UseParameters();
+  const Future<Value> output =
+      Evaluate({run->trainer->number, run->party, true, pass}, run->seed, run->depth, run->input);
+  world_.Expect("a forward", output, false, false, [this, run](const Future<Value>& done) {
+    if (!done.status().ok()) return End(*run);
+    run->loss = Sum(done.value().ToTensor());
+    run->retained = !world_.OneIn(3);
+    WorkOutGradients(*run);
+    world_.After(world_.Moment(), [this, run] { Backward(run); });
+  });
+}
+
+void Training::WorkOutGradients(Run& run) {
+  std::map<int, Tensor> weights;
+  for (const auto& [actor, weight] : weights_) weights[actor] = Leaf({0, 0});
+  for (const auto& [actor, values] : seen_[run.pass->id()]) weights[actor] = Leaf(values);
+  const Tensor input = Leaf(run.input.ToVector<double>());
+  const Place place{.actor = run.trainer->number, .party = run.party, .weights = &weights};
+  weft::Backward(Sum(Evaluate(place, run.seed, run.depth, input).value().ToTensor()));
+  run.input_gradient = Grad(input).ToVector<double>();
+  for (const auto& [actor, weight] : weights) {
+    if (Grad(weight).defined()) run.gradients[actor] = Grad(weight).ToVector<double>();
+  }
+}
+
+void Training::Backward(const std::shared_ptr<Run>& run) {
+  bool may_expire = false;
+  const Caller pass = world_.Impatient(*run->pass, may_expire);
+  const Future<Done> over = world_.OneIn(6)
+                                ? pass.BackwardFromAsync(pass.Share(run->loss), run->retained)
+                                : pass.BackwardAsync({run->loss}, run->retained);
+  world_.Expect(
+      "a backward", AsValue(over), may_expire, true, [this, run, over](const Future<Value>&) {
+        if (!over.status().ok()) {
+          if (run->pass->Gradient(run->input).defined())
+            world_.Violation("a failed backward left a gradient");
+          return run->retained && ++run->backwards < kMostBackwards ? Backward(run) : End(*run);
+        }
+        Compare("a gradient", run->pass->Gradient(run->input).ToVector<double>(),
+                run->input_gradient);
+        world_.OneIn(2) ? ReadGradient(run) : Step(run);
+      });
+}
+
+void Training::ReadGradient(const std::shared_ptr<Run>& run) {
+  const int owner = run->party[world_.Random(run->party.size())];
+  const bool asked = world_.Try("reading a gradient", [&] {
+    world_.Expect(
+        "a gradient",
+        run->pass->CallAsync(world_.actors()[owner].worker->options().name, "gradient"), false,
+        false, [this, run, owner](const Future<Value>& got) {
+          // A backward that was cut short is taken back in the background, and by the step at the
+          // latest.
+          if (got.status().ok() && run->backwards == 0) {
+            const auto expected = run->gradients.find(owner);
+            Compare("a gradient",
+                    got.value().is_none() ? Values() : got.value().ToTensor().ToVector<double>(),
+                    expected != run->gradients.end() ? expected->second : Values());
+          }
+          Step(run);
+        });
+  });
+  if (!asked) Step(run);
+}
+
+// Repeats the step until every owner that is still there has applied it, and sometimes once more.
+void Training::Step(const std::shared_ptr<Run>& run) {
+  if (run->steps++ == 0) {
+    for (const auto& [actor, gradient] : run->gradients) {
+      for (size_t i = 0; i < gradient.size(); ++i)
+        expected_weights_[actor][i] -= kLearningRate * gradient[i];
+    }
+  }
+  bool may_expire = false;
+  const Caller pass = world_.Impatient(*run->pass, may_expire);
+  world_.Expect("a step", AsValue(run->optimizer->StepAsync(pass)), may_expire, true,
+                [this, run](const Future<Value>&) {
+                  std::set<std::string> applied;
+                  for (const WorkerInfo& owner : run->optimizer->AppliedBy(*run->pass))
+                    applied.insert(owner.name);
+                  const auto is_due = [&](int number) {
+                    const Actor& owner = world_.actors()[number];
+                    return owner.state == Actor::State::kPresent &&
+                           !applied.contains(owner.worker->options().name);
+                  };
+                  const bool due =
+                      is_due(run->trainer->number) || std::ranges::any_of(run->party, is_due);
+                  if (due && run->steps > 100) world_.Violation("a step could not be completed");
+                  (due || world_.OneIn(4)) && run->steps <= 100 ? Step(run) : End(*run);
+                });
+}
+
+void Training::End(Run& run) {
+  run.pass.reset();
+  run.optimizer.reset();
+  --run.trainer->duties;
+  --running_;
+}
+
+void Training::Compare(const std::string& what, const Values& got, const Values& expected) {
+  const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-9 * (1 + std::abs(b)); };
+  if (!std::ranges::equal(got, expected, near))
+    world_.Violation(what + " differs from that of one process");
+}
+
+void Training::CheckWeights() {
+  for (const Actor& actor : world_.actors()) {
+    if (actor.state != Actor::State::kPresent) continue;
+    Compare("a weight after its steps", weights_[actor.number].ToVector<double>(),
+            expected_weights_[actor.number]);
+  }
+}
+
+}  // namespace weft::sim

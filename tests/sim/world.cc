@@ -1,0 +1,279 @@
+#include "tests/sim/world.h"
+
+#include "absl/strings/match.h"
+#include "core/rpc/agent.h"
+
+namespace weft::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Longer than the default timeout, so that a call which hangs is named by its own failure.
+constexpr Duration kPatience = 5min;
+// Far more than faults can add up to, and less than that timeout.
+constexpr Duration kLongestWait = 30s;
+constexpr size_t kMostActors = 8;
+
+bool IsDeparture(const absl::Status& status) {
+  const absl::string_view text = status.message();
+  return absl::StrContains(text, "unknown worker") || absl::StrContains(text, "shut down") ||
+         absl::StrContains(text, "released at shutdown") ||
+         absl::StrContains(text, "not running") || absl::IsUnavailable(status);
+}
+
+}  // namespace
+
+World::World(uint64_t seed) : random_(seed), simulation_(MakeRef<Simulation>(random_())) {}
+
+void World::Dismantle() {
+  ending_ = true;
+  for (Actor& actor : actors_) actor.worker->Stop();
+  simulation_->Clear();
+  for (Actor& actor : actors_) actor.worker.reset();
+}
+
+void World::After(Duration delay, Task task) {
+  simulation_->RunAt(simulation_->Now() + delay, std::move(task));
+}
+
+bool World::RunUntil(const std::function<bool()>& condition) {
+  for (Duration step = 1ms; !condition(); step += step / 4) {
+    if (step > kPatience / 4) return false;
+    simulation_->RunFor(step);
+  }
+  return true;
+}
+
+Actor& World::NewActor(WorkerOptions options) {
+  Actor& actor = actors_.emplace_back();
+  actor.number = static_cast<int>(actors_.size()) - 1;
+  actor.is_client = options.client;
+  actor.host = simulation_->AddHost();
+  options.name = "w" + std::to_string(actor.number);
+  options.store = store_;
+  options.compute_threads = 1;
+  options.deterministic = OneIn(3);
+  // One that leaves a running group may well own values that others still hold.
+  options.on_leak = options.world_size ? "error" : "ignore";
+  actor.worker = std::make_unique<Worker>(std::move(options));
+  for (const auto& each : equip) each(actor);
+  return actor;
+}
+
+rpc::Environment World::EnvironmentOf(const Actor& actor) const {
+  return {std::shared_ptr<Clock>(simulation_.get(), [alive = simulation_](Clock*) {}), simulation_,
+          actor.host};
+}
+
+void World::Populate() {
+  const int size = 2 + Random(3);
+  if (dynamic_) {
+    for (int i = 0; i < size; ++i) Join();
+    return;
+  }
+  std::vector<rpc::Member> members;
+  for (int rank = 0; rank < size; ++rank) {
+    const Actor& actor = NewActor({.rank = rank, .world_size = size});
+    members.push_back({actor.worker->options().name, actor.host->address(), rank});
+  }
+  for (Actor& actor : actors_) {
+    actor.worker->StartIn(EnvironmentOf(actor),
+                          ValueOrThrow(rpc::Membership::Static(members, members[actor.number])));
+    actor.state = Actor::State::kPresent;
+  }
+}
+
+void World::Join() {
+  if (settled_ || actors_.size() >= kMostActors) return;
+  const bool as_client = !dynamic_ || (Present(/*members_only=*/true).size() >= 2 && OneIn(3));
+  Actor& actor = NewActor({.client = as_client});
+  std::shared_ptr<rpc::Membership> group;
+  if (!dynamic_) {
+    std::vector<rpc::Member> members;
+    for (const Actor* member : Present(/*members_only=*/true)) {
+      members.push_back({member->worker->options().name, member->host->address()});
+    }
+    group = ValueOrThrow(
+        rpc::Membership::Static(members, {actor.worker->options().name, actor.host->address()}));
+  }
+  try {
+    actor.worker->StartIn(EnvironmentOf(actor), group);
+    for (const Actor* other : as_client ? std::vector<Actor*>() : Present(false)) {
+      other->worker->InfoOf(actor.worker->options().name);
+      if (!other->is_client) actor.worker->InfoOf(other->worker->options().name);
+    }
+    actor.state = Actor::State::kPresent;
+    Count(as_client ? "clients attached" : "members joined");
+  } catch (const Error& error) {
+    actor.state = Actor::State::kGone;
+    Violation(std::string("a join failed: ") + error.what());
+  }
+}
+
+void World::Leave(Actor& actor) {
+  actor.state = Actor::State::kLeaving;
+  // A static member serves on until all have asked, so nothing may fail for its sake.
+  anyone_left_ |= dynamic_ || actor.is_client;
+  try {
+    actor.worker->Shutdown(kPatience);
+  } catch (const Error& error) {
+    Violation(std::string("a shutdown failed: ") + error.what());
+  }
+  simulation_->Crash(*actor.host);
+  actor.state = Actor::State::kGone;
+  Count("shutdowns");
+  if (!dynamic_) return;
+  for (const Actor* other : Present(/*members_only=*/false)) {
+    for (const WorkerInfo& member : other->worker->members()) {
+      if (member.name == actor.worker->options().name) Violation("a member that left is listed");
+    }
+  }
+}
+
+void World::ShutDown() {
+  ending_ = true;
+  for (Actor* actor : Present(/*members_only=*/false)) {
+    After(Moment(), [this, actor] { Leave(*actor); });
+  }
+  // The group turns a client's calls away as it ends.
+  anyone_left_ |= actors_.back().is_client;
+  const auto all_gone = [this] {
+    return std::ranges::all_of(actors_,
+                               [](const Actor& a) { return a.state == Actor::State::kGone; });
+  };
+  if (!RunUntil(all_gone)) Violation("shutdown hung");
+  simulation_->RunFor(kPatience);
+}
+
+void World::Disturb(Actor& actor) {
+  Faults faults;
+  const auto disturb = [&](const char* kind, int most) {
+    if (OneIn(2)) faults[kind] = {Random(most + 1), Random(most), OneIn(3) ? Moment() : 0ns};
+  };
+  if (loses_control_messages_) {
+    for (const char* kind : {"fork", "accept", "delete", "release"}) disturb(kind, 3);
+    disturb("step", 2);
+  }
+  if (fails_user_calls_ && OneIn(2)) {
+    constexpr std::array kKinds = {"call", "remote", "fetch", "backward"};
+    disturb(kKinds[Random(kKinds.size())], 2);
+  }
+  actor.worker->InjectFaults(faults);
+}
+
+std::vector<Actor*> World::Present(bool members_only) {
+  std::vector<Actor*> present;
+  for (Actor& actor : actors_) {
+    if (actor.state == Actor::State::kPresent && !(members_only && actor.is_client)) {
+      present.push_back(&actor);
+    }
+  }
+  return present;
+}
+
+Actor& World::AnyPresent() {
+  const std::vector<Actor*> present = Present(/*members_only=*/false);
+  return *present[Random(present.size())];
+}
+
+Actor& World::AnyMember() {
+  const std::vector<Actor*> members = Present(/*members_only=*/true);
+  return *members[Random(members.size())];
+}
+
+Actor* World::AnyThatMayLeave() {
+  if (settled_) return nullptr;
+  Actor& actor = AnyPresent();
+  const bool may = actor.is_client || (dynamic_ && Present(/*members_only=*/true).size() > 1);
+  return may && actor.duties == 0 ? &actor : nullptr;
+}
+
+Caller World::Impatient(const Caller& caller, bool& may_expire) {
+  may_expire = OneIn(8);
+  return may_expire ? caller.WithTimeout(Moment()) : caller;
+}
+
+void World::Expect(const std::string& what, const Future<Value>& future, bool may_expire,
+                   bool may_cancel, Callback then) {
+  const bool cancels = may_cancel && OneIn(8);
+  if (cancels) {
+    After(Moment(), [this, what, future] {
+      if (!future.Cancel()) return;
+      Count("cancellations");
+      if (!future.ready()) Violation(what + " did not fail at once when it was cancelled");
+    });
+  }
+  const int64_t serial = NewSerial();
+  awaited_[serial] = what;
+  future.OnReady([=, this, began = simulation_->Now()](const Future<Value>& done) {
+    if (simulation_->Now() - began > kLongestWait) Violation(what + " hung until its timeout");
+    if (awaited_.erase(serial) == 0) Violation(what + " completed twice");
+    Count(what + (done.status().ok() ? " succeeded" : " failed"));
+    CheckFailure(what, done.status(), may_expire || cancels);
+    if (then) simulation_->Post([then, done] { then(done); });
+  });
+}
+
+void World::CheckFailure(const std::string& what, const absl::Status& status,
+                         bool may_be_cut_short) {
+  if (status.ok() || IsInjected(status) || (anyone_left_ && IsDeparture(status))) return;
+  if (may_be_cut_short && (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status))) {
+    return;
+  }
+  Violation(what + " failed: " + Describe(status));
+}
+
+bool World::Try(const std::string& what, const std::function<void()>& start) {
+  try {
+    start();
+    return true;
+  } catch (const Error& error) {
+    CheckFailure(what, error.status(), /*may_be_cut_short=*/false);
+    return false;
+  }
+}
+
+void World::Ran(const Context& context, int64_t serial) {
+  Count("handlers run");
+  if (!ran_.insert(serial).second) Violation("a user's function ran twice for one call");
+  if (said_not_to_have_run_.contains(serial)) Violation("a call that was said not to run, ran");
+  if (context.cancelled()) Violation("a call was started after it had expired or was cancelled");
+}
+
+void World::NoteOutcome(int64_t serial, const absl::Status& status) {
+  if (status.ok() && !ran_.contains(serial)) Violation("a call succeeded without having run");
+  if (!OriginOf(status).worker.empty() || !absl::StrContains(status.message(), "did not run"))
+    return;
+  said_not_to_have_run_.insert(serial);
+  if (ran_.contains(serial)) Violation("a call that ran was said not to have");
+}
+
+void World::Violation(const std::string& what) {
+  if (!first_violation_.empty()) return;
+  first_violation_ =
+      absl::StrFormat("at %s, %s", FormatDuration(simulation_->Now().time_since_epoch()), what);
+}
+
+void World::CheckFuturesEnded() {
+  if (!RunUntil([this] { return awaited_.empty(); })) Violation(awaited_.begin()->second + " hung");
+}
+
+void World::CheckNothingIsHeld() {
+  simulation_->RunFor(kPatience);
+  for (const Actor* actor : Present(/*members_only=*/false)) {
+    const WorkerStats stats = actor->worker->stats();
+    if (stats == WorkerStats()) continue;
+    Violation(absl::StrFormat("%s was left with %d calls, %d owned values, %d forks and %d passes",
+                              actor->worker->options().name, stats.pending_calls, stats.owned_rrefs,
+                              stats.forks, stats.passes));
+  }
+}
+
+void World::Count(const std::string& event) {
+  ++counts_[event];
+  fingerprint_ = (fingerprint_ ^ std::hash<std::string>()(event) ^
+                  static_cast<uint64_t>(simulation_->Now().time_since_epoch().count())) *
+                 0x100000001B3;
+}
+
+}  // namespace weft::sim
