@@ -57,6 +57,8 @@ class Link {
   virtual void Close(absl::Status reason) = 0;
   // The transport's name; empty until the link has opened.
   virtual std::string transport() const = 0;
+  // The name of the channel that attachments use; empty until the link has opened.
+  virtual std::string channel() const { return ""; }
 };
 
 // One worker's means of making links.

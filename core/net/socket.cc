@@ -198,6 +198,16 @@ absl::StatusOr<Fd> Accept(const Fd& listener) {
   return fd;
 }
 
+absl::StatusOr<PeerProcess> PeerOf(const Fd& socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    return SystemFailure(errno, "cannot identify the peer's process");
+  }
+  if (peer.pid == 0) return absl::NotFoundError("the peer's process is not visible from this one");
+  return PeerProcess{peer.pid, peer.uid};
+}
+
 absl::StatusOr<size_t> Receive(const Fd& socket, char* out, size_t size) {
   return Received(recv(socket.get(), out, size, 0));
 }

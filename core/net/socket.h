@@ -70,6 +70,13 @@ absl::Status ConnectOutcome(const Fd& socket);
 // An invalid Fd if no connection is waiting.
 absl::StatusOr<Fd> Accept(const Fd& listener);
 
+// Who made the other end of a Unix socket, in this process's numbering.
+struct PeerProcess {
+  pid_t id = 0;
+  uid_t user = 0;
+};
+absl::StatusOr<PeerProcess> PeerOf(const Fd& socket);
+
 // Each returns the bytes moved, which are 0 if it would have to wait. The end of the stream is
 // UNAVAILABLE like any other failure. Neither raises SIGPIPE.
 absl::StatusOr<size_t> Receive(const Fd& socket, char* out, size_t size);

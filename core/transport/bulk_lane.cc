@@ -1,6 +1,5 @@
 #include "core/transport/bulk_lane.h"
 
-#include <tensorpipe/channel/basic/factory.h>
 #include <tensorpipe/common/cpu_buffer.h>
 #include <tensorpipe/core/context.h>
 #include <tensorpipe/core/listener.h>
@@ -88,12 +87,12 @@ void BulkLane::Guarded(const tp::Error& error, Step step) noexcept {
   }
 }
 
-BulkLane::BulkLane(Owner& owner, Side side)
+BulkLane::BulkLane(Owner& owner, Side side, ChannelContextPtr channel)
     : owner_(owner),
       arrivals_(std::make_shared<PipeListener>()),
       context_(std::make_unique<tp::Context>()) {
   context_->registerTransport(0, kPipeTransport, std::make_shared<PipeTransport>(owner, arrivals_));
-  context_->registerChannel(0, kPipeChannel, tp::channel::basic::create());
+  context_->registerChannel(0, kPipeChannel, std::move(channel));
   const std::string url = std::string(kPipeTransport) + "://peer";
   if (side == Side::kDialer) {
     Use(context_->connect(url));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/link/link.h"
+#include "core/transport/channel.h"
 #include "core/transport/stream.h"
 
 namespace tensorpipe {
@@ -15,9 +16,6 @@ class Descriptor;
 class Error;
 class Listener;
 class Pipe;
-namespace transport {
-class Connection;
-}
 }  // namespace tensorpipe
 
 namespace weft::transport {
@@ -30,10 +28,8 @@ namespace weft::transport {
 // Poller only. Destroy it outside its own callbacks, where TensorPipe would deadlock.
 class BulkLane {
  public:
-  // What a pipe with one basic channel uses: descriptors, their replies, and the channel.
-  static constexpr size_t kConnections = 3;
-
-  using ConnectionPtr = std::shared_ptr<tensorpipe::transport::Connection>;
+  // What a pipe uses beside its channel's: one for descriptors, and one for their replies.
+  static constexpr size_t kOwnConnections = 2;
 
   class Owner {
    public:
@@ -46,7 +42,7 @@ class BulkLane {
     ~Owner() = default;
   };
 
-  BulkLane(Owner& owner, Side side);
+  BulkLane(Owner& owner, Side side, ChannelContextPtr channel);
   ~BulkLane();
 
   // Hands the pipe a connection that the dialer made. Acceptor only.

@@ -18,15 +18,6 @@ constexpr size_t kBytesPerPoll = size_t{512} << 10;
 constexpr size_t kGatherBytes = size_t{4} << 10;
 constexpr size_t kBufferBytes = size_t{64} << 10;
 
-class StatusError final : public tensorpipe::BaseError {
- public:
-  explicit StatusError(const absl::Status& status) : message_(status.message()) {}
-  std::string what() const override { return message_; }
-
- private:
-  std::string message_;
-};
-
 std::string_view BytesOf(const FrameLength& length) {
   return {reinterpret_cast<const char*>(&length), sizeof length};
 }
@@ -48,8 +39,11 @@ std::string_view Skip(std::string_view bytes, size_t& count) {
 
 }  // namespace
 
-Connection::Connection(std::shared_ptr<net::Reactor> reactor, FailureCallback on_failure)
-    : reactor_(std::move(reactor)), on_failure_(std::move(on_failure)) {}
+Connection::Connection(std::shared_ptr<net::Reactor> reactor, FailureCallback on_failure,
+                       size_t channel_connections)
+    : reactor_(std::move(reactor)),
+      channel_connections_(channel_connections),
+      on_failure_(std::move(on_failure)) {}
 
 void Connection::Attach(std::unique_ptr<Stream> stream) {
   if (error_) return;
@@ -67,7 +61,7 @@ void Connection::Attach(std::unique_ptr<Stream> stream) {
 void Connection::Fail(const absl::Status& reason) {
   if (error_) return;
   const auto keep_alive = shared_from_this();
-  error_ = tensorpipe::Error(std::make_shared<StatusError>(reason), "weft", 0);
+  error_ = PipeError(reason);
   watch_.reset();
   std::unique_lock lock(output_mutex_);
   failed_ = true;
@@ -143,8 +137,8 @@ void Connection::read(tensorpipe::AbstractNopHolder& object, read_nop_callback_f
   read([this, &object, fn = std::move(fn)](const tensorpipe::Error& error, const void* frame,
                                            size_t length) {
     if (!error) {
-      const absl::Status checked =
-          DecodePipeMessage({static_cast<const char*>(frame), length}, object);
+      const absl::Status checked = DecodePipeMessage({static_cast<const char*>(frame), length},
+                                                     object, channel_connections_);
       if (!checked.ok()) Fail(checked);
     }
     fn(error_);

@@ -21,7 +21,7 @@ namespace weft::transport {
 // The longest frame that is buffered. Only a read that names its own length may be longer.
 inline constexpr size_t kMaxFrameBytes = size_t{1} << 20;
 
-// Length-prefixed frames over a Stream: the TensorPipe connection of both our transports. A Pipe
+// Length-prefixed frames over a Stream: the TensorPipe connection of every transport. A Pipe
 // uses it through TensorPipe's interface. The call lane uses Send() and ReadAll(), which do the
 // same without a callback for each frame.
 //
@@ -31,8 +31,10 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
  public:
   using FailureCallback = std::function<void(const absl::Status&)>;
 
-  // The owner calls Fail() or close() before it lets go.
-  Connection(std::shared_ptr<net::Reactor> reactor, FailureCallback on_failure);
+  // The owner calls Fail() or close() before it lets go. `channel_connections` is for
+  // DecodePipeMessage().
+  Connection(std::shared_ptr<net::Reactor> reactor, FailureCallback on_failure,
+             size_t channel_connections = 1);
 
   void Attach(std::unique_ptr<Stream> stream);
   // Closes the stream and fails everything pending. The first reason stands.
@@ -85,6 +87,7 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   bool MakeRoom();
 
   const std::shared_ptr<net::Reactor> reactor_;
+  const size_t channel_connections_;
   FailureCallback on_failure_;
   tensorpipe::Error error_;
 

@@ -38,23 +38,23 @@ absl::StatusOr<T> Decode(const std::string& frame) {
   // Of the exact size, so that a sanitizer sees a read past the end.
   const std::vector<char> copy(frame.begin(), frame.end());
   tp::NopHolder<T> holder;
-  absl::Status status = DecodePipeMessage({copy.data(), copy.size()}, holder);
+  absl::Status status = DecodePipeMessage({copy.data(), copy.size()}, holder, 1);
   if (!status.ok()) return status;
   return holder.getObject();
 }
 
 tp::Device Cpu() { return {"cpu", 0}; }
 
-tp::Brochure OurBrochure() { return {{{"weft", "weft"}}, {{"basic", {{Cpu(), "any"}}}}}; }
+tp::Brochure OurBrochure() { return {{{"weft", "weft"}}, {{kPipeChannel, {{Cpu(), "any"}}}}}; }
 
 tp::BrochureAnswer OurAnswer() {
   return {.transport = "weft",
           .address = "peer",
           .transportRegistrationIds = {{1, 0}},
           .transportDomainDescriptor = "weft",
-          .channelRegistrationIds = {{"basic", {1}}},
+          .channelRegistrationIds = {{kPipeChannel, {1}}},
           .channelDeviceDescriptors = OurBrochure().channelDeviceDescriptors,
-          .channelForDevicePair = {{{Cpu(), Cpu()}, "basic"}}};
+          .channelForDevicePair = {{{Cpu(), Cpu()}, kPipeChannel}}};
 }
 
 tp::Descriptor DescriptorOf(size_t envelope, const std::vector<size_t>& tensors) {
@@ -67,7 +67,7 @@ tp::Descriptor DescriptorOf(size_t envelope, const std::vector<size_t>& tensors)
 }
 
 // Adds a peer that speaks to the server by hand.
-class GuardTest : public NetworkFixture {
+class GuardTest : public PairingFixture {
  protected:
   struct Greeted {
     net::Fd socket;
@@ -121,7 +121,7 @@ class GuardTest : public NetworkFixture {
     if (lane == Lane::kCall) ++link_;
     Greeted peer = Greet({.lane = lane, .token = token_, .link = link_});
     streams_.push_back(
-        ValueOrThrow(GetParam()->open(std::move(peer.socket), peer.shared, Side::kDialer)));
+        ValueOrThrow(transport_.open(std::move(peer.socket), peer.shared, Side::kDialer)));
     shared_ = std::move(peer.shared);
     return *streams_.back();
   }
@@ -142,8 +142,8 @@ class GuardTest : public NetworkFixture {
       return count > 0;
     });
     const auto answer = ValueOrThrow(Decode<tp::BrochureAnswer>(frame));
-    for (const uint64_t id :
-         {answer.transportRegistrationIds.at(1), answer.channelRegistrationIds.at("basic")[0]}) {
+    for (const uint64_t id : {answer.transportRegistrationIds.at(1),
+                              answer.channelRegistrationIds.at(kPipeChannel)[0]}) {
       Write(OpenLane(Lane::kBulk), Frame(Encode(tp::Packet(tp::RequestedConnection{id}))));
     }
     return pipe;
@@ -155,7 +155,7 @@ class GuardTest : public NetworkFixture {
 
   // What the client makes of a listener that answers every greeting with these bytes.
   absl::Status DialOneThatAnswers(std::string bytes, int routes = 1) {
-    net::Fd listener = ValueOrThrow(net::Listen(ValueOrThrow(GetParam()->listen_address())));
+    net::Fd listener = ValueOrThrow(net::Listen(ValueOrThrow(transport_.listen_address())));
     std::string address = server_.address();
     address.resize(address.rfind(' ' + name_ + ' '));
     for (int i = 0; i < routes; ++i) {
@@ -169,6 +169,7 @@ class GuardTest : public NetworkFixture {
     return ReasonForClosing(Dial(client_, address));
   }
 
+  const Transport& transport_ = name_ == kTcp.name ? kTcp : kSharedMemory;
   std::vector<net::Fd> answered_;
   Token token_{};
   net::Address address_;
@@ -177,8 +178,8 @@ class GuardTest : public NetworkFixture {
   // What came with the latest stream.
   net::Fd shared_;
 };
-INSTANTIATE_TEST_SUITE_P(, GuardTest, ::testing::Values(&kSharedMemory, &kTcp),
-                         NetworkFixture::NameOf);
+INSTANTIATE_TEST_SUITE_P(, GuardTest, ::testing::Values(Pairing{"shm"}, Pairing{"tcp"}),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(GuardTest, StrangersAreHungUpOnAtTheirFirstWrongByte) {
   for (const std::string& bytes : {std::string("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"),
@@ -237,6 +238,7 @@ TEST_P(GuardTest, AnotherProgramAtTheAddressIsNotFound) {
 TEST_P(GuardTest, AConnectionThatBelongsToNoLinkIsDropped) {
   const EndPtr end = OpenLink();
   for (const Greeting& greeting : {Greeting{.lane = Lane::kBulk, .token = token_, .link = ~link_},
+                                   Greeting{.channel = 1, .token = token_, .link = ~link_},
                                    Greeting{.lane = Lane{9}, .token = token_, .link = link_},
                                    Greeting{.lane = Lane::kCall, .token = token_, .link = link_}}) {
     ExpectSilentHangUp(Greet(greeting).socket);
@@ -337,7 +339,7 @@ TEST_P(GuardTest, WithNoFreeDescriptorsDialsFailAndOpenLinksGoOn) {
   const auto without_bulk_lane = Connect(client_, server_);
   ExpectBothLanesWork(open);
   const net::DescriptorShortage shortage;
-  EXPECT_THAT(OpenNetwork(reactor_, {name_}).status(),
+  EXPECT_THAT(OpenNetwork(reactor_, options_).status(),
               FailsWith(Code::kResourceExhausted, "Too many open files"));
   EXPECT_THAT(ReasonForClosing(Dial(client_, server_.address())),
               FailsWith(Code::kResourceExhausted, "Too many open files"));
@@ -348,8 +350,8 @@ TEST_P(GuardTest, WithNoFreeDescriptorsDialsFailAndOpenLinksGoOn) {
 }
 
 using RingGuardTest = GuardTest;
-INSTANTIATE_TEST_SUITE_P(, RingGuardTest, ::testing::Values(&kSharedMemory),
-                         NetworkFixture::NameOf);
+INSTANTIATE_TEST_SUITE_P(, RingGuardTest, ::testing::Values(Pairing{"shm"}),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(RingGuardTest, ACorruptRingClosesTheLink) {
   // The segment's first half is the ring that the server writes.
@@ -392,7 +394,7 @@ TEST_P(RingGuardTest, APeerThatRingsAndDiesWithItsOwnBellUnreadIsNoticed) {
 }
 
 TEST_P(RingGuardTest, ADialFallsBackToTcpWhenNoSegmentCanBeMade) {
-  SocketNetwork& both = Open({"shm", "tcp"});
+  SocketNetwork& both = Open(Allowing({"shm", "tcp"}));
   // Enough for the two ends of one socket.
   const net::DescriptorShortage shortage(2);
   const auto [near, far] = Connect(both, both);
@@ -432,9 +434,9 @@ TEST(PipeGuardTest, SettingsOtherThanOursAreRefused) {
   std::vector<tp::BrochureAnswer> answers(5, OurAnswer());
   answers[0].transport = "uv";
   answers[1].transportRegistrationIds.clear();
-  answers[2].channelRegistrationIds["basic"].push_back(2);
+  answers[2].channelRegistrationIds[kPipeChannel].push_back(2);
   answers[3].channelForDevicePair.begin()->second = "cma";
-  answers[4].channelDeviceDescriptors["basic"].clear();
+  answers[4].channelDeviceDescriptors[kPipeChannel].clear();
   for (const tp::BrochureAnswer& answer : answers) {
     EXPECT_FALSE(Decode<tp::BrochureAnswer>(Encode(answer)).ok());
   }

@@ -15,10 +15,10 @@ constexpr Duration kTimeToGreet = std::chrono::seconds(30);
 template <class Record>
 struct Partial {
   // True once the record is whole.
-  absl::StatusOr<bool> ReadFrom(const net::Fd& socket, net::Fd& attachment) {
+  template <class Wire>
+  absl::StatusOr<bool> ReadFrom(Wire& wire, net::Fd& attachment) {
     char* rest = reinterpret_cast<char*>(&record) + size;
-    WEFT_ASSIGN_OR_RETURN(const size_t count,
-                          net::ReceiveWithFd(socket, rest, sizeof record - size, attachment));
+    WEFT_ASSIGN_OR_RETURN(const size_t count, wire.Receive(rest, sizeof record - size, attachment));
     size += count;
     // What has not arrived yet still holds the right bytes.
     if (record.magic != kMagic) return absl::NotFoundError("another program answers there");
@@ -28,14 +28,6 @@ struct Partial {
   Record record;
   size_t size = 0;
 };
-
-// A new socket always has room for a record.
-template <class Record>
-absl::Status SendRecord(const net::Fd& socket, Record record, const net::Fd& attachment) {
-  WEFT_ASSIGN_OR_RETURN(const size_t count,
-                        net::SendWithFd(socket, {&record, sizeof record}, attachment));
-  return count == sizeof record ? absl::OkStatus() : absl::UnavailableError("a short write");
-}
 
 absl::Status Interpret(const Answer& answer, const Greeting& greeting) {
   switch (answer.verdict) {
@@ -50,32 +42,66 @@ absl::Status Interpret(const Answer& answer, const Greeting& greeting) {
     case Verdict::kNoResources:
       break;
   }
-  return absl::ResourceExhaustedError("it has no resources for another connection");
+  return absl::ResourceExhaustedError(
+      "it has no shared memory or descriptors for another connection");
 }
 
 }  // namespace
+
+// What a handshake runs over: a socket of one of our transports, or else a plug-in's stream.
+struct Handshaker::Wire {
+  const net::Fd& watched() const { return stream ? stream->socket() : socket; }
+  absl::Status Connected() const { return stream ? absl::OkStatus() : net::ConnectOutcome(socket); }
+
+  absl::StatusOr<size_t> Receive(char* out, size_t size, net::Fd& attachment) const {
+    if (!stream) return net::ReceiveWithFd(socket, out, size, attachment);
+    stream->OnSocketReadable();
+    return stream->Read(out, size);
+  }
+
+  // A new connection always has room for a record.
+  template <class Record>
+  absl::Status Send(Record record, const net::Fd& attachment) const {
+    const iovec bytes{&record, sizeof record};
+    WEFT_ASSIGN_OR_RETURN(const size_t count, stream ? stream->Write(&bytes, 1)
+                                                     : net::SendWithFd(socket, bytes, attachment));
+    return count == sizeof record ? absl::OkStatus() : absl::UnavailableError("a short write");
+  }
+
+  absl::StatusOr<net::Fd> CreateShared() const {
+    return stream ? net::Fd() : transport->create_shared();
+  }
+  absl::StatusOr<std::unique_ptr<Stream>> Open(const net::Fd& shared, Side side) {
+    if (stream) return std::move(stream);
+    return transport->open(std::move(socket), shared, side);
+  }
+
+  const Transport* transport = nullptr;
+  net::Fd socket;
+  std::unique_ptr<Stream> stream;
+};
 
 struct Handshaker::Outgoing {
   // True once it has been welcomed.
   absl::StatusOr<bool> Step() {
     if (!std::exchange(greeted, true)) {
-      WEFT_RETURN_IF_ERROR(net::ConnectOutcome(socket));
-      WEFT_RETURN_IF_ERROR(SendRecord(socket, greeting, net::Fd()));
+      WEFT_RETURN_IF_ERROR(wire.Connected());
+      WEFT_RETURN_IF_ERROR(wire.Send(greeting, net::Fd()));
       watch->Set(true, false);
       return false;
     }
-    WEFT_ASSIGN_OR_RETURN(const bool whole, answer.ReadFrom(socket, shared));
+    WEFT_ASSIGN_OR_RETURN(const bool whole, answer.ReadFrom(wire, shared));
     if (whole) WEFT_RETURN_IF_ERROR(Interpret(answer.record, greeting));
     return whole;
   }
 
-  const Transport* transport = nullptr;
+  Wire wire;
   Greeting greeting;
   DialCallback done;
-  net::Fd socket;
   net::Fd shared;
   bool greeted = false;
   Partial<Answer> answer;
+  Clock::Timer expiry;
   std::optional<net::Reactor::Watch> watch;
 };
 
@@ -90,35 +116,40 @@ struct Handshaker::Incoming {
       answer.verdict = Verdict::kWrongVersion;
     } else if (!right_token) {
       answer.verdict = Verdict::kWrongToken;
-    } else if (shared = transport->create_shared(); !shared.ok()) {
+    } else if (shared = wire.CreateShared(); !shared.ok()) {
       answer.verdict = Verdict::kNoResources;
     }
     if (!shared.ok()) {
-      SendRecord(socket, answer, net::Fd()).IgnoreError();
+      wire.Send(answer, net::Fd()).IgnoreError();
       return shared.status();
     }
-    WEFT_RETURN_IF_ERROR(SendRecord(socket, answer, *shared));
+    WEFT_RETURN_IF_ERROR(wire.Send(answer, *shared));
     watch.reset();
-    return transport->open(std::move(socket), *shared, Side::kAcceptor);
+    return wire.Open(*shared, Side::kAcceptor);
   }
 
-  const Transport* transport = nullptr;
-  net::Fd socket;
+  std::string transport;
+  Wire wire;
   Partial<Greeting> greeting;
   Clock::Timer expiry;
   std::optional<net::Reactor::Watch> watch;
 };
 
-Handshaker::Handshaker(net::Reactor& reactor, const Token& token, AcceptCallback on_accept)
-    : reactor_(reactor), token_(token), on_accept_(std::move(on_accept)) {}
+Handshaker::Handshaker(net::Reactor& reactor, const Token& token, Duration dial_timeout,
+                       AcceptCallback on_accept)
+    : reactor_(reactor),
+      token_(token),
+      dial_timeout_(dial_timeout),
+      on_accept_(std::move(on_accept)) {}
 
 Handshaker::~Handshaker() {
+  for (const Outgoing& outgoing : outgoing_) reactor_.Cancel(outgoing.expiry);
   while (!incoming_.empty()) Drop(incoming_.begin());
 }
 
 void Handshaker::Listen(const Transport& transport, net::Fd listener) {
   acceptors_.emplace_back(reactor_, std::move(listener), [this, &transport](net::Fd socket) {
-    Admit(transport, std::move(socket));
+    AwaitGreeting(std::string(transport.name), {&transport, std::move(socket)});
   });
 }
 
@@ -129,50 +160,68 @@ void Handshaker::Dial(const Transport& transport, const net::Address& address,
     done(socket.status());
     return;
   }
+  Greet({&transport, *std::move(socket)}, greeting, std::move(done));
+}
+
+void Handshaker::Admit(const std::string& transport, std::unique_ptr<Stream> stream) {
+  AwaitGreeting(transport, {.stream = std::move(stream)});
+}
+
+void Handshaker::Dial(std::unique_ptr<Stream> stream, const Greeting& greeting, DialCallback done) {
+  Greet({.stream = std::move(stream)}, greeting, std::move(done));
+}
+
+void Handshaker::Greet(Wire wire, const Greeting& greeting, DialCallback done) {
   const auto outgoing = outgoing_.emplace(outgoing_.end());
-  outgoing->transport = &transport;
+  outgoing->wire = std::move(wire);
   outgoing->greeting = greeting;
   outgoing->done = std::move(done);
-  outgoing->socket = *std::move(socket);
+  outgoing->expiry = reactor_.RunAt(DeadlineAfter(reactor_.Now(), dial_timeout_), [this, outgoing] {
+    Finish(outgoing, Failure(Code::kDeadlineExceeded, "no answer came within %s",
+                             FormatDuration(dial_timeout_)));
+  });
   outgoing->watch
-      .emplace(reactor_, outgoing->socket.get(),
+      .emplace(reactor_, outgoing->wire.watched().get(),
                [this, outgoing](bool, bool) { Advance(outgoing); })
       .Set(false, true);
 }
 
 void Handshaker::Advance(std::list<Outgoing>::iterator outgoing) {
   const absl::StatusOr<bool> welcomed = outgoing->Step();
-  if (welcomed.ok() && !*welcomed) return;
-  outgoing->watch.reset();
-  if (welcomed.ok()) {
-    outgoing->done(
-        outgoing->transport->open(std::move(outgoing->socket), outgoing->shared, Side::kDialer));
-  } else {
-    outgoing->done(welcomed.status());
-  }
-  outgoing_.erase(outgoing);
+  if (welcomed.value_or(true)) Finish(outgoing, welcomed.status());
 }
 
-void Handshaker::Admit(const Transport& transport, net::Fd socket) {
+void Handshaker::Finish(std::list<Outgoing>::iterator outgoing, const absl::Status& outcome) {
+  reactor_.Cancel(outgoing->expiry);
+  outgoing->watch.reset();
+  absl::StatusOr<std::unique_ptr<Stream>> stream =
+      outcome.ok() ? outgoing->wire.Open(outgoing->shared, Side::kDialer) : outcome;
+  const DialCallback done = std::move(outgoing->done);
+  // First, so that the next route may have this one's descriptors.
+  outgoing_.erase(outgoing);
+  done(std::move(stream));
+}
+
+void Handshaker::AwaitGreeting(std::string transport, Wire wire) {
   if (incoming_.size() == kMaxUngreeted) Drop(incoming_.begin());
   const auto incoming = incoming_.emplace(incoming_.end());
-  incoming->transport = &transport;
-  incoming->socket = std::move(socket);
+  incoming->transport = std::move(transport);
+  incoming->wire = std::move(wire);
   incoming->expiry =
       reactor_.RunAt(reactor_.Now() + kTimeToGreet, [this, incoming] { Drop(incoming); });
   incoming->watch
-      .emplace(reactor_, incoming->socket.get(),
+      .emplace(reactor_, incoming->wire.watched().get(),
                [this, incoming](bool, bool) { Advance(incoming); })
       .Set(true, false);
 }
 
 void Handshaker::Advance(std::list<Incoming>::iterator incoming) {
   net::Fd unwanted;
-  const absl::StatusOr<bool> whole = incoming->greeting.ReadFrom(incoming->socket, unwanted);
+  const absl::StatusOr<bool> whole = incoming->greeting.ReadFrom(incoming->wire, unwanted);
   if (whole.ok()) {
     if (!*whole) return;
     if (auto stream = incoming->Respond(token_); stream.ok()) {
-      on_accept_(*incoming->transport, incoming->greeting.record, *std::move(stream));
+      on_accept_(incoming->transport, incoming->greeting.record, *std::move(stream));
     }
   }
   Drop(incoming);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <string>
 
 #include "core/net/acceptor.h"
 #include "core/net/reactor.h"
@@ -11,20 +12,22 @@
 
 namespace weft::transport {
 
-inline constexpr uint32_t kWireVersion = 1;
+inline constexpr uint32_t kWireVersion = 2;
 inline constexpr std::array<char, 8> kMagic = {'T', 'N', 'S', 'R', 'W', 'E', 'F', 'T'};
 
 // Random, and part of a worker's address: it keeps out whoever merely found the port, and whoever
 // meant an earlier worker on the same port.
 using Token = std::array<uint64_t, 2>;
 
-enum class Lane : uint32_t { kCall = 1, kBulk = 2 };
+enum class Lane : uint16_t { kCall = 1, kBulk = 2 };
 
 // The first bytes on every socket. No length is read from a peer until these have been accepted.
 struct Greeting {
   std::array<char, 8> magic = kMagic;
   uint32_t version = kWireVersion;
   Lane lane = Lane::kCall;
+  // The dialer's choice among the channels of the acceptor's address.
+  uint16_t channel = 0;
   Token token{};
   // Chosen by the dialer; the same on all connections of one link.
   uint64_t link = 0;
@@ -49,9 +52,11 @@ class Handshaker {
  public:
   using DialCallback = std::function<void(absl::StatusOr<std::unique_ptr<Stream>>)>;
   using AcceptCallback =
-      std::function<void(const Transport&, const Greeting&, std::unique_ptr<Stream>)>;
+      std::function<void(const std::string& transport, const Greeting&, std::unique_ptr<Stream>)>;
 
-  Handshaker(net::Reactor& reactor, const Token& token, AcceptCallback on_accept);
+  // A dial that has no answer after `dial_timeout` fails with DEADLINE_EXCEEDED.
+  Handshaker(net::Reactor& reactor, const Token& token, Duration dial_timeout,
+             AcceptCallback on_accept);
   ~Handshaker();
 
   // Anything that connects and does not greet properly is closed, and disturbs nothing else.
@@ -60,17 +65,25 @@ class Handshaker {
   void Dial(const Transport& transport, const net::Address& address, const Greeting& greeting,
             DialCallback done);
 
+  // The same for a plug-in, whose connections are streams from the start.
+  void Admit(const std::string& transport, std::unique_ptr<Stream> stream);
+  void Dial(std::unique_ptr<Stream> stream, const Greeting& greeting, DialCallback done);
+
  private:
+  struct Wire;
   struct Outgoing;
   struct Incoming;
 
-  void Admit(const Transport& transport, net::Fd socket);
+  void Greet(Wire wire, const Greeting& greeting, DialCallback done);
   void Advance(std::list<Outgoing>::iterator outgoing);
+  void Finish(std::list<Outgoing>::iterator outgoing, const absl::Status& outcome);
+  void AwaitGreeting(std::string transport, Wire wire);
   void Advance(std::list<Incoming>::iterator incoming);
   void Drop(std::list<Incoming>::iterator incoming);
 
   net::Reactor& reactor_;
   const Token token_;
+  const Duration dial_timeout_;
   const AcceptCallback on_accept_;
   std::list<net::Acceptor> acceptors_;
   std::list<Outgoing> outgoing_;

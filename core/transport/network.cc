@@ -1,110 +1,73 @@
 #include "core/transport/network.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <map>
-#include <optional>
-#include <random>
-#include <sstream>
 
 #include "absl/strings/str_join.h"
 #include "core/base/status_macros.h"
-#include "core/transport/handshake.h"
+#include "core/transport/channel_menu.h"
+#include "core/transport/port.h"
 #include "core/transport/stream_link.h"
 
 namespace weft::transport {
 namespace {
 
-// Best first.
-constexpr std::array kTransports = {&kSharedMemory, &kTcp};
-
-const Transport* FindTransport(std::string_view name) {
-  const auto* const found = std::ranges::find(kTransports, name, &Transport::name);
-  return found != kTransports.end() ? *found : nullptr;
+std::string TransportNames(const Contact& contact) {
+  return absl::StrJoin(contact.routes, ", ", [](std::string* out, const Contact::Route& route) {
+    out->append(route.transport);
+  });
 }
 
-uint64_t RandomWord() {
-  std::random_device random;
-  return uint64_t{random()} << 32 | random();
-}
-
-// Equal for processes that share a loopback interface and abstract Unix sockets.
-std::string HostIdentity() {
-  std::string boot = "unknown";
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  struct stat network_namespace {};
-  stat("/proc/self/ns/net", &network_namespace);
-  return absl::StrFormat("%s/%d", boot, network_namespace.st_ino);
-}
-
-struct Route {
-  const Transport* transport;
-  net::Address address;
-};
-
-// What a worker's address says. As text: the token, the host, then each transport and its address.
-struct Contact {
-  static absl::StatusOr<Contact> Parse(const std::string& text) {
-    Contact contact;
-    std::istringstream words(text);
-    if (!(words >> std::hex >> contact.token[0] >> contact.token[1] >> contact.host)) {
-      return InvalidArgument("its address is malformed");
-    }
-    for (std::string name, address; words >> name >> address;) {
-      const Transport* transport = FindTransport(name);
-      if (transport == nullptr) continue;
-      WEFT_ASSIGN_OR_RETURN(const net::Address parsed, net::Address::Parse(address));
-      if (!parsed.is_loopback()) return InvalidArgument("%s is not on this host", address);
-      contact.routes.push_back({transport, parsed});
-    }
-    return contact;
-  }
-
-  std::string ToString() const {
-    std::string text = absl::StrFormat("%x %x %s", token[0], token[1], host);
-    for (const Route& route : routes) {
-      absl::StrAppendFormat(&text, " %s %s", route.transport->name, route.address.ToString());
-    }
-    return text;
-  }
-
-  std::string TransportNames() const {
-    return absl::StrJoin(routes, ", ", [](std::string* out, const Route& route) {
-      out->append(route.transport->name);
-    });
-  }
-
-  Token token{};
-  std::string host;
-  std::vector<Route> routes;
+// A link that is looking for a transport.
+struct Attempt {
+  std::shared_ptr<StreamLink> link;
+  // With only the routes that this worker allows, best first.
+  Contact peer;
+  // Why each of the first routes failed.
+  std::vector<absl::Status> failures;
 };
 
 class SocketNetworkImpl final : public SocketNetwork {
  public:
-  explicit SocketNetworkImpl(std::shared_ptr<net::Reactor> reactor)
-      : reactor_(std::move(reactor)), self_{{RandomWord(), RandomWord()}, HostIdentity(), {}} {}
+  SocketNetworkImpl(std::shared_ptr<net::Reactor> reactor, Duration handshake_timeout)
+      : reactor_(std::move(reactor)), handshake_timeout_(handshake_timeout) {}
 
-  absl::Status Bind(const Transport& transport) {
-    WEFT_ASSIGN_OR_RETURN(const net::Address wanted, transport.listen_address());
-    WEFT_ASSIGN_OR_RETURN(net::Fd listener, net::Listen(wanted));
-    WEFT_ASSIGN_OR_RETURN(const net::Address bound, net::Address::OfSocket(listener));
-    self_.routes.push_back({&transport, bound});
-    listeners_.push_back(std::move(listener));
+  absl::Status Bind(const std::vector<TransportEntry>& transports) {
+    std::vector<std::pair<std::string, absl::Status>> failures;
+    for (const TransportEntry& entry : transports) {
+      absl::StatusOr<std::unique_ptr<Port>> port =
+          entry.create ? OpenPluginPort(reactor_, entry, log_)
+                       : OpenSocketPort(entry.name == kTcp.name ? kTcp : kSharedMemory);
+      if (port.ok()) {
+        self_.routes.push_back((*port)->route());
+        ports_.emplace(entry.name, *std::move(port));
+      } else {
+        failures.emplace_back(entry.name, port.status());
+      }
+    }
+    for (const auto& [name, why] : failures) {
+      if (ports_.empty()) {
+        return Failure(why.code(), "transport \"%s\" cannot be used (%s), and no other is left",
+                       name, why.message());
+      }
+      log_.Note(TransportEntry::kKind, name, why, TransportNames(self_));
+    }
     return absl::OkStatus();
+  }
+
+  void Allow(const std::vector<ChannelEntry>& channels) {
+    channels_ = ChannelMenu(channels, log_);
+    self_.channels = channels_.Offers();
   }
 
   std::string address() const override { return self_.ToString(); }
 
   void Serve(AcceptFunction accept) override {
     accept_ = std::move(accept);
-    handshaker_ = std::make_unique<Handshaker>(
-        *reactor_, self_.token, std::bind_front(&SocketNetworkImpl::OnGreeted, this));
-    for (size_t i = 0; i < listeners_.size(); ++i) {
-      handshaker_->Listen(*self_.routes[i].transport, std::move(listeners_[i]));
-    }
+    handshaker_ =
+        std::make_unique<Handshaker>(*reactor_, self_.token, handshake_timeout_,
+                                     std::bind_front(&SocketNetworkImpl::OnGreeted, this));
+    for (const auto& [name, port] : ports_) port->Serve(*handshaker_);
   }
 
   std::shared_ptr<Link> Dial(const std::string& address,
@@ -116,7 +79,7 @@ class SocketNetworkImpl final : public SocketNetwork {
       links_.emplace(id, link);
       absl::StatusOr<Contact> peer = SharedRoutes(address);
       if (peer.ok()) {
-        TryRoutes(link, peer->token, std::move(peer->routes));
+        TryNextRoute(std::make_shared<Attempt>(Attempt{link, *std::move(peer)}));
       } else {
         link->Fail(peer.status());
       }
@@ -125,8 +88,8 @@ class SocketNetworkImpl final : public SocketNetwork {
   }
 
   void Close() override {
+    for (const auto& [name, port] : ports_) port->StopListening();
     handshaker_.reset();
-    listeners_.clear();
     // Sends what was gathered, and registers the links that were just dialled.
     reactor_->Poll();
     while (!links_.empty()) {
@@ -134,6 +97,8 @@ class SocketNetworkImpl final : public SocketNetwork {
       link->Fail(Closing());
       link->Release();
     }
+    ports_.clear();
+    channels_ = {};
     accept_ = nullptr;
   }
 
@@ -141,72 +106,97 @@ class SocketNetworkImpl final : public SocketNetwork {
   static absl::Status Closing() { return absl::CancelledError("the worker is shutting down"); }
 
   std::shared_ptr<StreamLink> NewLink(uint64_t id) {
-    return StreamLink::Create(reactor_, [this, id] { links_.erase(id); });
+    return StreamLink::Create(reactor_, log_, [this, id] { links_.erase(id); });
   }
 
-  // The peer's contact, less the routes that this worker does not allow.
+  // The peer's contact, with the routes that this worker allows, in this worker's order.
   absl::StatusOr<Contact> SharedRoutes(const std::string& address) const {
     WEFT_ASSIGN_OR_RETURN(Contact peer, Contact::Parse(address));
     if (peer.host != self_.host) {
       return absl::FailedPreconditionError(
           "it is on another host or network namespace, and workers listen on loopback only");
     }
-    const std::string offered = peer.TransportNames();
-    std::erase_if(peer.routes, [this](const Route& route) {
-      return std::ranges::count(self_.routes, route.transport, &Route::transport) == 0;
-    });
-    if (!peer.routes.empty()) return peer;
-    return Failure(Code::kFailedPrecondition,
-                   "no transport in common: it allows %s, and this worker %s", offered,
-                   self_.TransportNames());
+    std::vector<Contact::Route> shared;
+    for (const Contact::Route& ours : self_.routes) {
+      for (const Contact::Route& theirs : peer.routes) {
+        if (theirs.transport == ours.transport) shared.push_back(theirs);
+      }
+    }
+    if (shared.empty()) {
+      return Failure(Code::kFailedPrecondition,
+                     "no transport in common: it allows %s, and this worker %s",
+                     TransportNames(peer), TransportNames(self_));
+    }
+    peer.routes = std::move(shared);
+    return peer;
   }
 
-  void Connect(const Route& route, const Greeting& greeting, Handshaker::DialCallback done) {
+  void Connect(const Contact::Route& route, const Greeting& greeting,
+               Handshaker::DialCallback done) {
     if (handshaker_) {
-      handshaker_->Dial(*route.transport, route.address, greeting, std::move(done));
+      ports_.at(route.transport)->Dial(*handshaker_, route, greeting, std::move(done));
     } else {
       done(Closing());
     }
   }
 
-  void TryRoutes(const std::shared_ptr<StreamLink>& link, const Token& token,
-                 std::vector<Route> routes) {
+  void TryNextRoute(const std::shared_ptr<Attempt>& attempt) {
+    if (!handshaker_) return attempt->link->Fail(Closing());
+    const Contact::Route& route = attempt->peer.routes[attempt->failures.size()];
+    const ChannelMenu::Choice channel = channels_.Choose(route.transport, attempt->peer.channels);
     // New for each attempt: the peer may still hold a link for one that failed at this end.
-    const Greeting greeting{.token = token, .link = RandomWord()};
-    const Route route = routes.front();
-    routes.erase(routes.begin());
+    const Greeting greeting{
+        .channel = channel.number, .token = attempt->peer.token, .link = RandomWord()};
     Connect(route, greeting, [=, this](absl::StatusOr<std::unique_ptr<Stream>> stream) {
+      if (attempt->link->failed()) return;
       if (stream.ok()) {
+        LogFallbacks(*attempt, channel);
         Greeting bulk = greeting;
         bulk.lane = Lane::kBulk;
-        link->Open(*route.transport, *std::move(stream),
-                   std::bind_front(&SocketNetworkImpl::Connect, this, route, bulk));
-      } else if (routes.empty()) {
-        link->Fail(stream.status());
-      } else {
-        TryRoutes(link, token, routes);
+        attempt->link->Open(route.transport, channel.type, *std::move(stream),
+                            std::bind_front(&SocketNetworkImpl::Connect, this, route, bulk));
+        return;
       }
+      attempt->failures.push_back(stream.status());
+      if (attempt->failures.size() < attempt->peer.routes.size()) return TryNextRoute(attempt);
+      attempt->link->Fail(stream.status());
     });
   }
 
-  void OnGreeted(const Transport& transport, const Greeting& greeting,
+  // Only once a link has opened, because a worker that has gone fails on every route.
+  void LogFallbacks(const Attempt& attempt, const ChannelMenu::Choice& channel) {
+    const std::vector<Contact::Route>& routes = attempt.peer.routes;
+    for (size_t i = 0; i < attempt.failures.size(); ++i) {
+      log_.Note(TransportEntry::kKind, routes[i].transport, attempt.failures[i],
+                routes[attempt.failures.size()].transport);
+    }
+    for (const auto& [name, why] : channel.passed_over) {
+      log_.Note(ChannelEntry::kKind, name, why, channel.type->name);
+    }
+  }
+
+  void OnGreeted(const std::string& transport, const Greeting& greeting,
                  std::unique_ptr<Stream> stream) {
     const uint64_t id = greeting.link;
     const auto known = links_.find(id);
     if (greeting.lane == Lane::kBulk && known != links_.end()) {
       known->second->AcceptBulkConnection(std::move(stream));
     } else if (greeting.lane == Lane::kCall && known == links_.end()) {
+      std::shared_ptr<const ChannelType> channel = channels_.Find(transport, greeting.channel);
+      if (channel == nullptr) return;
       const std::shared_ptr<StreamLink> link = NewLink(id);
       links_.emplace(id, link);
       link->Observe(accept_(link));
-      link->Open(transport, std::move(stream), nullptr);
+      link->Open(transport, std::move(channel), std::move(stream), nullptr);
     }
   }
 
   const std::shared_ptr<net::Reactor> reactor_;
-  Contact self_;
-  // In the order of self_.routes.
-  std::vector<net::Fd> listeners_;
+  const Duration handshake_timeout_;
+  Contact self_ = Contact::Create();
+  FallbackLog log_;
+  std::map<std::string, std::unique_ptr<Port>> ports_;
+  ChannelMenu channels_;
   AcceptFunction accept_;
   std::unique_ptr<Handshaker> handshaker_;
   std::map<uint64_t, std::shared_ptr<StreamLink>> links_;
@@ -214,27 +204,28 @@ class SocketNetworkImpl final : public SocketNetwork {
 
 }  // namespace
 
-absl::Status CheckTransportNames(const std::vector<std::string>& names) {
-  const std::string known = absl::StrJoin(
-      kTransports, ", ", [](std::string* out, const Transport* t) { out->append(t->name); });
-  if (names.empty()) return InvalidArgument("no transport is allowed; choose from %s", known);
-  for (const std::string& name : names) {
-    if (FindTransport(name) == nullptr) {
-      return InvalidArgument("unknown transport \"%s\"; choose from %s", name, known);
-    }
-  }
-  return absl::OkStatus();
+absl::Status CheckTransportNames(const std::vector<std::string>& names,
+                                 const TransportRegistry& registry) {
+  return registry.Select(names).status();
+}
+
+absl::Status CheckChannelNames(const std::vector<std::string>& names,
+                               const ChannelRegistry& registry) {
+  return registry.Select(names).status();
 }
 
 absl::StatusOr<std::shared_ptr<SocketNetwork>> OpenNetwork(std::shared_ptr<net::Reactor> reactor,
-                                                           const std::vector<std::string>& names) {
-  WEFT_RETURN_IF_ERROR(CheckTransportNames(names));
-  auto network = std::make_shared<SocketNetworkImpl>(std::move(reactor));
-  for (const Transport* transport : kTransports) {
-    if (std::ranges::count(names, transport->name) > 0) {
-      WEFT_RETURN_IF_ERROR(network->Bind(*transport));
-    }
+                                                           const NetworkOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const auto transports,
+                        options.transport_registry.Select(options.transports));
+  WEFT_ASSIGN_OR_RETURN(const auto channels, options.channel_registry.Select(options.channels));
+  if (options.handshake_timeout <= Duration::zero()) {
+    return InvalidArgument("the handshake timeout must be positive, not %s",
+                           FormatDuration(options.handshake_timeout));
   }
+  auto network = std::make_shared<SocketNetworkImpl>(std::move(reactor), options.handshake_timeout);
+  WEFT_RETURN_IF_ERROR(network->Bind(transports));
+  network->Allow(channels);
   return network;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
@@ -7,22 +8,38 @@
 #include "absl/status/statusor.h"
 #include "core/link/link.h"
 #include "core/net/reactor.h"
+#include "core/transport/registry.h"
 
 namespace weft::transport {
 
-// Links over shared memory and TCP. Each link uses the first of those that both ends allow and
-// that works. Only Dial() and address() may be called off the poller.
+// A list of names says what is allowed, and an empty one allows the defaults. Its order means
+// nothing: of what both ends allow and can use, a link takes what has the highest priority at the
+// end that dialled. The channel "basic" is the last resort whether it is listed or not.
+struct NetworkOptions {
+  std::vector<std::string> transports;
+  std::vector<std::string> channels;
+  TransportRegistry transport_registry;
+  ChannelRegistry channel_registry;
+  // How long a peer may take to answer on one transport, before the next is tried.
+  Duration handshake_timeout = std::chrono::seconds(20);
+};
+
+// Links over real transports. Only Dial() and address() may be called off the poller.
 class SocketNetwork : public Network {
  public:
   // Closes every listener and link. Required once the network has been served or dialled from.
   virtual void Close() = 0;
 };
 
-// Refuses an empty list and an unknown name.
-absl::Status CheckTransportNames(const std::vector<std::string>& names);
+// Each refuses a name that is not in the registry.
+absl::Status CheckTransportNames(const std::vector<std::string>& names,
+                                 const TransportRegistry& registry = {});
+absl::Status CheckChannelNames(const std::vector<std::string>& names,
+                               const ChannelRegistry& registry = {});
 
-// Binds one listener for each named transport, reachable from this host only.
+// Binds one listener for each allowed transport, reachable from this host only. What cannot be
+// used here is logged and left out. It fails if that leaves no transport.
 absl::StatusOr<std::shared_ptr<SocketNetwork>> OpenNetwork(std::shared_ptr<net::Reactor> reactor,
-                                                           const std::vector<std::string>& names);
+                                                           const NetworkOptions& options);
 
 }  // namespace weft::transport

@@ -1,7 +1,6 @@
-// What Link and Network promise, over each transport.
+// What Link and Network promise, over each transport and channel.
 
 #include <fstream>
-#include <random>
 #include <thread>
 
 #include "core/base/future.h"
@@ -12,16 +11,6 @@
 namespace weft::transport {
 namespace {
 
-constexpr size_t kMiB = size_t{1} << 20;
-
-// Has no period, so bytes that are lost, repeated or swapped show.
-std::string Noise(size_t size) {
-  std::minstd_rand random(size);
-  std::string bytes(size, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(random() >> 8);
-  return bytes;
-}
-
 int MappedRings() {
   std::ifstream maps("/proc/self/maps");
   int count = 0;
@@ -29,14 +18,16 @@ int MappedRings() {
   return count;
 }
 
-using NetworkTest = NetworkFixture;
-INSTANTIATE_TEST_SUITE_P(, NetworkTest, ::testing::Values(&kSharedMemory, &kTcp),
-                         NetworkFixture::NameOf);
+using NetworkTest = PairingFixture;
+INSTANTIATE_TEST_SUITE_P(, NetworkTest, ::testing::ValuesIn(kEveryPairing),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(NetworkTest, EnvelopesOfEverySizeArriveBothWays) {
   const auto [near, far] = Connect(client_, server_);
   EXPECT_EQ(near->link->transport(), name_);
   EXPECT_EQ(far->link->transport(), name_);
+  EXPECT_EQ(near->link->channel(), GetParam().channel);
+  EXPECT_EQ(far->link->channel(), GetParam().channel);
   std::vector<Message> messages;
   // Around the sizes at which a frame, with its length, fills a buffer or a ring, or changes lane.
   for (const size_t size : {size_t{9}, size_t{4096}, kMiB / 16, kMiB / 4, kMaxFrameBytes}) {
@@ -44,6 +35,21 @@ TEST_P(NetworkTest, EnvelopesOfEverySizeArriveBothWays) {
   }
   ExpectDelivery(near, far, messages);
   ExpectDelivery(far, near, messages);
+}
+
+// M11
+TEST_P(NetworkTest, TensorsOfEverySizeArriveBothWaysOnTheChosenChannel) {
+  const auto [near, far] = Connect(client_, server_);
+  std::vector<Message> messages;
+  // Around the sizes at which a tensor is cut into more stripes, pieces or copies.
+  for (const size_t size : {size_t{2}, kMiB / 8, kMiB / 4, kMiB / 2, kMiB, 4 * kMiB}) {
+    messages.push_back({"tensors", Noise(size - 1), Noise(size), Noise(size + 1)});
+  }
+  for (const Message& message : messages) far->Send(message);
+  ExpectDelivery(near, far, messages);
+  ExpectArrival(near, messages);
+  EXPECT_EQ(near->link->channel(), GetParam().channel);
+  EXPECT_EQ(far->link->channel(), GetParam().channel);
 }
 
 TEST_P(NetworkTest, GatheredMessagesLeaveWithoutAnUrgentOne) {
@@ -76,6 +82,7 @@ TEST_P(NetworkTest, MessagesQueueUntilTheLinkOpens) {
   const std::vector<Message> messages = {{"a"}, {Noise(kMiB / 2)}, {"b", Noise(kMiB)}, {"c"}};
   for (const Message& message : messages) near->Send(message);
   EXPECT_EQ(near->link->transport(), "");
+  EXPECT_EQ(near->link->channel(), "");
   ExpectArrival(NextAccepted(), messages);
 }
 
@@ -133,35 +140,6 @@ TEST_P(NetworkTest, AWorkerThatHasGoneIsNotFound) {
   EXPECT_EQ(ReasonForClosing(near).code(), Code::kNotFound);
 }
 
-TEST_P(NetworkTest, AnAddressThatCannotBeUsedSaysWhy) {
-  const std::string address = server_.address();
-  const size_t routes = address.rfind(' ' + name_ + ' ');
-  const auto refusal = [&](const std::string& text) {
-    return ReasonForClosing(Dial(client_, text));
-  };
-  EXPECT_THAT(refusal("nonsense"), FailsWith(Code::kInvalidArgument, "malformed"));
-  EXPECT_THAT(refusal(address + " tcp localhost:1"),
-              FailsWith(Code::kInvalidArgument, "localhost:1"));
-  EXPECT_THAT(refusal("1 2 elsewhere" + address.substr(routes)),
-              FailsWith(Code::kFailedPrecondition, "another host"));
-}
-
-TEST_P(NetworkTest, TheBestTransportThatBothAllowIsChosen) {
-  SocketNetwork& both = Open({"tcp", "shm"});
-  EXPECT_EQ(Connect(both, server_).first->link->transport(), name_);
-  EXPECT_EQ(Connect(client_, both).first->link->transport(), name_);
-  EXPECT_EQ(Connect(both, both).first->link->transport(), "shm");
-}
-
-TEST_P(NetworkTest, NoCommonTransportNamesBothSides) {
-  const std::string other = name_ == "shm" ? "tcp" : "shm";
-  EXPECT_THAT(ReasonForClosing(Dial(Open({other}), server_.address())),
-              FailsWith(Code::kFailedPrecondition, "it allows " + name_, "this worker " + other));
-  EXPECT_THAT(OpenNetwork(reactor_, {name_, "ibv"}).status(),
-              FailsWith(Code::kInvalidArgument, "\"ibv\"", "shm, tcp"));
-  EXPECT_THAT(OpenNetwork(reactor_, {}).status(), FailsWith(Code::kInvalidArgument, "shm, tcp"));
-}
-
 TEST_P(NetworkTest, CloseSendsWhatWasGathered) {
   const auto [near, far] = Connect(client_, server_);
   near->Send({"last words"}, Urgency::kSoon);
@@ -169,11 +147,12 @@ TEST_P(NetworkTest, CloseSendsWhatWasGathered) {
   ExpectArrival(far, {{"last words"}});
 }
 
+// H7, X22
 TEST_P(NetworkTest, CloseEndsEveryLinkAndLeavesNoDescriptorMappingOrThread) {
   const ptrdiff_t descriptors = net::OpenDescriptors();
   const ptrdiff_t threads = net::CountEntries("/proc/self/task");
-  SocketNetwork& left = Open({name_});
-  SocketNetwork& right = Open({name_});
+  SocketNetwork& left = Open(options_);
+  SocketNetwork& right = Open(options_);
   const auto ends = Connect(left, right);
   ExpectBothLanesWork(ends);
   EXPECT_EQ(MappedRings() > 0, name_ == "shm");
@@ -188,13 +167,28 @@ TEST_P(NetworkTest, CloseEndsEveryLinkAndLeavesNoDescriptorMappingOrThread) {
   }
   EXPECT_EQ(net::OpenDescriptors(), descriptors);
   EXPECT_EQ(MappedRings(), 0);
-  EXPECT_LE(net::CountEntries("/proc/self/task"), threads);
+  // The kernel lists a thread for a moment after it has been joined.
+  const TimePoint deadline = reactor_->Now() + net::kPatience;
+  while (net::CountEntries("/proc/self/task") > threads) ASSERT_LT(reactor_->Now(), deadline);
+}
+
+// X22
+TEST_P(NetworkTest, AnIdleLinkLetsThePollerSleep) {
+  ExpectBothLanesWork(Connect(client_, server_));
+  // A descriptor that stayed ready, or a source that stayed busy, would end every sleep early.
+  const TimePoint deadline = reactor_->Now() + net::kPatience;
+  for (TimePoint until = deadline; reactor_->Now() < until;) {
+    ASSERT_LT(reactor_->Now(), deadline);
+    reactor_->Poll();
+    until = reactor_->Now() + std::chrono::milliseconds(20);
+    reactor_->Sleep(until);
+  }
 }
 
 // A network with a poller of its own. The tick is off, so only real wake-ups move messages.
 struct ThreadedNetwork {
-  ThreadedNetwork(const std::string& name, Network::AcceptFunction accept)
-      : network(ValueOrThrow(OpenNetwork(reactor, {name}))) {
+  ThreadedNetwork(const NetworkOptions& options, Network::AcceptFunction accept)
+      : network(ValueOrThrow(OpenNetwork(reactor, options))) {
     network->Serve(std::move(accept));
     scheduler->Start();
   }
@@ -224,13 +218,13 @@ struct Handler final : Link::Observer {
 TEST_P(NetworkTest, ManyThreadsShareALinkWhoseEndsSleepAndWake) {
   constexpr size_t kThreads = 4;
   constexpr size_t kCalls = 30;
-  const ThreadedNetwork echo(name_, [](const std::shared_ptr<Link>& link) {
+  const ThreadedNetwork echo(options_, [](const std::shared_ptr<Link>& link) {
     return std::make_shared<Handler>([link](std::string_view envelope, Attachments& attachments) {
       link->Send(envelope, std::move(attachments), Urgency::kSoon);
     });
   });
   std::vector<Promise<std::string>> replies;
-  const ThreadedNetwork caller(name_, nullptr);
+  const ThreadedNetwork caller(options_, nullptr);
   replies.reserve(kThreads * kCalls);
   for (size_t id = 0; id < kThreads * kCalls; ++id) replies.emplace_back(caller.scheduler);
   End near;

@@ -1,6 +1,7 @@
 #include "core/transport/pipe_guard.h"
 
 #include <nop/utility/pedantic_buffer_reader.h>
+#include <tensorpipe/common/error.h>
 #include <tensorpipe/common/nop.h>
 #include <tensorpipe/core/nop_types.h>
 
@@ -15,6 +16,15 @@ namespace tp = tensorpipe;
 // The key under which a pipe's answer registers its second connection.
 constexpr uint64_t kDescriptorReplyConnection = 1;
 
+class StatusError final : public tp::BaseError {
+ public:
+  explicit StatusError(const absl::Status& status) : message_(status.message()) {}
+  std::string what() const override { return message_; }
+
+ private:
+  std::string message_;
+};
+
 bool IsCpu(const tp::Device& device) { return device.type == "cpu" && device.index == 0; }
 
 template <class Map, class Key>
@@ -25,7 +35,7 @@ const typename Map::mapped_type* OnlyEntry(const Map& map, const Key& key) {
 bool AreOurChannels(const decltype(tp::Brochure::channelDeviceDescriptors)& channels) {
   const auto* devices = OnlyEntry(channels, kPipeChannel);
   const auto* descriptor = devices ? OnlyEntry(*devices, tp::Device("cpu", 0)) : nullptr;
-  return descriptor != nullptr && *descriptor == "any";
+  return descriptor != nullptr && *descriptor == kPipeDeviceDescriptor;
 }
 
 bool IsExpected(const tp::Packet& packet) { return !packet.empty(); }
@@ -36,13 +46,13 @@ bool IsExpected(const tp::Brochure& brochure) {
          AreOurChannels(brochure.channelDeviceDescriptors);
 }
 
-bool IsExpected(const tp::BrochureAnswer& answer) {
+bool IsExpected(const tp::BrochureAnswer& answer, size_t channel_connections) {
   const tp::Device cpu("cpu", 0);
   const auto* connections = OnlyEntry(answer.channelRegistrationIds, kPipeChannel);
   const std::string* channel = OnlyEntry(answer.channelForDevicePair, std::pair(cpu, cpu));
   return answer.transport == kPipeTransport && answer.transportDomainDescriptor == kPipeTransport &&
          OnlyEntry(answer.transportRegistrationIds, kDescriptorReplyConnection) != nullptr &&
-         connections != nullptr && connections->size() == 1 &&
+         connections != nullptr && connections->size() == channel_connections &&
          AreOurChannels(answer.channelDeviceDescriptors) && channel != nullptr &&
          *channel == kPipeChannel;
 }
@@ -74,16 +84,20 @@ struct BoundedReader : nop::PedanticBufferReader {
 };
 
 // False also if `message` is of another type.
-template <class T>
-bool DecodesAs(std::string_view frame, tp::AbstractNopHolder& message) {
+template <class T, class... Settings>
+bool DecodesAs(std::string_view frame, tp::AbstractNopHolder& message, Settings... settings) {
   auto* holder = dynamic_cast<tp::NopHolder<T>*>(&message);
   if (holder == nullptr) return false;
   BoundedReader reader(frame.data(), frame.size());
   return nop::Encoding<T>::Read(&holder->getObject(), &reader) && reader.empty() &&
-         IsExpected(holder->getObject());
+         IsExpected(holder->getObject(), settings...);
 }
 
 }  // namespace
+
+tp::Error PipeError(const absl::Status& status) {
+  return {std::make_shared<StatusError>(status), "weft", 0};
+}
 
 std::string EncodePipeMessage(const tp::AbstractNopHolder& message) {
   std::string frame(message.getSize(), '\0');
@@ -93,11 +107,13 @@ std::string EncodePipeMessage(const tp::AbstractNopHolder& message) {
   return frame;
 }
 
-absl::Status DecodePipeMessage(std::string_view frame, tp::AbstractNopHolder& message) {
+absl::Status DecodePipeMessage(std::string_view frame, tp::AbstractNopHolder& message,
+                               size_t channel_connections) {
   // A DescriptorReply is never in order, because we always name the target device.
   try {
     if (DecodesAs<tp::Descriptor>(frame, message) || DecodesAs<tp::Packet>(frame, message) ||
-        DecodesAs<tp::Brochure>(frame, message) || DecodesAs<tp::BrochureAnswer>(frame, message)) {
+        DecodesAs<tp::Brochure>(frame, message) ||
+        DecodesAs<tp::BrochureAnswer>(frame, message, channel_connections)) {
       return absl::OkStatus();
     }
   } catch (...) {

@@ -34,7 +34,7 @@ class Stream {
   virtual void OnSocketReadable() {}
 };
 
-// A way to turn a connected socket into a Stream.
+// One of our own transports: a way to turn a connected socket into a Stream.
 struct Transport {
   std::string_view name;
   // An address to bind that is free.

@@ -10,26 +10,33 @@ constexpr std::string_view kOpenBulkLane;
 
 }  // namespace
 
-StreamLink::StreamLink(std::shared_ptr<net::Reactor> reactor, std::function<void()> on_released)
-    : reactor_(std::move(reactor)), on_released_(std::move(on_released)) {}
+StreamLink::StreamLink(std::shared_ptr<net::Reactor> reactor, FallbackLog& log,
+                       std::function<void()> on_released)
+    : reactor_(std::move(reactor)), log_(log), on_released_(std::move(on_released)) {}
 
 std::shared_ptr<StreamLink> StreamLink::Create(std::shared_ptr<net::Reactor> reactor,
+                                               FallbackLog& log,
                                                std::function<void()> on_released) {
-  std::shared_ptr<StreamLink> link(new StreamLink(std::move(reactor), std::move(on_released)));
+  std::shared_ptr<StreamLink> link(new StreamLink(std::move(reactor), log, std::move(on_released)));
   link->call_lane_ = link->NewConnection();
   return link;
 }
 
 // Release() closes every connection, so none calls back after the link is gone.
 std::shared_ptr<Connection> StreamLink::NewConnection() {
-  return std::make_shared<Connection>(reactor_,
-                                      [this](const absl::Status& reason) { Fail(reason); });
+  return std::make_shared<Connection>(
+      reactor_, [this](const absl::Status& reason) { Fail(reason); },
+      channel_ ? channel_->connections : 0);
 }
 
-void StreamLink::Open(const Transport& transport, std::unique_ptr<Stream> call_lane,
-                      BulkDialer dial_bulk) {
+void StreamLink::Open(std::string transport, std::shared_ptr<const ChannelType> channel,
+                      std::unique_ptr<Stream> call_lane, BulkDialer dial_bulk) {
   if (failed_) return;
-  transport_ = &transport;
+  transport_name_ = std::move(transport);
+  channel_name_ = channel->name;
+  opened_ = true;
+  channel_ = std::move(channel);
+  peer_ = net::PeerOf(call_lane->socket());
   dial_bulk_ = std::move(dial_bulk);
   call_lane_->Attach(std::move(call_lane));
   call_lane_->ReadAll([this](std::string_view frame) { OnFrame(frame); });
@@ -51,7 +58,7 @@ void StreamLink::Send(std::string_view envelope, Attachments attachments, Urgenc
 
 void StreamLink::SendBulk(std::string envelope, Attachments attachments) {
   if (failed_) return;
-  if (transport_ == nullptr) {
+  if (!opened_) {
     early_bulk_.emplace_back(std::move(envelope), std::move(attachments));
     return;
   }
@@ -62,12 +69,24 @@ void StreamLink::SendBulk(std::string envelope, Attachments attachments) {
 BulkLane& StreamLink::bulk_lane() {
   if (!bulk_lane_) {
     BulkLane::Owner& owner = *this;
-    bulk_lane_ = std::make_unique<BulkLane>(owner, dial_bulk_ ? Side::kDialer : Side::kAcceptor);
+    const ChannelSetting setting{
+        .reactor = reactor_,
+        .peer = peer_,
+        .on_fallback = std::bind_front(&StreamLink::OnChannelFallback, this),
+        .fail_link = std::bind_front(&StreamLink::Fail, this),
+    };
+    bulk_lane_ = std::make_unique<BulkLane>(owner, dial_bulk_ ? Side::kDialer : Side::kAcceptor,
+                                            channel_->create(setting));
   }
   return *bulk_lane_;
 }
 
-BulkLane::ConnectionPtr StreamLink::DialBulkConnection() {
+void StreamLink::OnChannelFallback(const absl::Status& why) {
+  channel_fell_back_ = true;
+  if (!why.ok()) log_.Note(ChannelEntry::kKind, channel_name_, why, kBasicChannel);
+}
+
+ConnectionPtr StreamLink::DialBulkConnection() {
   std::shared_ptr<Connection> connection = bulk_connections_.emplace_back(NewConnection());
   dial_bulk_([connection](absl::StatusOr<std::unique_ptr<Stream>> stream) {
     if (stream.ok()) {
@@ -81,7 +100,8 @@ BulkLane::ConnectionPtr StreamLink::DialBulkConnection() {
 }
 
 void StreamLink::AcceptBulkConnection(std::unique_ptr<Stream> stream) {
-  if (failed_ || dial_bulk_ || bulk_connections_.size() == BulkLane::kConnections) return;
+  if (failed_ || !opened_ || dial_bulk_) return;
+  if (bulk_connections_.size() == BulkLane::kOwnConnections + channel_->connections) return;
   const std::shared_ptr<Connection> connection = bulk_connections_.emplace_back(NewConnection());
   connection->Attach(std::move(stream));
   bulk_lane().Accept(connection);
@@ -118,14 +138,17 @@ void StreamLink::Release() {
     connection->close();
   }
   bulk_lane_.reset();
+  channel_.reset();
   early_bulk_.clear();
   observer_.reset();
   std::exchange(on_released_, nullptr)();
 }
 
-std::string StreamLink::transport() const {
-  const Transport* transport = transport_;
-  return transport != nullptr ? std::string(transport->name) : "";
+std::string StreamLink::transport() const { return opened_ ? transport_name_ : ""; }
+
+std::string StreamLink::channel() const {
+  if (!opened_) return "";
+  return channel_fell_back_ ? kBasicChannel : channel_name_;
 }
 
 }  // namespace weft::transport

@@ -9,6 +9,7 @@
 #include "core/link/link.h"
 #include "core/net/reactor.h"
 #include "core/transport/bulk_lane.h"
+#include "core/transport/fallback_log.h"
 #include "core/transport/stream.h"
 
 namespace weft::transport {
@@ -25,16 +26,19 @@ class StreamLink final : public Link,
   using StreamCallback = std::function<void(absl::StatusOr<std::unique_ptr<Stream>>)>;
   using BulkDialer = std::function<void(StreamCallback)>;
 
-  // Any thread. `on_released` is called once the link has closed and holds nothing more.
-  static std::shared_ptr<StreamLink> Create(std::shared_ptr<net::Reactor> reactor,
+  // Any thread. `on_released` is called once the link has closed and holds nothing more, and
+  // `log` must last until then.
+  static std::shared_ptr<StreamLink> Create(std::shared_ptr<net::Reactor> reactor, FallbackLog& log,
                                             std::function<void()> on_released);
 
   // Before the link is shared with the poller, or on it.
   void Observe(std::shared_ptr<Observer> observer) { observer_ = std::move(observer); }
   // Only the end that dialled can make more connections, and so has `dial_bulk`.
-  void Open(const Transport& transport, std::unique_ptr<Stream> call_lane, BulkDialer dial_bulk);
+  void Open(std::string transport, std::shared_ptr<const ChannelType> channel,
+            std::unique_ptr<Stream> call_lane, BulkDialer dial_bulk);
   void AcceptBulkConnection(std::unique_ptr<Stream> stream);
 
+  bool failed() const { return failed_; }
   void Fail(const absl::Status& reason) override;
   // Frees a failed link now rather than at the next poll. Not from inside one of its callbacks.
   void Release();
@@ -42,25 +46,36 @@ class StreamLink final : public Link,
   void Send(std::string_view envelope, Attachments attachments, Urgency urgency) override;
   void Close(absl::Status reason) override;
   std::string transport() const override;
+  std::string channel() const override;
 
  private:
-  StreamLink(std::shared_ptr<net::Reactor> reactor, std::function<void()> on_released);
+  StreamLink(std::shared_ptr<net::Reactor> reactor, FallbackLog& log,
+             std::function<void()> on_released);
 
   std::shared_ptr<Connection> NewConnection();
   void OnFrame(std::string_view frame);
   void SendBulk(std::string envelope, Attachments attachments);
   BulkLane& bulk_lane();
-  BulkLane::ConnectionPtr DialBulkConnection() override;
+  void OnChannelFallback(const absl::Status& why);
+  ConnectionPtr DialBulkConnection() override;
   void OnMessage(std::string_view envelope, Attachments& attachments) override;
 
   const std::shared_ptr<net::Reactor> reactor_;
+  FallbackLog& log_;
   std::function<void()> on_released_;
   std::shared_ptr<Observer> observer_;
-  std::atomic<const Transport*> transport_{nullptr};
   bool failed_ = false;
+
+  // The names never change once this is set, so any thread may then read them.
+  std::atomic<bool> opened_{false};
+  std::string transport_name_;
+  std::string channel_name_;
+  std::atomic<bool> channel_fell_back_{false};
 
   std::shared_ptr<Connection> call_lane_;
   BulkDialer dial_bulk_;
+  std::shared_ptr<const ChannelType> channel_;
+  absl::StatusOr<net::PeerProcess> peer_;
   std::vector<std::shared_ptr<Connection>> bulk_connections_;
   std::unique_ptr<BulkLane> bulk_lane_;
   // Bulk messages sent before the link opened.

@@ -1,14 +1,53 @@
 #pragma once
 
+#include <tensorpipe/channel/xth/factory.h>
+#include <tensorpipe/transport/uv/factory.h>
+
 #include <list>
 #include <optional>
+#include <random>
 
 #include "core/net/testing.h"
 #include "core/tensor/testing.h"
 #include "core/transport/network.h"
-#include "core/transport/stream.h"
 
 namespace weft::transport {
+
+inline constexpr size_t kMiB = size_t{1} << 20;
+
+// Has no period, so bytes that are lost, repeated or swapped show.
+inline std::string Noise(size_t size) {
+  std::minstd_rand random(size);
+  std::string bytes(size, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(random() >> 8);
+  return bytes;
+}
+
+// Registers two stock TensorPipe plug-ins, both with threads of their own. "uv" takes the path that
+// InfiniBand does.
+inline NetworkOptions Allowing(std::vector<std::string> transports,
+                               std::vector<std::string> channels = {"basic"}) {
+  NetworkOptions options{std::move(transports), std::move(channels)};
+  ThrowIfError(options.transport_registry.Add({.name = "uv",
+                                               .priority = 50,
+                                               .is_default = false,
+                                               .create = tensorpipe::transport::uv::create}));
+  ThrowIfError(options.channel_registry.Add({.name = "xth",
+                                             .priority = 50,
+                                             .is_default = false,
+                                             .create = tensorpipe::channel::xth::create}));
+  return options;
+}
+
+struct Pairing {
+  const char* transport;
+  const char* channel = "basic";
+};
+inline std::ostream& operator<<(std::ostream& out, const Pairing& pairing) {
+  return out << pairing.transport << '_' << pairing.channel;
+}
+inline constexpr Pairing kEveryPairing[] = {{"shm"},        {"shm", "cma"}, {"tcp"},
+                                            {"tcp", "mpt"}, {"uv"},         {"shm", "xth"}};
 
 // The envelope, and then the bytes of each attachment.
 using Message = std::vector<std::string>;
@@ -46,21 +85,16 @@ struct End final : Link::Observer {
 };
 using EndPtr = std::shared_ptr<End>;
 
-// Two networks that allow one transport. They share a reactor, which the test's thread polls.
-class NetworkFixture : public ::testing::TestWithParam<const Transport*> {
- public:
-  static std::string NameOf(const ::testing::TestParamInfo<ParamType>& info) {
-    return std::string(info.param->name);
-  }
-
+// Networks that share a reactor, which the test's thread polls.
+class NetworkFixture : public ::testing::Test {
  protected:
   ~NetworkFixture() override {
     for (const auto& network : networks_) network->Close();
     reactor_->Close();
   }
 
-  SocketNetwork& Open(const std::vector<std::string>& names) {
-    networks_.push_back(ValueOrThrow(OpenNetwork(reactor_, names)));
+  SocketNetwork& Open(const NetworkOptions& options) {
+    networks_.push_back(ValueOrThrow(OpenNetwork(reactor_, options)));
     networks_.back()->Serve([this](std::shared_ptr<Link> link) {
       accepted_.push_back(std::make_shared<End>());
       accepted_.back()->link = std::move(link);
@@ -111,12 +145,18 @@ class NetworkFixture : public ::testing::TestWithParam<const Transport*> {
     ExpectDelivery(ends.second, ends.first, {{"reply"}, {"reply", "with a tensor"}});
   }
 
-  const std::string name_{GetParam()->name};
   const std::shared_ptr<net::Reactor> reactor_ = ValueOrThrow(net::Reactor::Create());
   std::vector<std::shared_ptr<SocketNetwork>> networks_;
   std::list<EndPtr> accepted_;
-  SocketNetwork& client_ = Open({name_});
-  SocketNetwork& server_ = Open({name_});
+};
+
+// Two networks that allow one transport and one channel.
+class PairingFixture : public NetworkFixture, public ::testing::WithParamInterface<Pairing> {
+ protected:
+  const std::string name_ = GetParam().transport;
+  const NetworkOptions options_ = Allowing({name_}, {GetParam().channel});
+  SocketNetwork& client_ = Open(options_);
+  SocketNetwork& server_ = Open(options_);
 };
 
 }  // namespace weft::transport

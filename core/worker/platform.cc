@@ -26,7 +26,7 @@ absl::StatusOr<std::unique_ptr<Store>> Connect(const std::string& host, int port
 Platform::Platform(const WorkerOptions& options)
     : options_(options),
       reactor_(ValueOrThrow(net::Reactor::Create())),
-      network_(ValueOrThrow(transport::OpenNetwork(reactor_, options.transports))),
+      network_(ValueOrThrow(transport::OpenNetwork(reactor_, {.transports = options.transports}))),
       scheduler_(
           MakeRef<net::Scheduler>(reactor_, net::Scheduler::Options{.threads = options.threads})) {}
 
