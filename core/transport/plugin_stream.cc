@@ -105,7 +105,9 @@ class PluginStream final : public Stream {
     size_t offered = 0;
     for (size_t i = 0; i < count; ++i) offered += parts[i].iov_len;
     size_t done = 0;
-    for (size_t skip = 0; const size_t size = Reserve(offered - done); done += size) {
+    size_t skip = 0;
+    while (const size_t size = Reserve(offered - done)) {
+      done += size;
       auto piece = std::make_shared<std::string>();
       piece->reserve(size);
       while (piece->size() < size) {
