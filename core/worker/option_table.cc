@@ -44,6 +44,7 @@ void ForEachField(Options& options, Visit visit) {
   visit("store", options.store);
   visit("group", options.group);
   visit("transports", options.transports);
+  visit("channels", options.channels);
   visit("threads", options.threads);
   visit("compute_threads", options.compute_threads);
   visit("call_timeout", options.call_timeout);

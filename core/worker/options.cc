@@ -7,7 +7,6 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/rpc/worker_info.h"
-#include "core/transport/network.h"
 
 namespace weft {
 namespace {
@@ -81,6 +80,13 @@ void ResolveStore(WorkerOptions& options) {
   if (options.group.empty()) options.group = "group" + Variable("TORCHELASTIC_RESTART_COUNT");
 }
 
+template <class Registry>
+void ResolveNames(std::vector<std::string>& names, const Registry& registry) {
+  const auto allowed = ValueOrThrow(registry.Select(names));
+  if (!names.empty()) return;
+  for (const auto& entry : allowed) names.push_back(entry.name);
+}
+
 }  // namespace
 
 std::optional<int> LauncherRank() { return IntVariable("RANK"); }
@@ -90,7 +96,8 @@ WorkerOptions Resolve(WorkerOptions options) {
   ResolvePlace(options);
   if (!options.name.empty()) ThrowIfError(CheckWorkerName(options.name));
   ResolveStore(options);
-  ThrowIfError(transport::CheckTransportNames(options.transports));
+  ResolveNames(options.transports, options.transport_registry);
+  ResolveNames(options.channels, options.channel_registry);
   if (options.threads < 1) {
     Throw(InvalidArgument("threads must be at least 1, not %d", options.threads));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/executor.h"
+#include "core/transport/registry.h"
 
 namespace weft {
 
@@ -35,8 +36,12 @@ struct WorkerOptions {
   // Keeps apart the groups that share a store. By default it tells torchrun's restarts apart.
   std::string group;
 
-  // Each link uses the best of these that both ends allow.
-  std::vector<std::string> transports = {"shm", "tcp"};
+  // Each link uses the best of these that both ends allow. An empty list allows the defaults.
+  std::vector<std::string> transports;
+  std::vector<std::string> channels;
+  // What those names mean, and their priorities.
+  transport::TransportRegistry transport_registry;
+  transport::ChannelRegistry channel_registry;
   // How many handlers may run at once, not counting those that wait for a call.
   int threads = 16;
   // How many threads its kernels may keep busy between them. By default, the cores that the process

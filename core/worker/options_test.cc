@@ -88,7 +88,8 @@ TEST_F(OptionsTest, MistakesAreNamed) {
   WEFT_EXPECT_ERROR(Resolve({.world_size = 2}), kInvalidArgument, "RANK");
   WEFT_EXPECT_ERROR(Resolve({.rank = 1}), kInvalidArgument, "WORLD_SIZE");
   WEFT_EXPECT_ERROR(Resolve({.rank = 1, .world_size = 2}), kInvalidArgument, "MASTER_PORT");
-  WEFT_EXPECT_ERROR(Resolve({.transports = {"ib"}}), kInvalidArgument, "\"ib\"", "shm, tcp");
+  WEFT_EXPECT_ERROR(Resolve({.transports = {"ib"}}), kInvalidArgument, "\"ib\"", "shm", "tcp");
+  WEFT_EXPECT_ERROR(Resolve({.channels = {"xth"}}), kInvalidArgument, "\"xth\"", "basic");
   WEFT_EXPECT_ERROR(Resolve({.threads = 0}), kInvalidArgument, "threads");
   WEFT_EXPECT_ERROR(Resolve({.call_timeout = -1s}), kInvalidArgument, "negative");
   Set("RANK", "first");

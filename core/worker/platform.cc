@@ -4,7 +4,9 @@ namespace weft {
 
 Platform::Platform(const WorkerOptions& options)
     : reactor_(ValueOrThrow(net::Reactor::Create())),
-      network_(ValueOrThrow(transport::OpenNetwork(reactor_, options.transports))),
+      network_(ValueOrThrow(transport::OpenNetwork(
+          reactor_, {options.transports, options.channels, options.transport_registry,
+                     options.channel_registry}))),
       scheduler_(
           MakeRef<net::Scheduler>(reactor_, net::Scheduler::Options{.threads = options.threads})) {}
 

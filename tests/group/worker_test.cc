@@ -84,6 +84,21 @@ TEST(WorkerTest, JoiningNamesTheMissingRanksAtItsTimeout) {
   WEFT_EXPECT_ERROR(Worker::Join(options), kDeadlineExceeded, "\"a\"", "missing ranks: 1, 2");
 }
 
+// M10, M11
+TEST(WorkerTest, AWorkerSaysWhichTransportAndChannelAPeerUses) {
+  const auto chosen = [](const WorkerOptions& options) {
+    const Worker worker = Worker::Join(options);
+    EXPECT_EQ(worker.ChannelTo(0), "");
+    EXPECT_EQ(worker.Call<Tensor>(0, "aten::sum", Ones({1 << 20})).Item(), 1 << 20);
+    return worker.TransportTo(0) + " " + worker.ChannelTo(0);
+  };
+  EXPECT_EQ(chosen({}), "shm basic");
+  EXPECT_EQ(chosen({.transports = {"tcp"}, .channels = {"mpt"}}), "tcp mpt");
+  WorkerOptions reordered;
+  ThrowIfError(reordered.transport_registry.SetPriority("tcp", 1000));
+  EXPECT_EQ(chosen(reordered), "tcp basic");
+}
+
 TEST(WorkerTest, APortInUseIsNamed) {
   const auto squatter = ValueOrThrow(StoreServer::Start("127.0.0.1", 0));
   WEFT_EXPECT_ERROR(Worker::Join({.rank = 0, .world_size = 2, .store_port = squatter->port()}),
