@@ -2,13 +2,15 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <functional>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "core/ops/builtin.h"
-#include "tools/bench/measure.h"
+#include "tensorweft.h"
 #include "tools/flags/flags.h"
 
 namespace weft::bench {
@@ -17,16 +19,19 @@ namespace {
 using Json = nlohmann::json;
 using Work = std::function<void()>;
 
-// Of the rounds that fit in a third of a second, after two that are not timed.
-double MedianSeconds(const Work& work) {
+// A percentile of the rounds that fit in a third of a second, after two that are not timed.
+double Seconds(int percentile, const Work& work) {
+  using Clock = std::chrono::steady_clock;
   work();
   work();
-  Stopwatch stopwatch;
-  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(333);
-  for (int round = 0; round < 5 || std::chrono::steady_clock::now() < end; ++round) {
-    stopwatch.Time([&] { return work(), 0; });
+  std::vector<std::chrono::duration<double>> times;
+  const auto end = Clock::now() + std::chrono::milliseconds(333);
+  for (auto start = Clock::now(); times.size() < 5 || start < end; start = Clock::now()) {
+    work();
+    times.emplace_back(Clock::now() - start);
   }
-  return stopwatch.MedianSeconds();
+  std::ranges::sort(times);
+  return times[std::min(times.size() * percentile / 100, times.size() - 1)].count();
 }
 
 Value ArgumentOf(const Json& json, Generator& random) {
@@ -36,7 +41,10 @@ Value ArgumentOf(const Json& json, Generator& random) {
   if (json.is_number_integer()) return json.get<int64_t>();
   if (json.is_number()) return json.get<double>();
   if (json.is_array()) return ToValue(json.get<Sizes>());
-  if (json.contains("floats")) return Uniform(json["floats"].get<Sizes>(), -1, 1, random);
+  if (json.contains("floats")) {
+    const Tensor x = Uniform(json["floats"].get<Sizes>(), json.value("from", -1.0), 1, random);
+    return json.contains("permute") ? Permute(x, json["permute"].get<Sizes>()).Alias() : x;
+  }
   if (json.contains("ints")) return RandInt(json["ints"].get<Sizes>(), 0, json.at("below"), random);
   Sizes offsets(json.at("offsets").get<size_t>());
   for (size_t i = 0; i < offsets.size(); ++i) offsets[i] = i * json.at("every").get<int64_t>();
@@ -49,7 +57,7 @@ Work WorkOf(const Json& json) {
   std::vector<Tensor> tensors;
   for (const Json& each : json.at("args")) {
     const Value& value = arguments.positional.emplace_back(ArgumentOf(each, random));
-    if (value.kind() == Value::Kind::kTensor) tensors.push_back(value.ToTensor());
+    if (each.contains("floats")) tensors.push_back(value.ToTensor());
   }
   if (json.contains("optimizer")) {
     const auto optimizer =
@@ -62,36 +70,39 @@ Work WorkOf(const Json& json) {
   };
   if (!json.value("backward", false)) return forward;
   for (const Tensor& tensor : tensors) RequireGrad(tensor);
-  const Tensor y = forward().ToTensor();
+  const Value result = forward();
+  const Tensor y = (result.kind() == Value::Kind::kTensor ? result : result.items()[0]).ToTensor();
   return [=, dy = Ones(y.shape())] {
     Gradients({y}, tensors, {.gradients = {dy}, .retain_graph = true});
   };
 }
 
-double TinyOperatorNanos(const Tensor& x) {
+double TinyOperatorNanos(int percentile, const Tensor& x) {
   constexpr int kCalls = 1000;
-  return 1e9 / kCalls * MedianSeconds([&] {
+  return 1e9 / kCalls * Seconds(percentile, [&] {
            for (int i = 0; i < kCalls; ++i) Add(x, x);
          });
 }
 
 // Through a chain of 1,000 additions of tiny tensors.
-double BackwardMicros(const std::function<void(const Tensor&)>& backward) {
+double BackwardMicros(int percentile, const std::function<void(const Tensor&)>& backward) {
   const Tensor x = RequireGrad(Ones({1}));
   Tensor y = x;
   for (int i = 0; i < 1000; ++i) y = y + 1;
-  return 1e6 * MedianSeconds([&] { backward(y); });
+  return 1e6 * Seconds(percentile, [&] { backward(y); });
 }
 
 int Main(const Words& words) {
   std::string cases = "tools/bench/operators.json";
   std::string only = "*";
   int threads = 1;
+  int percentile = 50;
   Flags flags("operators [FLAGS]",
               "Times operators, and prints a line of name, value and unit for each.");
   flags.String("--cases FILE", "The cases", &cases);
   flags.String("--only GLOB", "Only the names that match", &only);
   flags.Int("--threads N", "The thread budget", &threads, 1);
+  flags.Int("--percentile N", "Of the rounds' times; 0 suits a busy machine", &percentile, 0);
   if (const std::optional<int> exit_code = flags.Parse(words)) return *exit_code;
   ThreadBudget::OfProcess().set_threads(threads);
 
@@ -102,15 +113,15 @@ int Main(const Words& words) {
               << std::flush;
   };
   for (const Json& json : Json::parse(std::ifstream(cases))) {
-    report(json.at("name"), "us", [&] { return 1e6 * MedianSeconds(WorkOf(json)); });
+    report(json.at("name"), "us", [&] { return 1e6 * Seconds(percentile, WorkOf(json)); });
   }
-  report("tiny", "ns", [] { return TinyOperatorNanos(Ones({4})); });
-  report("tiny_recorded", "ns", [] { return TinyOperatorNanos(RequireGrad(Ones({4}))); });
+  report("tiny", "ns", [&] { return TinyOperatorNanos(percentile, Ones({4})); });
+  report("tiny_recorded", "ns", [&] { return TinyOperatorNanos(percentile, RequireGrad(Ones({4}))); });
   report("chain_eager", "us",
-         [] { return BackwardMicros([](const Tensor& y) { Backward(y, true); }); });
-  report("chain_compiled", "us", [] {
+         [&] { return BackwardMicros(percentile, [](const Tensor& y) { Backward(y, true); }); });
+  report("chain_compiled", "us", [&] {
     CompiledBackward compiled;
-    return BackwardMicros([&](const Tensor& y) { compiled({y}, {.retain_graph = true}); });
+    return BackwardMicros(percentile, [&](const Tensor& y) { compiled({y}, {.retain_graph = true}); });
   });
   return 0;
 }
