@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <new>
@@ -10,6 +11,11 @@ namespace weft {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
+// Large blocks start at different distances into their first page. Otherwise the elements that an
+// operator reads and writes together would all compete for one set of each cache.
+constexpr size_t kStaggerStep = 4096 + 512;
+constexpr size_t kStaggerBytes = size_t{1} << 16;
+constinit std::atomic<size_t> large_blocks{0};
 
 constexpr size_t ClassBytes(size_t size_class) {
   return (BlockCache::kSmallestBlock / 4 * (4 + size_class % 4)) << (size_class / 4);
@@ -27,6 +33,7 @@ char* TakeFromSystem(size_t bytes) {
   if (bytes < kHugePage) {
     return static_cast<char*>(std::aligned_alloc(BlockCache::kAlignment, bytes));
   }
+  bytes += kStaggerBytes;
   // Only an aligned range gets huge pages, so map extra and cut off both ends.
   void* mapping =
       mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -36,14 +43,15 @@ char* TakeFromSystem(size_t bytes) {
   if (head > 0) munmap(mapping, head);
   munmap(block + bytes, kHugePage - head);
   madvise(block, bytes, MADV_HUGEPAGE);
-  return block;
+  return block + large_blocks++ % (kStaggerBytes / kStaggerStep) * kStaggerStep;
 }
 
 void ReturnToSystem(void* block, size_t bytes) {
   if (bytes < kHugePage) {
     std::free(block);
   } else {
-    munmap(block, bytes);
+    const size_t stagger = reinterpret_cast<uintptr_t>(block) % kHugePage;
+    munmap(static_cast<char*>(block) - stagger, bytes + kStaggerBytes);
   }
 }
 
