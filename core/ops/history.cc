@@ -1,5 +1,8 @@
 #include "core/ops/history.h"
 
+#include <forward_list>
+#include <vector>
+
 #include "core/ops/elementwise.h"
 #include "core/ops/ops.h"
 #include "core/ops/rules.h"
@@ -10,17 +13,32 @@ class History::Node final : public autograd::Node {
  public:
   explicit Node(std::string_view op) : autograd::Node({}), op_(op) {}
 
+  ~Node() override {
+    for (Partial* partial : partials_) partial->~Partial();
+  }
+
   std::string_view name() const override { return op_; }
 
-  void Add(std::initializer_list<const Tensor*> inputs, std::unique_ptr<Partial> partial) {
+  void* Room(size_t bytes) {
+    if (bytes <= room_.size() - room_used_) {
+      return room_.data() + std::exchange(room_used_, room_used_ + bytes);
+    }
+    return more_room_.emplace_front(bytes).data();
+  }
+
+  void Add(std::initializer_list<const Tensor*> inputs, Partial* partial) {
+    partials_.push_back(partial);
     partial->first_input = forms_.size();
     for (const Tensor* input : inputs) {
       const bool needed = input->requires_grad();
       partial->needed[forms_.size() - partial->first_input] = needed;
-      needed ? forms_.emplace_back(ShapeOf(*input), input->dtype()) : forms_.emplace_back();
+      Form& form = forms_.emplace_back();
+      if (needed) {
+        for (const int64_t size : input->shape()) form.shape.push_back(size);
+        form.dtype = input->dtype();
+      }
       AddInput(autograd::EdgeOf(*input));
     }
-    partials_.push_back(std::move(partial));
   }
 
   void Apply(absl::Span<Tensor> output_gradients, absl::Span<Tensor> input_gradients) override {
@@ -42,12 +60,21 @@ class History::Node final : public autograd::Node {
   }
 
  private:
+  struct Form {
+    Shape shape;
+    DType dtype = DType::kFloat32;
+  };
+
   // Formulas need not know of sparse gradients, which stay sparse only on their way into a leaf.
   static Tensor Densified(Tensor dy) { return dy.is_sparse() ? ToDense(dy) : std::move(dy); }
 
   const std::string_view op_;
-  absl::InlinedVector<std::pair<Shape, DType>, 2> forms_;
-  absl::InlinedVector<std::unique_ptr<Partial>, 2> partials_;
+  absl::InlinedVector<Form, 2> forms_;
+  absl::InlinedVector<Partial*, 2> partials_;
+  // Enough for the formulas of most operators, which then cost no allocation of their own.
+  alignas(Partial) std::array<char, 160> room_;
+  size_t room_used_ = 0;
+  std::forward_list<std::vector<char>> more_room_;
 };
 
 History::Saved::Saved(const Operand& operand, const Tensor& result)
@@ -57,9 +84,13 @@ History::Saved::Saved(const Operand& operand, const Tensor& result)
                  : autograd::SavedTensor(*operand.tensor())),
       number(operand.number()) {}
 
-void History::Add(std::initializer_list<const Tensor*> inputs, std::unique_ptr<Partial> partial) {
+void* History::Room(size_t bytes) {
   if (!node_) node_ = MakeRef<Node>(op_);
-  static_cast<Node&>(*node_).Add(inputs, std::move(partial));
+  return static_cast<Node&>(*node_).Room(bytes);
+}
+
+void History::Add(std::initializer_list<const Tensor*> inputs, Partial* partial) {
+  static_cast<Node&>(*node_).Add(inputs, partial);
 }
 
 Tensor History::Attach() {

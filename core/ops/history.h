@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 #include <memory>
+#include <new>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -36,8 +37,7 @@ class History {
   template <class Formula, class... Kept>
   History& Wrt(const Operand& input, Formula formula, const Kept&... kept) {
     if (input.tensor() != nullptr && Records(*input.tensor())) {
-      Add({input.tensor()}, std::make_unique<Bound<Formula, sizeof...(Kept), false>>(
-                                std::move(formula), result_, kept...));
+      Bind<false>({input.tensor()}, std::move(formula), kept...);
     }
     return *this;
   }
@@ -48,8 +48,7 @@ class History {
   History& Jointly(std::initializer_list<const Tensor*> inputs, Formula formula,
                    const Kept&... kept) {
     if (std::any_of(inputs.begin(), inputs.end(), [&](const Tensor* x) { return Records(*x); })) {
-      Add(inputs, std::make_unique<Bound<Formula, sizeof...(Kept), true>>(std::move(formula),
-                                                                          result_, kept...));
+      Bind<true>(inputs, std::move(formula), kept...);
     }
     return *this;
   }
@@ -122,7 +121,15 @@ class History {
   bool Records(const Tensor& input) const {
     return input.requires_grad() && autograd::IsRecording() && IsFloating(result_.dtype());
   }
-  void Add(std::initializer_list<const Tensor*> inputs, std::unique_ptr<Partial> partial);
+  template <bool kJoint, class Formula, class... Kept>
+  void Bind(std::initializer_list<const Tensor*> inputs, Formula formula, const Kept&... kept) {
+    using Made = Bound<Formula, sizeof...(Kept), kJoint>;
+    static_assert(alignof(Made) <= alignof(Partial));
+    Add(inputs, new (Room(sizeof(Made))) Made(std::move(formula), result_, kept...));
+  }
+  // Memory that lasts as long as the node, which destroys each partial that is added to it.
+  void* Room(size_t bytes);
+  void Add(std::initializer_list<const Tensor*> inputs, Partial* partial);
   Tensor Attach();
 
   std::string_view op_;
