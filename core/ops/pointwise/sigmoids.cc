@@ -18,8 +18,13 @@ constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
 template <class D>
 HWY_INLINE hn::Vec<D> NormalCdf(D d, hn::Vec<D> x) {
-  const auto half = hn::Set(d, 0.5);
-  return hn::MulAdd(math::Erf(d, x * hn::Set(d, std::numbers::sqrt2 / 2)), half, half);
+  if constexpr (math::kIsDouble<D>) {
+    const auto half = hn::Set(d, 0.5);
+    return hn::MulAdd(math::Erf(d, x * hn::Set(d, std::numbers::sqrt2 / 2)), half, half);
+  } else {
+    const auto tail = math::NormalTail(d, hn::Abs(x));
+    return hn::IfThenElse(x < hn::Zero(d), tail, hn::Set(d, 1) - tail);
+  }
 }
 
 template <class D>
