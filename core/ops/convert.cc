@@ -62,28 +62,43 @@ Target Cast(Source value) {
   }
 }
 
+// In strokes of a fixed length, which the compiler unrolls. The last may overlap the one before.
+template <class T>
+void Fill(T* out, int64_t count, T value) {
+  constexpr int64_t kStroke = 16;
+  if (count < kStroke) return void(std::fill_n(out, count, value));
+  for (int64_t i = 0; i < count - kStroke; i += kStroke) std::fill_n(out + i, kStroke, value);
+  std::fill_n(out + count - kStroke, kStroke, value);
+}
+
 }  // namespace
 
-void Gather(const void* from, DType dtype, int64_t step, void* to, DType compute, int64_t count) {
+void Gather(const void* from, DType dtype, Block block, void* to, DType compute) {
   WithElementType(dtype, [=]<class Source>(Source) {
     WithComputeType(compute, [=]<class Target>(Target) {
-      const auto* in = static_cast<const Source*>(from);
-      auto* out = static_cast<Target*>(to);
-      if (step == 0) {
-        std::fill_n(out, count, Cast<Target>(*in));
-      } else {
-        for (int64_t i = 0; i < count; ++i) out[i] = Cast<Target>(in[i * step]);
+      const auto [count, step, rows, row_step] = block;
+      for (int64_t row = 0; row < rows; ++row) {
+        const auto* in = static_cast<const Source*>(from) + row * row_step;
+        auto* out = static_cast<Target*>(to) + row * count;
+        if (step == 0) {
+          Fill(out, count, Cast<Target>(*in));
+        } else {
+          for (int64_t i = 0; i < count; ++i) out[i] = Cast<Target>(in[i * step]);
+        }
       }
     });
   });
 }
 
-void Scatter(const void* from, DType compute, void* to, DType dtype, int64_t step, int64_t count) {
+void Scatter(const void* from, DType compute, void* to, DType dtype, Block block) {
   WithElementType(dtype, [=]<class Target>(Target) {
     WithComputeType(compute, [=]<class Source>(Source) {
-      const auto* in = static_cast<const Source*>(from);
-      auto* out = static_cast<Target*>(to);
-      for (int64_t i = 0; i < count; ++i) out[i * step] = Cast<Target>(in[i]);
+      const auto [count, step, rows, row_step] = block;
+      for (int64_t row = 0; row < rows; ++row) {
+        const auto* in = static_cast<const Source*>(from) + row * count;
+        auto* out = static_cast<Target*>(to) + row * row_step;
+        for (int64_t i = 0; i < count; ++i) out[i * step] = Cast<Target>(in[i]);
+      }
     });
   });
 }

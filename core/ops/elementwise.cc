@@ -1,11 +1,12 @@
 #include "core/ops/elementwise.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <cstring>
 #include <functional>
-#include <numeric>
 
 #include "core/base/parallel.h"
 #include "core/ops/convert.h"
@@ -14,10 +15,15 @@
 namespace weft::ops {
 namespace {
 
-// The buffers of all operands together stay in the first-level cache.
-constexpr size_t kBufferBytes = 4096;
+// The buffers that an operator uses stay in the first-level cache together.
+constexpr size_t kBufferBytes = 8192;
+constexpr int64_t kCacheLine = 64;
+// An output this large would not stay in the caches beside its inputs, and writing past them saves
+// reading it first.
+constexpr size_t kBytesToStream = size_t{8} << 20;
 
 constexpr int64_t kElementsWorthAThread = 1 << 16;
+constexpr int64_t kElementsWorthTransposing = 1 << 13;
 
 // The output is operand 0.
 constexpr size_t kMaxOperands = kMaxInputs + 1;
@@ -35,7 +41,8 @@ int64_t StepOf(const Operand& operand, size_t depth) {
   return operand.tensor()->strides()[shape.size() - 1 - depth];
 }
 
-// Innermost first. Dimensions that every operand walks evenly share a loop.
+// In the order that `out` has in memory, innermost first. Dimensions that every operand walks
+// evenly share a loop.
 absl::InlinedVector<Loop, 4> PlanLoops(const Tensor& out, absl::Span<const Operand> inputs) {
   absl::InlinedVector<Loop, 4> loops;
   const size_t rank = out.shape().size();
@@ -43,30 +50,62 @@ absl::InlinedVector<Loop, 4> PlanLoops(const Tensor& out, absl::Span<const Opera
     Loop loop{out.shape()[rank - 1 - depth], {StepOf(out, depth)}};
     if (loop.count == 1) continue;
     for (size_t i = 0; i < inputs.size(); ++i) loop.steps[i + 1] = StepOf(inputs[i], depth);
-    const auto continues = [&](int64_t outer_step, int64_t inner_step) {
-      return outer_step == inner_step * loops.back().count;
-    };
-    if (!loops.empty() && std::ranges::equal(loop.steps, loops.back().steps, continues)) {
-      loops.back().count *= loop.count;
-    } else {
-      loops.push_back(loop);
-    }
+    loops.push_back(loop);
   }
   if (loops.empty()) loops.push_back({1, {1, 1, 1, 1, 1}});
+  if (!out.is_contiguous()) std::ranges::sort(loops, {}, [](const Loop& x) { return x.steps[0]; });
+  size_t last = 0;
+  for (size_t i = 1; i < loops.size(); ++i) {
+    const auto continues = [&](int64_t outer_step, int64_t inner_step) {
+      return outer_step == inner_step * loops[last].count;
+    };
+    if (std::ranges::equal(loops[i].steps, loops[last].steps, continues)) {
+      loops[last].count *= loops[i].count;
+    } else {
+      loops[++last] = loops[i];
+    }
+  }
+  loops.resize(last + 1);
+  // So that there are always rows.
+  if (last == 0) loops.push_back({1, {}});
   return loops;
+}
+
+// Streams the whole cache lines of the output, if `stream`.
+void RunKernel(Kernel& kernel, Run run, bool stream) {
+  if (!stream) return kernel(run);
+  const auto size = static_cast<int64_t>(ElementSize(run.dtype));
+  const auto to_line = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(run.out) % kCacheLine);
+  const int64_t head = std::min(run.count, to_line / size);
+  const int64_t tail = (run.count - head) * size % kCacheLine / size;
+  for (const int64_t count : {head, run.count - head - tail, tail}) {
+    if (count == 0) continue;
+    run.count = count;
+    run.stream = count * size >= kCacheLine;
+    kernel(run);
+    run.out = static_cast<char*>(run.out) + count * size;
+    for (const void*& in : run.in) {
+      if (in != nullptr) in = static_cast<const char*>(in) + count * size;
+    }
+  }
 }
 
 class Mapper {
  public:
   Mapper(Kernel& kernel, const Constants& constants, DType compute, const Tensor& out,
-         absl::Span<const Operand> inputs)
+         absl::Span<const Operand> inputs, bool stream)
       : kernel_(kernel),
         constants_(constants),
         compute_(compute),
+        stream_(stream),
         operand_count_(inputs.size() + 1),
         loops_(PlanLoops(out, inputs)),
         run_limit_(loops_[0].count) {
     assert(inputs.size() <= kMaxInputs);
+    const auto capacity = static_cast<int64_t>(kBufferBytes / ElementSize(compute));
+    // A call of the kernel costs too much for one short row. Sixteen rows make whole cache lines.
+    if (loops_[0].count <= capacity / 8) row_limit_ = capacity / loops_[0].count;
+    if (row_limit_ > 16) row_limit_ -= row_limit_ % 16;
     for (size_t i = 0; i < operand_count_; ++i) {
       const Operand& operand = i == 0 ? Operand(out) : inputs[i - 1];
       Cursor& cursor = cursors_[i];
@@ -76,13 +115,15 @@ class Mapper {
                         : const_cast<char*>(inputs[i - 1].number().raw_data());
       cursor.dtype = operand.dtype();
       cursor.element_size = static_cast<int64_t>(ElementSize(cursor.dtype));
-      cursor.buffered = cursor.dtype != compute || loops_[0].steps[i] != 1;
+      cursor.buffered =
+          cursor.dtype != compute || loops_[0].steps[i] != 1 ||
+          (row_limit_ > 1 && loops_[1].count > 1 && loops_[1].steps[i] != loops_[0].count);
       cursor.buffered_from = nullptr;
-      if (cursor.buffered) run_limit_ = static_cast<int64_t>(kBufferBytes / ElementSize(compute));
+      if (cursor.buffered) run_limit_ = capacity;
     }
   }
 
-  // Maps these of the output's elements, counted in row-major order.
+  // Maps these of the output's elements, counted in the order of the loops.
   void MapRange(int64_t first, int64_t end) {
     Shape position(loops_.size());
     Offsets offsets{};
@@ -90,13 +131,19 @@ class Mapper {
       Advance(offsets, level, position[level] = rest % loops_[level].count);
     }
     for (int64_t left = end - first;;) {
-      const int64_t count = std::min({run_limit_, loops_[0].count - position[0], left});
-      MapRun(offsets, count);
-      left -= count;
+      // After a range's ragged start, runs are aligned again.
+      const int64_t room = run_limit_ - (left == end - first ? position[0] % run_limit_ : 0);
+      const int64_t count = std::min({room, loops_[0].count - position[0], left});
+      const bool several = row_limit_ > 1 && count == loops_[0].count;
+      const int64_t rows =
+          several ? std::min({row_limit_, loops_[1].count - position[1], left / count}) : 1;
+      MapRun(offsets, count, rows);
+      left -= count * rows;
       if (left == 0) return;
-      Advance(offsets, 0, count);
-      position[0] += count;
-      for (size_t level = 0; position[level] == loops_[level].count; ++position[++level]) {
+      size_t level = several ? 1 : 0;
+      Advance(offsets, level, several ? rows : count);
+      position[level] += several ? rows : count;
+      for (; position[level] == loops_[level].count; ++position[++level]) {
         Advance(offsets, level, -std::exchange(position[level], 0));
         Advance(offsets, level + 1, 1);
       }
@@ -114,6 +161,7 @@ class Mapper {
     int64_t element_size;
     // Where the buffer was last filled from. Broadcast elements are converted only once.
     const char* buffered_from;
+    Block buffered_block;
     alignas(Storage::kAlignment) char buffer[kBufferBytes];
   };
 
@@ -121,36 +169,51 @@ class Mapper {
     for (size_t i = 0; i < operand_count_; ++i) offsets[i] += count * loops_[level].steps[i];
   }
 
-  void MapRun(const Offsets& offsets, int64_t count) {
-    const Offsets& steps = loops_[0].steps;
-    Run run{.dtype = compute_, .count = count, .constants = &constants_};
+  void MapRun(const Offsets& offsets, int64_t count, int64_t rows) {
+    const auto block_of = [&](size_t i) {
+      return Block{count, loops_[0].steps[i], rows, loops_[1].steps[i]};
+    };
+    Run run{.dtype = compute_, .count = count * rows, .constants = &constants_};
     for (size_t i = 1; i < operand_count_; ++i) {
       Cursor& in = cursors_[i];
       const char* first = in.data + offsets[i] * in.element_size;
-      // The last run of a row is short, and then does not serve the next.
-      if (in.buffered && (first != in.buffered_from || count > buffered_count_)) {
-        Gather(first, in.dtype, steps[i], in.buffer, compute_, count);
+      const Block& held = in.buffered_block;
+      // A block serves for any that it starts with.
+      if (in.buffered && (first != in.buffered_from || rows > held.rows ||
+                          (rows == 1 ? count > held.count : count != held.count))) {
+        Gather(first, in.dtype, in.buffered_block = block_of(i), in.buffer, compute_);
         in.buffered_from = first;
       }
       run.in[i - 1] = in.buffered ? in.buffer : first;
     }
-    buffered_count_ = count;
     Cursor& out = cursors_[0];
     char* first = out.data + offsets[0] * out.element_size;
     run.out = out.buffered ? out.buffer : first;
+    // A line that two runs share must be read after all, which holds up the writes behind it.
+    run.stream =
+        stream_ && !out.buffered &&
+        (reinterpret_cast<uintptr_t>(first) | run.count * out.element_size) % kCacheLine == 0;
     kernel_(run);
-    if (out.buffered) Scatter(out.buffer, compute_, first, out.dtype, steps[0], count);
+    if (out.buffered) Scatter(out.buffer, compute_, first, out.dtype, block_of(0));
   }
 
   Kernel& kernel_;
   const Constants& constants_;
   const DType compute_;
+  const bool stream_;
   const size_t operand_count_;
   const absl::InlinedVector<Loop, 4> loops_;
   int64_t run_limit_;
-  int64_t buffered_count_ = 0;
+  int64_t row_limit_ = 1;
   std::array<Cursor, kMaxOperands> cursors_;
 };
+
+// Apart, so that plain operands do not pay for a Mapper's large frame.
+[[gnu::noinline]] void MapStrided(Kernel& kernel, const Constants& constants, DType compute,
+                                  const Tensor& out, absl::Span<const Operand> inputs, bool stream,
+                                  int64_t first, int64_t end) {
+  Mapper(kernel, constants, compute, out, inputs, stream).MapRange(first, end);
+}
 
 void CopyKernel(const Run& run) {
   std::memcpy(run.out, run.in[0], run.count * ElementSize(run.dtype));
@@ -164,28 +227,36 @@ bool Overflowed(double value, double stored, DType dtype) {
   return dtype != DType::kBool && std::trunc(value) != stored;
 }
 
+// Quicker than ==, whose call of memcmp costs more than a few sizes do.
+bool AreEqual(ShapeView a, ShapeView b) {
+  return std::ranges::equal(a, b, [](int64_t x, int64_t y) { return x == y; });
+}
+
 // Whether the kernel can run straight over `operand`, beside an output of this shape.
 bool IsPlain(const Operand& operand, ShapeView shape, DType compute) {
   const Tensor* x = operand.tensor();
-  return x != nullptr && x->is_contiguous() && x->dtype() == compute && x->shape() == shape;
+  return x != nullptr && x->is_contiguous() && x->dtype() == compute && AreEqual(x->shape(), shape);
 }
 
 void MapInto(Kernel& kernel, const Constants& constants, DType compute, const Tensor& out,
-             absl::Span<const Operand> inputs) {
+             absl::Span<const Operand> inputs, bool stream) {
   const auto is_plain = [&](const Operand& x) { return IsPlain(x, out.shape(), compute); };
-  if (!is_plain(out) || !std::ranges::all_of(inputs, is_plain)) {
-    return ParallelFor(out.numel(), kElementsWorthAThread, [&](int64_t first, int64_t end) {
-      Mapper(kernel, constants, compute, out, inputs).MapRange(first, end);
-    });
-  }
+  const bool plain = is_plain(out) && std::ranges::all_of(inputs, is_plain);
   ParallelFor(out.numel(), kElementsWorthAThread, [&](int64_t first, int64_t end) {
-    const size_t skipped = first * ElementSize(compute);
-    Run run{.dtype = compute,
-            .count = end - first,
-            .out = out.raw_data() + skipped,
-            .constants = &constants};
-    for (size_t i = 0; i < inputs.size(); ++i) run.in[i] = inputs[i].tensor()->raw_data() + skipped;
-    kernel(run);
+    if (plain) {
+      const size_t skipped = first * ElementSize(compute);
+      Run run{.dtype = compute,
+              .count = end - first,
+              .out = out.raw_data() + skipped,
+              .constants = &constants};
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        run.in[i] = inputs[i].tensor()->raw_data() + skipped;
+      }
+      RunKernel(kernel, run, stream);
+    } else {
+      MapStrided(kernel, constants, compute, out, inputs, stream, first, end);
+    }
+    if (stream) hwy::FlushStream();
   });
 }
 
@@ -197,18 +268,44 @@ bool Endangers(const Tensor& out, const Operand& input) {
           x->strides() != out.strides());
 }
 
+// The dimensions of `x` in the order that memory holds them, outermost first, without those of
+// size 1. Nothing if it has gaps or repeats elements.
+std::optional<Shape> DenseOrderOf(const Tensor& x) {
+  Shape order;
+  for (int64_t dim = 0; dim < x.rank(); ++dim) {
+    if (x.shape()[dim] != 1) order.push_back(dim);
+  }
+  std::ranges::sort(order, std::greater(), [&](int64_t dim) { return x.strides()[dim]; });
+  int64_t span = x.numel();
+  for (const int64_t dim : order) {
+    if (span == 0 || x.strides()[dim] != (span /= x.shape()[dim])) return std::nullopt;
+  }
+  return order;
+}
+
+// Uninitialised, with the strides of `model`, which has no gaps.
+Tensor EmptyLike(const Tensor& model, DType dtype) {
+  return Tensor::FromStorage(Storage::Allocate(DenseBytes(model.shape(), dtype)), dtype,
+                             model.shape(), model.strides(), 0);
+}
+
+Tensor NewOutput(absl::Span<const Operand> inputs, ShapeView shape, DType dtype) {
+  for (const Operand& input : inputs) {
+    const Tensor* x = input.tensor();
+    if (x == nullptr || !AreEqual(x->shape(), shape)) continue;
+    if (!x->is_contiguous() && DenseOrderOf(*x)) return EmptyLike(*x, dtype);
+    break;
+  }
+  return Tensor::Empty(shape, dtype);
+}
+
 // Copies in the order that `out` has in memory, if it has no gaps. Returns whether it did.
 bool CopyDensely(const Tensor& out, const Tensor& source) {
-  Shape order(out.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater(), [&](int64_t dim) { return out.strides()[dim]; });
+  const std::optional<Shape> order = DenseOrderOf(out);
+  if (!order) return false;
   Shape shape;
   Shape strides;
-  int64_t span = out.numel();
-  for (const int64_t dim : order) {
-    if (out.shape()[dim] == 1) continue;
-    span /= out.shape()[dim];
-    if (out.strides()[dim] != span) return false;
+  for (const int64_t dim : *order) {
     shape.push_back(out.shape()[dim]);
     strides.push_back(source.strides()[dim]);
   }
@@ -218,12 +315,32 @@ bool CopyDensely(const Tensor& out, const Tensor& source) {
   return true;
 }
 
+// For a large output. An input that runs across it would use one element of each cache line that it
+// reads, so it is first transposed in tiles.
+void MapLarge(Kernel& kernel, const Constants& constants, DType compute, const Tensor& out,
+              absl::Span<const Operand> inputs, bool stream) {
+  std::array<Tensor, kMaxInputs> copies;
+  absl::InlinedVector<Operand, kMaxInputs> aligned(inputs.begin(), inputs.end());
+  const std::optional<Shape> order = DenseOrderOf(out);
+  for (size_t i = 0; order && i < inputs.size(); ++i) {
+    const Tensor* x = inputs[i].tensor();
+    if (x == nullptr || x->shape() != out.shape() || x->strides()[order->back()] <= 1) continue;
+    if (std::ranges::none_of(*order, [&](int64_t dim) { return x->strides()[dim] == 1; })) continue;
+    copies[i] = EmptyLike(out, x->dtype());
+    CopyDensely(copies[i], *x);
+    aligned[i] = copies[i];
+  }
+  MapInto(kernel, constants, compute, out, aligned, stream);
+}
+
 }  // namespace
 
 Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs, DType common,
            const MapOptions& options) {
   const DType dtype = options.result.value_or(common);
-  const auto is_like_first = [&](const Operand& x) { return x.shape() == inputs[0].shape(); };
+  const auto is_like_first = [&](const Operand& x) {
+    return AreEqual(x.shape(), inputs[0].shape());
+  };
   Shape broadcast;
   ShapeView shape = inputs[0].shape();
   if (!std::ranges::all_of(inputs.subspan(1), is_like_first)) {
@@ -235,8 +352,10 @@ Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs
   const bool direct =
       into != nullptr && into->dtype() == dtype &&
       std::ranges::none_of(inputs, [&](const Operand& x) { return Endangers(*into, x); });
-  Tensor out = direct ? *into : Tensor::Empty(shape, dtype);
-  MapInto(kernel, options.constants, ComputeType(common), out, inputs);
+  Tensor out = direct ? *into : NewOutput(inputs, shape, dtype);
+  const bool stream = !direct && out.nbytes() >= kBytesToStream;
+  const auto map = out.numel() < kElementsWorthTransposing ? MapInto : MapLarge;
+  map(kernel, options.constants, ComputeType(common), out, inputs, stream);
   return out;
 }
 
@@ -255,7 +374,7 @@ void CopyInto(const Tensor& out, const Operand& source) {
   // Any dtype may be read as a float, but only its own compute type keeps every integer, and
   // keeps a tiny number from becoming false.
   const DType compute = ComputeType(IsFloating(out.dtype()) ? out.dtype() : source.dtype());
-  MapInto(CopyKernel, {0, 0, 0}, compute, out, {&source, 1});
+  MapInto(CopyKernel, {0, 0, 0}, compute, out, {&source, 1}, /*stream=*/false);
 }
 
 Scalar ScalarOf(const Tensor& x) {

@@ -25,6 +25,8 @@ struct Run {
   void* out;
   std::array<const void*, kMaxInputs> in;
   const Constants* constants;
+  // Whether the output may be written past the caches. It then consists of whole cache lines.
+  bool stream = false;
 };
 
 using Kernel = void(const Run&);
@@ -37,7 +39,9 @@ struct MapOptions {
   const Tensor* into = nullptr;
 };
 
-// A dense tensor of the inputs' broadcast shape. The kernel computes in ComputeType(common).
+// A tensor of the inputs' broadcast shape, without gaps. It is contiguous unless the first input of
+// that shape is a permutation of a contiguous tensor, whose layout it then has. The kernel computes
+// in ComputeType(common).
 Tensor Map(std::string_view op, Kernel& kernel, absl::Span<const Operand> inputs, DType common,
            const MapOptions& options = {});
 

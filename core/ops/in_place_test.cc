@@ -6,7 +6,7 @@ namespace {
 using ::testing::ElementsAre;
 
 Tensor WriteThroughAView(const Tensors& x) {
-  const Tensor base = x[0] * 0.5;
+  const Tensor base = Contiguous(x[0]) * 0.5;
   const Tensor earlier_view = Expand(Reshape(base, {1, 12}), {2, 12});
   MulInPlace(T(Slice(base, 1, 1, 4, 2)), x[1]);
   return earlier_view + Sum(base) / 4;

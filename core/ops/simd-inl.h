@@ -20,6 +20,7 @@ namespace weft::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // The elements of any array that one vector covers: all its lanes, or fewer at the array's end.
+// Highway distrusts AVX2's masked moves, but compilers and oneDNN rely on them not to fault.
 template <class D, bool kWhole>
 struct Window {
   using Element = hn::TFromD<D>;
@@ -27,7 +28,7 @@ struct Window {
   // Lanes past the end are zero.
   HWY_INLINE hn::Vec<D> Load(const Element* array) const {
     if (kWhole) return hn::LoadU(D(), array + first);
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET != HWY_AVX2
     HWY_ALIGN Element lanes[hn::MaxLanes(D())] = {};
     hn::SafeCopyN(count, D(), array + first, lanes);
     return hn::Load(D(), lanes);
@@ -38,13 +39,18 @@ struct Window {
 
   HWY_INLINE void Store(hn::Vec<D> values, Element* array) const {
     if (kWhole) return hn::StoreU(values, D(), array + first);
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET != HWY_AVX2
     HWY_ALIGN Element lanes[hn::MaxLanes(D())];
     hn::Store(values, D(), lanes);
     hn::SafeCopyN(count, D(), lanes, array + first);
 #else
     hn::BlendedStore(values, hn::FirstN(D(), count), D(), array + first);
 #endif
+  }
+
+  // Past the caches if `stream`, which is as in ops::Run.
+  HWY_INLINE void Store(hn::Vec<D> values, Element* array, bool stream) const {
+    kWhole&& stream ? hn::Stream(values, D(), array + first) : Store(values, array);
   }
 
   // `values`, with `padding` in the lanes past the end.
@@ -63,6 +69,12 @@ HWY_INLINE void ForEachWindow(D d, int64_t count, F body) {
   int64_t first = 0;
   for (; first + lanes <= count; first += lanes) body(Window<D, true>{first, hn::Lanes(d)});
   if (first < count) body(Window<D, false>{first, static_cast<size_t>(count - first)});
+}
+
+// Asks for the cache line of a window, so that a later pass over `array` need not wait.
+template <class D, bool kWhole>
+HWY_INLINE void Prefetch(Window<D, kWhole> at, const hn::TFromD<D>* array) {
+  __builtin_prefetch(array + at.first);
 }
 
 // Calls `body` with the Highway tag of a floating compute type, or of any compute type.
@@ -84,7 +96,7 @@ HWY_INLINE void MapWindows(D d, const ops::Run run, F formula, std::index_sequen
   ForEachWindow(d, run.count, [&](auto at) HWY_ATTR {
     at.Store(formula(d, at.Load(static_cast<const Element*>(run.in[kInput]))...,
                      hn::Set(d, constants[kConstant])...),
-             static_cast<Element*>(run.out));
+             static_cast<Element*>(run.out), run.stream);
   });
 }
 

@@ -92,6 +92,49 @@ TEST(PointwiseTest, VectorFunctionsFollowTheCLibraryEverywhere) {
   });
 }
 
+TEST(PointwiseTest, GeluFollowsItsDefinitionIntoTheTails) {
+  const Tensor x = Cat({Arange(-8.0, 8.0, 0.001), Tensor::FromData<float>({-1e30F, 1e30F}, {2})});
+  const std::vector<double> points = Doubles(x);
+  ForEachInstructionSet([&] {
+    const std::vector<double> got = Doubles(Gelu(x));
+    for (size_t i = 0; i < points.size(); ++i) {
+      const double want = points[i] * std::erfc(-points[i] / std::sqrt(2.0)) / 2;
+      ASSERT_NEAR(got[i], want, 3e-7 * std::max(1.0, want)) << points[i];
+    }
+  });
+}
+
+TEST(PointwiseTest, AResultHasTheLayoutOfAPermutedInput) {
+  const Tensor x = Permute(Labels({2, 3, 4}, 10), {2, 0, 1});
+  EXPECT_EQ((x * 2).strides(), x.strides());
+  EXPECT_EQ((Labels({3}, 10) + x).strides(), x.strides());
+  EXPECT_TRUE((x.DenseCopy() + x).is_contiguous());
+  EXPECT_TRUE((Reversed(x, 2) * 2).is_contiguous());
+}
+
+// Short rows go several at a time, crossing inputs are transposed, and the largest outputs are
+// written past the caches.
+TEST(PointwiseTest, RowsOfAnyLengthBroadcastInAnyLayout) {
+  ThreadBudget three(3);
+  const ThreadBudget::Scope scope(three);
+  for (const Shape& shape : {Shape{3, 9001, 5}, {50, 33, 100}, {9, 70, 129}, {5, 1650, 128}}) {
+    const int64_t rows = shape[1], columns = shape[2];
+    const Tensor x = Labels(shape, 1000), row = Labels({columns}, 100);
+    const Tensor column = Labels({rows, 1}, 50);
+    std::vector<int64_t> expected = x.ToVector<int64_t>();
+    for (int64_t i = 0; i < x.numel(); ++i) {
+      expected[i] = (2 * expected[i] + row.data<int64_t>()[i % columns]) *
+                    column.data<int64_t>()[i / columns % rows];
+    }
+    for (const Tensor& first : {x, Reversed(x, 1), Reversed(x, 2)}) {
+      EXPECT_TRUE(((first + x + row) * column).ToVector<int64_t>() == expected) << ToString(shape);
+    }
+    const Tensor gapped = Slice(Zeros({shape[0], rows, columns + 1}, DType::kInt64), 2, 0, columns);
+    MulInPlace(AddInPlace(AddInPlace(gapped, x, 2), row), column);
+    EXPECT_TRUE(gapped.ToVector<int64_t>() == expected) << ToString(shape);
+  }
+}
+
 TEST(PointwiseTest, IntegerDivisionNeverTraps) {
   const Tensor lowest = Full({1}, std::numeric_limits<int64_t>::min(), DType::kInt64);
   EXPECT_EQ(FloorDiv(lowest, -1).ToVector<int64_t>(), lowest.ToVector<int64_t>());
