@@ -40,10 +40,15 @@ void LayerNormKernel(const Tensor& x, const Tensor& weight, const Tensor& bias, 
       const Element mean =
           centered ? MeanOf(d, count, [&](auto at) HWY_ATTR { return at.Load(in); }) : 0;
       const auto deviation = [&](auto at) HWY_ATTR { return at.Load(in) - hn::Set(d, mean); };
-      const Element variance =
-          MeanOf(d, count, [&](auto at) HWY_ATTR { return deviation(at) * deviation(at); });
+      // Memory is otherwise idle during this pass and the next.
+      const int64_t ahead = row + 1 < end ? count : 0;
+      const Element variance = MeanOf(d, count, [&](auto at) HWY_ATTR {
+        Prefetch(at, in + ahead);
+        return deviation(at) * deviation(at);
+      });
       const Element scale = 1 / std::sqrt(variance + static_cast<Element>(eps));
       ForEachWindow(d, count, [&](auto at) HWY_ATTR {
+        Prefetch(at, out + ahead);
         at.Store(hn::MulAdd(deviation(at) * hn::Set(d, scale), at.Load(w), at.Load(b)), out);
       });
       means.data<Element>()[row] = mean;

@@ -126,6 +126,16 @@ Tensor FoldPieces(D d, const Tensor& x, const ops::Axis& axis, const Tensor& cen
   const Element* centre = centres.defined() ? centres.data<Element>() : nullptr;
   Element* out = result.data<Element>();
   const auto run = [=](int64_t first, int64_t end) HWY_ATTR {
+    if (axis.inner == 1 && axis.extent <= static_cast<int64_t>(hn::Lanes(d))) {
+      // Anything more would take longer than a row of one vector does.
+      const Window<D, false> at{0, static_cast<size_t>(length)};
+      for (int64_t row = first; row < end; ++row) {
+        const auto term =
+            Rule::Term(at.Load(in + row * length), hn::Set(d, centre ? centre[row] : 0));
+        out[row] = Rule::JoinLanes(d, Rule::Join(Rule::Neutral(d), at.Pad(term, Rule::Neutral(d))));
+      }
+      return;
+    }
     int64_t outer = first / tiles / pieces;
     int64_t piece = first / tiles % pieces;
     int64_t tile = first % tiles;
