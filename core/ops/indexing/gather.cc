@@ -12,6 +12,7 @@ namespace weft {
 namespace {
 
 constexpr int64_t kElementsWorthAThread = 1 << 15;
+constexpr int64_t kCacheLine = 64;
 
 // These operators treat rank 0 as a vector of one element.
 ShapeView SizesOf(const Tensor& x) {
@@ -47,6 +48,11 @@ void ForEachNamed(std::string_view op, const Tensor& x, int64_t dim, const Tenso
       ops::OffsetsOf(sizes.subspan(dim + 1), target.strides().subspan(dim + 1));
   const int64_t width = std::ssize(inner);
   const int64_t extent = sizes[dim];
+  // A row of which most cache lines will be wanted arrives sooner if it is asked for in order.
+  const auto element_size = static_cast<int64_t>(ElementSize(x.dtype()));
+  const int64_t row_bytes = target.shape()[dim] * element_size;
+  const bool read_ahead = width == 1 && target.strides()[dim] == 1 &&
+                          row_bytes / kCacheLine <= std::min<int64_t>(extent, 2048);
   ParallelFor(index.numel() / extent, 1 + kElementsWorthAThread / extent,
               [&](int64_t first, int64_t end) {
                 const int64_t* indices = dense.data<int64_t>();
@@ -63,6 +69,11 @@ void ForEachNamed(std::string_view op, const Tensor& x, int64_t dim, const Tenso
                   const int64_t left = std::max<int64_t>(first - block * width, 0);
                   const int64_t right = std::min(width, end - block * width);
                   const int64_t base = outer[block];
+                  if (read_ahead) {
+                    const char* bytes = target.raw_data() + base * element_size;
+                    for (int64_t i = 0; i < row_bytes; i += kCacheLine)
+                      __builtin_prefetch(bytes + i);
+                  }
                   int64_t row = block * extent;
                   const int64_t limit = row + extent;
                   for (; width == 1 && row < limit; ++row) step(row, base);

@@ -66,6 +66,22 @@ TEST(IndexingTest, ThreadsAgreeWithOne) {
   EXPECT_TRUE(run(1) == run(3));
 }
 
+TEST(IndexingTest, BagsOfEveryWidthAreTheSumsOfTheirRows) {
+  const Tensor rows = Labels({15}, 7), offsets = Arange(0, 15, 5);
+  const Tensor weights = To(Labels({15}, 3), DType::kFloat32);
+  ForEachInstructionSet([&] {
+    for (int64_t width = 1; width < 150; ++width) {
+      const Tensor table = To(Labels({7, width}, 100), DType::kFloat32);
+      const Tensor picked = Reshape(Embedding(table, rows), {3, 5, width});
+      EXPECT_EQ(Doubles(EmbeddingBag(table, rows, offsets, {.mode = BagMode::kMean})),
+                Doubles(Sum(picked, {1}) * 0.2));
+      EXPECT_EQ(
+          Doubles(EmbeddingBag(table, rows, offsets, {.mode = BagMode::kSum, .weights = weights})),
+          Doubles(Sum(picked * Reshape(weights, {3, 5, 1}), {1})));
+    }
+  });
+}
+
 TEST(IndexingTest, ASparseGradientCostsNothingForUnusedRows) {
   for (const BagMode mode : {BagMode::kSum, BagMode::kMean, BagMode::kMax}) {
     const Tensor table = RequireGrad(Detach(Expand(Ones({2}), {int64_t{1} << 40, 2})));

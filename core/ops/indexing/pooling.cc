@@ -29,7 +29,8 @@ struct TableRows {
   // Asks for columns of a later row, so that several cache misses overlap.
   HWY_INLINE void LookAhead(int64_t position, int64_t column, int64_t count) const {
     const T* later = At(std::min(position + 16, last)) + column;
-    for (int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(later + i);
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(later + i, 0, 2);
   }
 
   const T* data;
@@ -38,47 +39,110 @@ struct TableRows {
   int64_t last;
 };
 
+// Some of the bags, and where their sums go.
+template <class T>
+struct BagSums {
+  HWY_INLINE T Factor(int64_t position) const { return factors != nullptr ? factors[position] : 1; }
+  HWY_INLINE T Scale(int64_t bag) const {
+    const int64_t size = bounds[bag + 1] - bounds[bag];
+    return mean && size > 0 ? 1 / static_cast<T>(size) : 1;
+  }
+
+  TableRows<T> rows;
+  const T* factors;
+  const int64_t* bounds;
+  bool mean;
+  int64_t width;
+  int64_t first;
+  int64_t end;
+  T* out;
+};
+
+// For rows of some whole vectors and then `last`, whose sums all fit in registers.
+template <class D, bool kWhole, size_t... kVector>
+HWY_NOINLINE void SumInRegisters(const BagSums<hn::TFromD<D>> job, Window<D, kWhole> last,
+                                 std::index_sequence<kVector...>) {
+  const D d;
+  constexpr size_t kLanes = hn::MaxLanes(d), kCount = sizeof...(kVector);
+  for (int64_t bag = job.first; bag < job.end; ++bag) {
+    hn::Vec<D> sums[] = {(void(kVector), hn::Zero(d))..., hn::Zero(d)};
+    for (int64_t i = job.bounds[bag]; i < job.bounds[bag + 1]; ++i) {
+      job.rows.LookAhead(i, 0, (kCount + 1) * kLanes);
+      const auto* row = job.rows.At(i);
+      const auto times = hn::Set(d, job.Factor(i));
+      ((sums[kVector] = hn::MulAdd(hn::LoadU(d, row + kVector * kLanes), times, sums[kVector])),
+       ...);
+      sums[kCount] = hn::MulAdd(last.Load(row), times, sums[kCount]);
+    }
+    const auto scale = hn::Set(d, job.Scale(bag));
+    auto* out = job.out + bag * job.width;
+    (hn::StoreU(sums[kVector] * scale, d, out + kVector * kLanes), ...);
+    last.Store(sums[kCount] * scale, out);
+  }
+}
+
+// Adds the rows from position `first` on to `out`.
+template <class D, size_t... kRow>
+HWY_INLINE void AddRows(D d, const BagSums<hn::TFromD<D>>& job, int64_t first, hn::TFromD<D>* out,
+                        std::index_sequence<kRow...>) {
+  using T = hn::TFromD<D>;
+  const T* const rows[] = {job.rows.At(first + kRow)...};
+  const T* const later[] = {job.rows.At(std::min<int64_t>(first + kRow + 8, job.rows.last))...};
+  const hn::Vec<D> times[] = {hn::Set(d, job.Factor(first + kRow))...};
+  ForEachWindow(d, job.width, [&](auto at) HWY_ATTR {
+    (Prefetch(at, later[kRow]), ...);
+    auto sum = at.Load(out);
+    ((sum = hn::MulAdd(at.Load(rows[kRow]), times[kRow], sum)), ...);
+    at.Store(sum, out);
+  });
+}
+
+// Longer rows go four at a time, since memory delivers several streams faster than one.
+template <class D>
+void SumInMemory(D d, const BagSums<hn::TFromD<D>> job) {
+  for (int64_t bag = job.first; bag < job.end; ++bag) {
+    auto* out = job.out + bag * job.width;
+    std::fill_n(out, job.width, 0);
+    int64_t i = job.bounds[bag];
+    for (; i + 4 <= job.bounds[bag + 1]; i += 4)
+      AddRows(d, job, i, out, std::make_index_sequence<4>());
+    for (; i < job.bounds[bag + 1]; ++i) AddRows(d, job, i, out, std::make_index_sequence<1>());
+    if (!job.mean) continue;
+    const auto scale = hn::Set(d, job.Scale(bag));
+    ForEachWindow(d, job.width, [&](auto at) HWY_ATTR { at.Store(at.Load(out) * scale, out); });
+  }
+}
+
+// For rows that are longer than kVectors vectors.
+template <size_t kVectors, class D>
+void SumRows(D d, const BagSums<hn::TFromD<D>>& job) {
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  if constexpr (kVectors == 8) {
+    SumInMemory(d, job);
+  } else if (job.width > static_cast<int64_t>(kVectors + 1) * kLanes) {
+    SumRows<kVectors + 1>(d, job);
+  } else if constexpr (kVectors == 0) {
+    SumInRegisters(job, Window<D, false>{0, static_cast<size_t>(job.width)},
+                   std::index_sequence<>());
+  } else {
+    // Overlapping the vector before it is quicker than a mask.
+    SumInRegisters(job, Window<D, true>{job.width - kLanes, kLanes},
+                   std::make_index_sequence<kVectors>());
+  }
+}
+
 void SumKernel(const Tensor& table, const ops::Bags& bags, const Tensor& factors, bool mean,
                int64_t first, int64_t end, const Tensor& out) {
   WithFloatTag(table.dtype(), [&](auto d) HWY_ATTR {
     using T = hn::TFromD<decltype(d)>;
-    const TableRows<T> rows(table, bags);
-    const T* factor = factors.defined() ? factors.data<T>() : nullptr;
-    const int64_t* bounds = bags.bounds.data<int64_t>();
-    const int64_t width = table.shape()[1];
-    const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-    T* sums = out.data<T>() + first * width;
-    for (int64_t bag = first; bag < end; ++bag, sums += width) {
-      const int64_t start = bounds[bag];
-      const int64_t limit = bounds[bag + 1];
-      const auto scale = hn::Set(d, mean && limit > start ? 1 / static_cast<T>(limit - start) : 1);
-      int64_t column = 0;
-      for (; column + 4 * lanes <= width; column += 4 * lanes) {
-        auto sum0 = hn::Zero(d), sum1 = sum0, sum2 = sum0, sum3 = sum0;
-        for (int64_t i = start; i < limit; ++i) {
-          rows.LookAhead(i, column, 4 * lanes);
-          const T* row = rows.At(i) + column;
-          const auto times = hn::Set(d, factor != nullptr ? factor[i] : 1);
-          sum0 = hn::MulAdd(hn::LoadU(d, row), times, sum0);
-          sum1 = hn::MulAdd(hn::LoadU(d, row + lanes), times, sum1);
-          sum2 = hn::MulAdd(hn::LoadU(d, row + 2 * lanes), times, sum2);
-          sum3 = hn::MulAdd(hn::LoadU(d, row + 3 * lanes), times, sum3);
-        }
-        hn::StoreU(sum0 * scale, d, sums + column);
-        hn::StoreU(sum1 * scale, d, sums + column + lanes);
-        hn::StoreU(sum2 * scale, d, sums + column + 2 * lanes);
-        hn::StoreU(sum3 * scale, d, sums + column + 3 * lanes);
-      }
-      ForEachWindow(d, width - column, [&](auto at) HWY_ATTR {
-        auto sum = hn::Zero(d);
-        for (int64_t i = start; i < limit; ++i) {
-          rows.LookAhead(i, column + at.first, 1);
-          sum = hn::MulAdd(at.Load(rows.At(i) + column),
-                           hn::Set(d, factor != nullptr ? factor[i] : 1), sum);
-        }
-        at.Store(sum * scale, sums + column);
-      });
-    }
+    SumRows<0>(d, {.rows = TableRows<T>(table, bags),
+                   .factors = factors.defined() ? factors.data<T>() : nullptr,
+                   .bounds = bags.bounds.data<int64_t>(),
+                   .mean = mean,
+                   .width = table.shape()[1],
+                   .first = first,
+                   .end = end,
+                   .out = out.data<T>()});
   });
 }
 
