@@ -3,6 +3,7 @@
 #include <dnnl.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/parallel.h"
 #include "core/ops/elementwise.h"
@@ -18,7 +19,7 @@ constexpr double kThreadWork = 1 << 22;
 
 bool HasDenseRows(const Matrix& x) { return x.column_stride == 1 && x.row_stride >= x.columns; }
 
-void FloatGemm(const Matrix& a, const Matrix& b, float alpha, const Matrix& out, bool accumulate) {
+void CallOneDnn(const Matrix& a, const Matrix& b, float alpha, const Matrix& out, bool accumulate) {
   const auto form = [](const Matrix& x) { return HasDenseRows(x) ? 'N' : 'T'; };
   const auto leading = [](const Matrix& x) {
     return HasDenseRows(x) ? x.row_stride : x.column_stride;
@@ -31,6 +32,37 @@ void FloatGemm(const Matrix& a, const Matrix& b, float alpha, const Matrix& out,
   if (status != dnnl_success) {
     Throw(Failure(Code::kInternal, "oneDNN could not multiply [%d, %d] by [%d, %d]: status %d",
                   a.rows, a.columns, b.rows, b.columns, static_cast<int>(status)));
+  }
+}
+
+// Rows that are a multiple of a kibibyte apart all compete for a few sets of each cache. oneDNN
+// reads them in place for all but the largest products, at a third to a half of its speed. A copy
+// pays if each element has enough `uses`.
+bool WantsSpacing(const Matrix& x, int64_t uses) {
+  return HasDenseRows(x) && x.row_stride % 256 == 0 && x.rows >= 32 && uses >= 16;
+}
+
+// A copy of `x` in `scratch`, with rows that are an odd number of cache lines apart.
+Matrix Spaced(const Matrix& x, Tensor& scratch) {
+  const int64_t stride = ((x.columns + 15) / 16 | 1) * 16;
+  if (!scratch.defined()) scratch = Tensor::Empty({x.rows, stride});
+  const Matrix copy{scratch.raw_data(), x.dtype, x.rows, x.columns, stride, 1};
+  for (int64_t row = 0; row < x.rows; ++row) {
+    std::memcpy(copy.Row(row), x.Row(row), x.columns * sizeof(float));
+  }
+  return copy;
+}
+
+void FloatGemm(const Matrix& a, const Matrix& b, float alpha, const Matrix& out, bool accumulate) {
+  // Few enough that the copies stay in a cache.
+  constexpr int64_t kDepth = 256;
+  const bool space_a = WantsSpacing(a.T(), b.columns), space_b = WantsSpacing(b, a.rows);
+  if (!space_a && !space_b) return CallOneDnn(a, b, alpha, out, accumulate);
+  Tensor scratch_a, scratch_b;
+  for (int64_t first = 0; first < b.rows; first += kDepth) {
+    const Matrix left = a.Columns(first, kDepth), right = b.Rows(first, kDepth);
+    CallOneDnn(space_a ? Spaced(left.T(), scratch_a).T() : left,
+               space_b ? Spaced(right, scratch_b) : right, alpha, out, accumulate || first > 0);
   }
 }
 
@@ -67,7 +99,12 @@ struct Tile {
       side = CeilDiv(side, 2 * kAlignment) * kAlignment;
     }
   }
-  double work() const { return static_cast<double>(rows * columns) * static_cast<double>(depth); }
+  // A thin product is held up by memory instead, and takes as long as a thicker one.
+  double work() const {
+    constexpr int64_t kThin = 8;
+    return static_cast<double>(std::max(rows, kThin) * std::max(columns, kThin)) *
+           static_cast<double>(depth);
+  }
 
   int64_t rows;
   int64_t columns;
