@@ -2,10 +2,12 @@
 
 #include "core/ops/definition.h"
 #include "core/ops/nn/precision.h"
+#include "core/ops/nn/standardize.h"
 
 namespace weft {
 namespace {
 
+using ops::Moments;
 using ops::Widened;
 
 // [batch, channels, positions].
@@ -18,27 +20,15 @@ ops::Axis ChannelAxis(std::string_view op, const Tensor& x, const Tensor& weight
   return {x.shape(), 1, 1};
 }
 
-struct Moments {
-  // Over `dims`, which are kept. No elements have moments of zero.
-  static Moments Of(const Tensor& x, ShapeView dims) {
-    const auto average = [&](const Tensor& of) {
-      return x.numel() == 0 ? Sum(of, dims, /*keepdim=*/true) : Mean(of, dims, /*keepdim=*/true);
-    };
-    const Tensor mean = average(x);
-    const Tensor deviation = x - mean;
-    return {mean, deviation, average(deviation * deviation)};
-  }
-
-  Tensor mean;
-  Tensor deviation;
-  Tensor variance;
-};
-
-// deviation * scale * weight + bias in the form of `x`, with the parameters seen as `shape`.
-Tensor Rescaled(const Tensor& x, const Tensor& deviation, const Tensor& scale, const Tensor& weight,
-                const Tensor& bias, ShapeView shape) {
-  Tensor y = deviation * (weight.defined() ? scale * Reshape(Widened(weight), shape) : scale);
-  if (bias.defined()) y = y + Reshape(Widened(bias), shape);
+// ops::Standardize() of `planes`, in the form of `x`.
+Tensor Standardized(std::string_view op, const Tensor& x, const Tensor& planes,
+                    const Moments& moments, ShapeView dims, double eps, const Tensor& weight,
+                    const Tensor& bias) {
+  const auto per_channel = [&](const Tensor& of) {
+    return of.defined() ? Reshape(Widened(of), {planes.size(1), planes.size(2), 1}) : of;
+  };
+  const Tensor y =
+      ops::Standardize(op, planes, moments, dims, eps, per_channel(weight), per_channel(bias));
   return To(Reshape(y, x.shape()), x.dtype());
 }
 
@@ -50,14 +40,14 @@ std::tuple<Tensor, Tensor, Tensor> NormalizeGroups(std::string_view op, const Te
     ops::Reject(op, "cannot divide the channels of %s into %d groups", Describe(x), groups);
   }
   const int64_t members = axis.extent / groups;
-  const Moments moments =
-      Moments::Of(Reshape(Widened(x), {axis.outer, groups, members, axis.inner}), {2, 3});
+  const Tensor planes = Reshape(Widened(x), {axis.outer, groups, members, axis.inner});
+  const Moments moments = Moments::Of(planes, {2, 3});
   const Tensor scale = Rsqrt(moments.variance + eps);
   const auto statistic = [&](const Tensor& of) {
     return To(Reshape(Detach(of), {axis.outer, groups}), (weight.defined() ? weight : x).dtype());
   };
-  return {Rescaled(x, moments.deviation, scale, weight, bias, {groups, members, 1}),
-          statistic(moments.mean), statistic(scale)};
+  return {Standardized(op, x, planes, moments, {2, 3}, eps, weight, bias), statistic(moments.mean),
+          statistic(scale)};
 }
 
 // The result, the batch's mean and scale (empty unless training), and the next running statistics.
@@ -67,23 +57,25 @@ BatchResults NormalizeBatch(std::string_view op, const Tensor& x, const Tensor& 
                             const Tensor& bias, const Tensor& running_mean,
                             const Tensor& running_var, bool training, double momentum, double eps) {
   const ops::Axis axis = ChannelAxis(op, x, weight, bias);
-  const Shape flat = {axis.extent}, column = {axis.extent, 1};
+  const Shape flat = {axis.extent}, column = {1, axis.extent, 1, 1};
   ops::ExpectParameter(op, "running_mean", running_mean, flat, x);
   ops::ExpectParameter(op, "running_var", running_var, flat, x);
   if (running_mean.defined() != running_var.defined() || (!training && !running_mean.defined())) {
     ops::Reject(op, "it needs both running_mean and running_var, or in training neither");
   }
-  const Tensor planes = Reshape(Widened(x), {axis.outer, axis.extent, axis.inner});
+  const Tensor planes = Reshape(Widened(x), {axis.outer, axis.extent, 1, axis.inner});
   const DType dtype = (weight.defined() ? weight : x).dtype();
   const auto as = [](const Tensor& statistic, ShapeView shape) {
     return Reshape(Widened(Detach(statistic)), shape);
   };
   if (!training) {
-    return {Rescaled(x, planes - as(running_mean, column), Rsqrt(as(running_var, column) + eps),
-                     weight, bias, column),
-            Zeros({0}, dtype), Zeros({0}, dtype), running_mean, running_var};
+    // Copies, since training may update the statistics before this is differentiated.
+    const Moments running{as(running_mean, column).DenseCopy(),
+                          as(running_var, column).DenseCopy()};
+    return {Standardized(op, x, planes, running, {}, eps, weight, bias), Zeros({0}, dtype),
+            Zeros({0}, dtype), running_mean, running_var};
   }
-  const Moments moments = Moments::Of(planes, {0, 2});
+  const Moments moments = Moments::Of(planes, {0, 2, 3});
   const Tensor scale = Rsqrt(moments.variance + eps);
   const auto next = [&](const Tensor& running, const Tensor& seen, double correction) {
     if (!running.defined() || x.numel() == 0) return running;
@@ -91,7 +83,7 @@ BatchResults NormalizeBatch(std::string_view op, const Tensor& x, const Tensor& 
               running.dtype());
   };
   const double count = static_cast<double>(axis.outer) * static_cast<double>(axis.inner);
-  return {Rescaled(x, moments.deviation, scale, weight, bias, column),
+  return {Standardized(op, x, planes, moments, {0, 2, 3}, eps, weight, bias),
           To(as(moments.mean, flat), dtype), To(as(scale, flat), dtype),
           next(running_mean, moments.mean, 1),
           next(running_var, moments.variance, count / (count - 1))};
