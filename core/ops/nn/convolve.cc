@@ -6,21 +6,17 @@
 
 #include "core/base/parallel.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/nn/convolution_parts.h"
+#include "core/ops/nn/gemm.h"
 #include "core/ops/nn/onednn.h"
 #include "core/ops/ops.h"
+#include "core/ops/structure/geometry.h"
 
 namespace weft::ops {
 namespace {
 
 using Dims = dnnl::memory::dims;
 using Layout = dnnl::memory::desc;
-using Pointers = std::array<char*, 3>;
-
-int64_t Volume(const ConvolutionGeometry& geometry, int64_t Slide::*member) {
-  int64_t volume = 1;
-  for (const Slide& slide : geometry.slides) volume *= slide.*member;
-  return volume;
-}
 
 // Adds the products of one input channel and one output channel to whichever is unknown.
 template <class Element>
@@ -53,12 +49,13 @@ void ConvolvePlanes(const std::array<Slide, 3>& slides, Role unknown, Element* x
   }
 }
 
+// The tensors are dense.
 template <class Element>
-void PlainConvolve(const ConvolutionGeometry& geometry, Role unknown, const Pointers& data) {
+void PlainConvolve(const ConvolutionGeometry& geometry, Role unknown, const Roles& tensors) {
   std::array<Slide, 3> slides;
   std::copy_backward(geometry.slides.begin(), geometry.slides.end(), slides.end());
   const auto plane = [&](Role role, int64_t index, int64_t Slide::*size) {
-    return reinterpret_cast<Element*>(data[role]) + index * Volume(geometry, size);
+    return reinterpret_cast<Element*>(tensors[role].raw_data()) + index * geometry.Volume(size);
   };
   const int64_t inputs = geometry.inputs, outputs = geometry.outputs;
   for (int64_t group = 0; group < geometry.batch * geometry.groups; ++group) {
@@ -102,50 +99,63 @@ dnnl::primitive_desc Plan(const ConvolutionGeometry& geometry, Role unknown,
     return Layout(dims[role], dnnl::memory::data_type::f32, dnnl::memory::format_tag::any);
   };
   const Layout x = any(kInput), w = any(kWeight), y = any(kOutput);
-  Dims strides, gaps, padding;
+  Dims strides, gaps, before, after;
   for (const Slide& slide : geometry.slides) {
     strides.push_back(slide.stride);
     gaps.push_back(slide.dilation - 1);
-    padding.push_back(slide.padding);
+    before.push_back(slide.padding);
+    // A band of rows has padding only where it touches an edge.
+    const int64_t overhang = slide.Start(slide.output - 1) + slide.reach() - slide.input;
+    const bool even = overhang <= slide.padding && slide.padding < overhang + slide.stride;
+    after.push_back(even ? slide.padding : std::max<int64_t>(overhang, 0));
   }
   // Otherwise it would keep scratch memory for every thread that ever called it.
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   dnnl::convolution_forward::primitive_desc forward(
-      {dnnl::prop_kind::forward_training, kDirect, x, w, bias, y, strides, gaps, padding, padding},
+      {dnnl::prop_kind::forward_training, kDirect, x, w, bias, y, strides, gaps, before, after},
       attributes, Engine());
   if (unknown == kOutput) return forward;
   if (unknown == kInput) {
     return dnnl::convolution_backward_data::primitive_desc(
-        {kDirect, x, w, y, strides, gaps, padding, padding}, attributes, Engine(), forward);
+        {kDirect, x, w, y, strides, gaps, before, after}, attributes, Engine(), forward);
   }
   return dnnl::convolution_backward_weights::primitive_desc(
-      {kDirect, x, w, y, strides, gaps, padding, padding}, attributes, Engine(), forward);
+      {kDirect, x, w, y, strides, gaps, before, after}, attributes, Engine(), forward);
 }
 
-Layout DenseLayout(const Dims& dims) {
-  const Shape strides = DenseStrides(dims);
-  return {dims, dnnl::memory::data_type::f32, Dims(strides.begin(), strides.end())};
+// oneDNN has the groups of a weight as a dimension of their own.
+Dims DimsOf(ShapeView shape, int64_t groups) {
+  Dims dims(shape.begin(), shape.end());
+  if (groups > 1) {
+    dims[0] /= groups;
+    dims.insert(dims.begin(), groups);
+  }
+  return dims;
 }
 
-void OneDnnConvolve(const ConvolutionGeometry& geometry, Role unknown, const Pointers& data,
-                    const Tensor& bias) {
+dnnl::memory MemoryOf(const Tensor& x, int64_t groups = 1) {
+  const Dims dims = DimsOf(x.shape(), groups);
+  const Shape own = x.is_contiguous() ? DenseStrides(x.shape()) : StridesOf(x);
+  Dims strides(own.begin(), own.end());
+  if (groups > 1) strides.insert(strides.begin(), dims[1] * own[0]);
+  return {Layout(dims, dnnl::memory::data_type::f32, strides), Engine(), x.raw_data()};
+}
+
+void OneDnnConvolve(const ConvolutionPart& part, Role unknown) {
   // oneDNN's name for each role, by the role that is unknown.
   constexpr int kArguments[3][3] = {{DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST},
                                     {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST},
                                     {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}};
   const SingleThreaded single_threaded;
+  const auto groups_of = [&](Role role) { return role == kWeight ? part.geometry.groups : 1; };
   std::array<Dims, 3> dims;
   for (const Role role : {kInput, kWeight, kOutput}) {
-    const Shape shape = geometry.ShapeOf(role);
-    dims[role].assign(shape.begin(), shape.end());
+    dims[role] = DimsOf(part.geometry.ShapeOf(role), groups_of(role));
   }
-  if (geometry.groups > 1) {
-    dims[kWeight][0] = geometry.outputs;
-    dims[kWeight].insert(dims[kWeight].begin(), geometry.groups);
-  }
-  const Layout bias_layout = bias.defined() ? DenseLayout({bias.numel()}) : Layout();
-  const dnnl::primitive_desc plan = Plan(geometry, unknown, dims, bias_layout);
+  const dnnl::memory bias = part.bias.defined() ? MemoryOf(part.bias) : dnnl::memory();
+  const dnnl::primitive_desc plan =
+      Plan(part.geometry, unknown, dims, bias ? bias.get_desc() : Layout());
 
   dnnl::stream stream(Engine());
   std::vector<Tensor> buffers;
@@ -158,31 +168,99 @@ void OneDnnConvolve(const ConvolutionGeometry& geometry, Role unknown, const Poi
   };
   std::unordered_map<int, dnnl::memory> arguments;
   arguments[DNNL_ARG_SCRATCHPAD] = allocate(plan.scratchpad_desc());
-  if (bias.defined())
-    arguments[DNNL_ARG_BIAS] = dnnl::memory(bias_layout, Engine(), bias.raw_data());
-  std::array<dnnl::memory, 3> dense;
+  if (bias) arguments[DNNL_ARG_BIAS] = bias;
+  std::array<dnnl::memory, 3> given;
   for (const Role role : {kInput, kWeight, kOutput}) {
     const int argument = kArguments[unknown][role];
     const Layout layout = plan.query_md(dnnl::query::exec_arg_md, argument);
-    dense[role] = dnnl::memory(DenseLayout(dims[role]), Engine(), data[role]);
-    arguments[argument] = layout == dense[role].get_desc() ? dense[role] : allocate(layout);
-    if (role != unknown) reorder(dense[role], arguments[argument]);
+    given[role] = MemoryOf(part.tensors[role], groups_of(role));
+    arguments[argument] = layout == given[role].get_desc() ? given[role] : allocate(layout);
+    if (role != unknown) reorder(given[role], arguments[argument]);
   }
   dnnl::primitive(plan).execute(stream, arguments);
-  reorder(arguments[kArguments[unknown][unknown]], dense[unknown]);
+  dnnl::memory result = arguments[kArguments[unknown][unknown]];
+  if (const Dims wanted = given[unknown].get_desc().dims(); wanted != dims[unknown]) {
+    Dims corner(wanted.size(), 0);
+    corner[2] = part.skipped_rows;
+    result = {result.get_desc().submemory_desc(wanted, corner), Engine(), result.get_data_handle()};
+  }
+  reorder(result, given[unknown]);
   stream.wait();
 }
 
-// How many parts the batch is cut into for threads. It follows from the shapes alone, so that
-// rounding does too. Each part goes over the whole weight, so it needs enough positions to pay.
-int64_t PartCount(const ConvolutionGeometry& geometry, const Tensor& weight) {
-  constexpr int64_t kPartPositions = 2048, kMostParts = 32;
-  constexpr double kThreadWork = 1 << 22;
-  const int64_t positions = geometry.batch * Volume(geometry, &Slide::output);
-  const double work = static_cast<double>(positions) * static_cast<double>(weight.numel());
-  const int64_t most = std::clamp<int64_t>(positions / kPartPositions / 2 * 2, 2, kMostParts);
-  return static_cast<int64_t>(
-      std::clamp(work / kThreadWork, 1.0, static_cast<double>(std::min(most, geometry.batch))));
+// oneDNN fills its vectors with channels, which wastes most of each on the gradient of an image.
+bool WantsInputByTaps(const ConvolutionGeometry& geometry, Role unknown) {
+  return unknown == kInput && geometry.groups == 1 && geometry.inputs <= 4 &&
+         geometry.slides.size() == 2;
+}
+
+// Adds to the plane `x` what each tap of one channel gives it from the output's `rows`.
+void AddTaps(const Slide& down, const Slide& across, Interval rows, const float* taps, float* x) {
+  const int64_t step = across.stride, area = (rows.end - rows.first) * across.output;
+  for (int64_t tap = 0; tap < down.kernel * across.kernel; ++tap, taps += area) {
+    const int64_t top = tap / across.kernel * down.dilation - down.padding;
+    const int64_t left = tap % across.kernel * across.dilation - across.padding;
+    const Interval inside = Inside(top, down.stride, rows.end, down.input);
+    const auto [first, end] = Inside(left, step, across.output, across.input);
+    for (int64_t row = std::max(rows.first, inside.first); row < inside.end; ++row) {
+      const float* from = taps + (row - rows.first) * across.output;
+      const int64_t start = (top + row * down.stride) * across.input + left;
+#pragma GCC unroll 4
+      for (int64_t i = first; i < end; ++i) x[start + i * step] += from[i];
+    }
+  }
+}
+
+// A matrix product gives what each tap passes back from each position, for a few rows at a time.
+void InputByTaps(const ConvolutionPart& part) {
+  constexpr int64_t kScratchElements = 1 << 16;
+  const ConvolutionGeometry& geometry = part.geometry;
+  const Slide &down = geometry.slides[0], &across = geometry.slides[1];
+  const int64_t taps = down.kernel * across.kernel, all_taps = geometry.inputs * taps;
+  const int64_t band =
+      std::clamp<int64_t>(kScratchElements / all_taps / across.output, 1, down.output);
+  const Tensor scratch = Tensor::Empty({all_taps, band, across.output});
+  const Tensor weight = part.tensors[kWeight].Dense();
+  const Matrix filters{weight.raw_data(), DType::kFloat32, geometry.outputs, all_taps, all_taps, 1};
+  const Tensor& dy = part.tensors[kOutput];
+  const int64_t plane_stride = dy.is_contiguous() ? down.output * across.output : dy.strides()[1];
+  const Tensor sums = Zeros(geometry.ShapeOf(kInput));
+  for (int64_t sample = 0; sample < geometry.batch; ++sample) {
+    const Matrix planes{Narrowed(dy, 0, sample, 1).raw_data(), DType::kFloat32, geometry.outputs,
+                        down.output * across.output,           plane_stride,    1};
+    for (int64_t row = 0; row < down.output; row += band) {
+      const Matrix given = planes.Columns(row * across.output, band * across.output);
+      const int64_t area = given.columns;
+      Gemm(filters.T(), given, 1, {scratch.raw_data(), DType::kFloat32, all_taps, area, area, 1},
+           /*accumulate=*/false);
+      for (int64_t channel = 0; channel < geometry.inputs; ++channel) {
+        AddTaps(
+            down, across, {row, std::min(row + band, down.output)},
+            scratch.data<float>() + channel * taps * area,
+            sums.data<float>() + (sample * geometry.inputs + channel) * down.input * across.input);
+      }
+    }
+  }
+  const Tensor& dx = part.tensors[kInput];
+  CopyInto(dx, Narrowed(sums, 2, part.skipped_rows, dx.size(2)));
+}
+
+void ConvolvePart(const ConvolutionPart& part, Role unknown, bool use_onednn) {
+  if (!use_onednn) {
+    const DType dtype = part.tensors[unknown].dtype();
+    // Integers are multiplied as unsigned, so they wrap.
+    const auto plain = dtype == DType::kFloat32   ? PlainConvolve<float>
+                       : dtype == DType::kFloat64 ? PlainConvolve<double>
+                                                  : PlainConvolve<uint64_t>;
+    return plain(part.geometry, unknown, part.tensors);
+  }
+  if (WantsInputByTaps(part.geometry, unknown)) return InputByTaps(part);
+  try {
+    OneDnnConvolve(part, unknown);
+  } catch (const dnnl::error& error) {
+    Throw(Failure(Code::kInternal, "oneDNN could not convolve %s: %s",
+                  Describe(part.tensors[kInput]), error.what()));
+  }
 }
 
 }  // namespace
@@ -196,6 +274,12 @@ Shape ConvolutionGeometry::ShapeOf(Role role) const {
   return shape;
 }
 
+int64_t ConvolutionGeometry::Volume(int64_t Slide::*member) const {
+  int64_t volume = 1;
+  for (const Slide& slide : slides) volume *= slide.*member;
+  return volume;
+}
+
 Tensor Convolve(const ConvolutionGeometry& geometry, Role unknown, Roles tensors,
                 const Tensor& bias) {
   const DType dtype = ComputeType(tensors[unknown == kInput ? kWeight : kInput].dtype());
@@ -207,44 +291,26 @@ Tensor Convolve(const ConvolutionGeometry& geometry, Role unknown, Roles tensors
   const OneDnnUse use(
       {unknown, tensors[kInput].numel(), tensors[kWeight].numel(), tensors[kOutput].numel()});
   const bool use_onednn = !empty && use.allowed() && SuitsOneDnn(geometry, tensors);
-  const int64_t parts = empty ? 0 : PartCount(geometry, tensors[kWeight]);
+  const ConvolutionCut cut = empty ? ConvolutionCut() : ChooseCut(geometry, unknown, use_onednn);
   // Each part then has a gradient of its own to write.
-  const bool separate_weights = unknown == kWeight && parts > 1;
-  if (separate_weights) tensors[kWeight] = Tensor::Empty({parts, tensors[kWeight].numel()}, dtype);
+  const bool separate_weights = unknown == kWeight && cut.parts > 1 && cut.shares_weight();
+  if (separate_weights) {
+    tensors[kWeight] = Tensor::Empty(Spliced(tensors[kWeight].shape(), 0, 0, {cut.parts}), dtype);
+  }
   const Tensor dense_bias = bias.defined() ? DenseAs(Detach(bias), dtype) : bias;
   if (!use_onednn) {
     Shape channels(1 + geometry.slides.size(), 1);
     channels[0] = geometry.groups * geometry.outputs;
     CopyInto(tensors[unknown], bias.defined() ? Reshape(dense_bias, channels) : Zeros({}, dtype));
   }
-  ParallelFor(parts, 1, [&](int64_t first, int64_t end) {
+  ParallelFor(cut.parts, 1, [&](int64_t first, int64_t end) {
     for (int64_t i = first; i < end; ++i) {
-      const int64_t sample = geometry.batch * i / parts;
-      ConvolutionGeometry part = geometry;
-      part.batch = geometry.batch * (i + 1) / parts - sample;
-      const auto at = [&](Role role, int64_t index) {
-        return tensors[role].raw_data() + tensors[role].nbytes() / tensors[role].size(0) * index;
-      };
-      const Pointers data = {at(kInput, sample), at(kWeight, separate_weights ? i : 0),
-                             at(kOutput, sample)};
-      if (!use_onednn) {
-        // Integers are multiplied as unsigned, so they wrap.
-        const auto plain = dtype == DType::kFloat32   ? PlainConvolve<float>
-                           : dtype == DType::kFloat64 ? PlainConvolve<double>
-                                                      : PlainConvolve<uint64_t>;
-        plain(part, unknown, data);
-        continue;
-      }
-      try {
-        OneDnnConvolve(part, unknown, data, dense_bias);
-      } catch (const dnnl::error& error) {
-        Throw(Failure(Code::kInternal, "oneDNN could not convolve %s: %s",
-                      Describe(tensors[kInput]), error.what()));
-      }
+      ConvolutionPart whole{geometry, tensors, dense_bias};
+      if (separate_weights) whole.tensors[kWeight] = SliceAt(tensors[kWeight], 0, i);
+      ConvolvePart(PartOf(std::move(whole), unknown, cut, i), unknown, use_onednn);
     }
   });
-  if (separate_weights) return Reshape(Sum(tensors[kWeight], {0}), geometry.ShapeOf(kWeight));
-  return tensors[unknown];
+  return separate_weights ? Sum(tensors[kWeight], {0}) : tensors[unknown];
 }
 
 }  // namespace weft::ops

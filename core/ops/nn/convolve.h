@@ -17,6 +17,8 @@ using Roles = std::array<Tensor, 3>;
 
 struct ConvolutionGeometry {
   Shape ShapeOf(Role role) const;
+  // The product of one member of all the slides.
+  int64_t Volume(int64_t Slide::*member) const;
 
   int64_t batch;
   int64_t groups;

@@ -48,7 +48,11 @@ TEST(NnTest, HasTheProperties) {
       EXAMPLE(LayerNorm(x[0], {2, 3}), {2, 2, 3}),
       EXAMPLE(RmsNorm(x[0], {19}, x[1], 1e-3), {2, 19}, {19}),
       EXAMPLE(GroupNorm(x[0], 2, x[1], x[2]), {2, 4, 3}, {4}, {4}),
+      EXAMPLE(GroupNorm(x[0], 2, x[1], x[2]), {2, 4, 19}, {4}, {4}),
+      EXAMPLE(GroupNorm(x[0], 1), {2, 2, 5}),
       EXAMPLE(BatchNorm(x[0], x[1], x[2], {}, {}, true), {3, 2, 4}, {2}, {2}),
+      EXAMPLE(BatchNorm(x[0], x[1], x[2], Weights(2, x[0]), Weights(2, x[0]), false), {2, 2, 19},
+              {2}, {2}),
       EXAMPLE(BatchNorm(x[0], x[1], {}, Weights(2, x[0]), Weights(2, x[0]), false), {3, 2}, {2}),
       EXAMPLE(Mm(x[0], x[1]), {3, 4}, {4, 5}),
       EXAMPLE(Mm(T(x[0]), T(x[1])), {4, 3}, {5, 4}),
@@ -123,6 +127,18 @@ TEST(NnTest, WorkInPartsEqualsTheWholeOnAnyThreads) {
        }},
       {EXAMPLE(Softmax(x[0], 1), {2, 130, 300}),
        [](const Tensors& x) { return Exp(x[0]) / Sum(Exp(x[0]), {1}, true); }},
+      {EXAMPLE(Mm(x[0], x[1]), {256, 512}, {512, 256}),
+       [](const Tensors& x) {
+         return To(Mm(To(x[0], DType::kFloat64), To(x[1], DType::kFloat64)), DType::kFloat32);
+       }},
+      {EXAMPLE(Softmax(x[0], 1), {7001, 11}),
+       [](const Tensors& x) { return Exp(x[0]) / Sum(Exp(x[0]), {1}, true); }},
+      {EXAMPLE(LogSoftmax(x[0], 0), {70, 1100}),
+       [](const Tensors& x) { return x[0] - Log(Sum(Exp(x[0]), {0}, true)); }},
+      {EXAMPLE(GroupNorm(x[0], 4), {9, 8, 2100}),
+       [](const Tensors& x) {
+         return Reshape(LayerNorm(Reshape(x[0], {36, 4200}), {4200}), {9, 8, 2100});
+       }},
       {EXAMPLE(RmsNorm(x[0], {300}, x[1], 0), {701, 300}, {300}),
        [](const Tensors& x) { return x[0] * Rsqrt(Mean(x[0] * x[0], {1}, true)) * x[1]; }},
       {EXAMPLE(Conv2d(x[0], x[1]), {5, 100, 15, 15}, {90, 100, 1, 1}),
@@ -175,6 +191,29 @@ TEST(NnTest, ConvolutionsOfManyGeometriesAgreeAcrossDTypes) {
               1e-3)
         << ToString(x) << ToString(w) << ToString(options.stride) << ToString(options.padding)
         << ToString(options.dilation) << options.transposed;
+  }
+}
+
+TEST(NnTest, ConvolutionsThatAreCutInEachWayEqualTheWhole) {
+  const std::vector<Example> examples = {
+      // Along rows.
+      EXAMPLE(Conv2d(x[0], x[1], x[2], {1}, {1}), {1, 12, 101, 90}, {20, 12, 3, 3}, {20}),
+      EXAMPLE(Conv2d(x[0], x[1], x[2], {2}, {3}), {1, 3, 150, 131}, {24, 3, 7, 7}, {24}),
+      EXAMPLE(Conv2d(x[0], x[1], {}, {3, 1}, {2}, {2}), {3, 10, 92, 70}, {18, 10, 3, 3}),
+      EXAMPLE(Conv2d(x[0], x[1], {}, {2}), {1, 40, 120, 101}, {50, 40, 1, 1}),
+      EXAMPLE(Convolution(x[0], x[1], {}, {.padding = {1}}), {1, 9, 15000}, {17, 9, 4}),
+      EXAMPLE(Convolution(x[0], x[1], {}, {.padding = {1}}), {1, 8, 21, 16, 15}, {9, 8, 3, 3, 3}),
+      // Along channels.
+      EXAMPLE(Conv2d(x[0], x[1], x[2], {1}, {1}), {2, 100, 7, 8}, {90, 100, 3, 3}, {90}),
+      // Along groups.
+      EXAMPLE(Conv2d(x[0], x[1], x[2], {1}, {1}, {1}, 50), {3, 50, 50, 51}, {50, 1, 3, 3}, {50}),
+      EXAMPLE(Conv2d(x[0], x[1], x[2], {1}, {1}, {1}, 3), {1, 48, 36, 35}, {60, 16, 3, 3}, {60}),
+  };
+  for (const Example& example : examples) {
+    SCOPED_TRACE(example.text + ToString(example.shapes[0]));
+    const std::vector<double> alone = Evaluate(example, DType::kFloat32, 1);
+    EXPECT_EQ(LargestDifference(Evaluate(example, DType::kFloat32, 3), alone), 0);
+    EXPECT_LT(LargestDifference(Evaluate(example, DType::kFloat64, 1), alone), 2e-3);
   }
 }
 
