@@ -116,12 +116,14 @@ int Main(const Words& words) {
     report(json.at("name"), "us", [&] { return 1e6 * Seconds(percentile, WorkOf(json)); });
   }
   report("tiny", "ns", [&] { return TinyOperatorNanos(percentile, Ones({4})); });
-  report("tiny_recorded", "ns", [&] { return TinyOperatorNanos(percentile, RequireGrad(Ones({4}))); });
+  report("tiny_recorded", "ns",
+         [&] { return TinyOperatorNanos(percentile, RequireGrad(Ones({4}))); });
   report("chain_eager", "us",
          [&] { return BackwardMicros(percentile, [](const Tensor& y) { Backward(y, true); }); });
   report("chain_compiled", "us", [&] {
     CompiledBackward compiled;
-    return BackwardMicros(percentile, [&](const Tensor& y) { compiled({y}, {.retain_graph = true}); });
+    return BackwardMicros(percentile,
+                          [&](const Tensor& y) { compiled({y}, {.retain_graph = true}); });
   });
   return 0;
 }
