@@ -278,7 +278,9 @@ std::optional<Shape> DenseOrderOf(const Tensor& x) {
   std::ranges::sort(order, std::greater(), [&](int64_t dim) { return x.strides()[dim]; });
   int64_t span = x.numel();
   for (const int64_t dim : order) {
-    if (span == 0 || x.strides()[dim] != (span /= x.shape()[dim])) return std::nullopt;
+    if (span == 0) return std::nullopt;
+    span /= x.shape()[dim];
+    if (x.strides()[dim] != span) return std::nullopt;
   }
   return order;
 }
