@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/autograd/arithmetic.h"
 #include "core/autograd/slot.h"
 #include "core/autograd/steps.h"
@@ -18,21 +20,60 @@ namespace {
 using autograd::LeafSlot;
 using autograd::LeafSlotOf;
 
-// Keeps the gradients that reach certain edges, and stores none.
+using NodeSet = absl::flat_hash_set<const autograd::Node*>;
+
+// The nodes that lie on a path from one of `seeds` to one of `ends`.
+NodeSet NodesBetween(const autograd::Seeds& seeds, absl::Span<const autograd::Edge> ends) {
+  absl::flat_hash_map<const void*, std::vector<const autograd::Node*>> users;
+  std::vector<const autograd::Node*> unvisited;
+  const auto users_of = [&](const autograd::Edge& edge) -> auto& {
+    const auto [entry, is_new] = users.try_emplace(IdentityOf(edge));
+    if (is_new && edge.node) unvisited.push_back(edge.node.get());
+    return entry->second;
+  };
+  for (const autograd::Seed& seed : seeds) users_of(seed.edge);
+  while (!unvisited.empty()) {
+    const autograd::Node* node = unvisited.back();
+    unvisited.pop_back();
+    for (const autograd::Edge& input : node->inputs()) {
+      if (input) users_of(input).push_back(node);
+    }
+  }
+
+  NodeSet between;
+  std::vector<const void*> reached;
+  for (const autograd::Edge& end : ends) reached.push_back(IdentityOf(end));
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const autograd::Node* user : users[reached[i]]) {
+      if (between.insert(user).second) reached.push_back(user);
+    }
+  }
+  return between;
+}
+
+// Keeps the gradients that reach certain edges, and stores none. Only what they need is run.
 class Capture final : public autograd::Engine::Sink {
  public:
-  explicit Capture(const std::vector<Tensor>& inputs) : gradients(inputs.size()) {
+  Capture(const autograd::Seeds& seeds, const std::vector<Tensor>& inputs)
+      : gradients(inputs.size()) {
     for (const Tensor& input : inputs) {
+      // Each use of such a view has an edge of its own, so there is no one place to look.
+      if (input.defined() && input.history_is_stale()) {
+        Throw(Failure(Code::kFailedPrecondition,
+                      "there is no gradient for %s, a view whose base has since been changed in "
+                      "place; take the view after the change",
+                      Describe(input)));
+      }
       if (!edges_.emplace_back(autograd::EdgeOf(input))) {
         Throw(InvalidArgument("there is no gradient for %s, which needs none", Describe(input)));
       }
     }
+    needed_ = NodesBetween(seeds, edges_);
   }
 
-  bool Wants(const Tensor& leaf) const override {
-    return std::ranges::any_of(edges_, [&](const autograd::Edge& edge) {
-      return edge.leaf.identity() == leaf.identity();
-    });
+  bool Wants(const Tensor& leaf) const override { return IsInput(leaf.identity()); }
+  bool Wants(const autograd::Node& node) const override {
+    return needed_.contains(&node) || IsInput(&node);
   }
   bool OnLeaf(const Tensor& leaf, Tensor gradient) override {
     for (size_t i = 0; i < edges_.size(); ++i) {
@@ -40,22 +81,26 @@ class Capture final : public autograd::Engine::Sink {
     }
     return false;
   }
-  void OnNode(const autograd::Node& node, absl::Span<const Tensor> outputs) override {
+  bool OnNode(const autograd::Node& node, absl::Span<const Tensor> outputs) override {
     for (size_t i = 0; i < edges_.size(); ++i) {
       if (edges_[i].node.get() == &node) gradients[i] = outputs[edges_[i].output];
     }
+    return needed_.contains(&node);
   }
   void OnBoundary(autograd::Node& boundary, Tensor) override { RefuseBoundary(boundary); }
 
   std::vector<Tensor> gradients;
 
  private:
+  bool IsInput(const void* identity) const {
+    return std::ranges::count(edges_, identity, autograd::IdentityOf) > 0;
+  }
+
   std::vector<autograd::Edge> edges_;
+  NodeSet needed_;
 };
 
-void Run(absl::Span<const Tensor> roots, const BackwardOptions& options,
-         autograd::Engine::Sink& sink) {
-  autograd::Seeds seeds = autograd::SeedsFor(roots, options.gradients);
+void Run(autograd::Seeds seeds, const BackwardOptions& options, autograd::Engine::Sink& sink) {
   autograd::Engine engine(options.retain_graph, options.create_graph);
   std::vector<autograd::Node*> boundaries;
   for (const autograd::Seed& seed : seeds) engine.Count(seed.edge, boundaries);
@@ -98,17 +143,18 @@ void Freeze(const Tensor& leaf) {
 }
 
 void Backward(const Tensor& root, bool retain_graph) {
-  Run({&root, 1}, {.retain_graph = retain_graph}, autograd::StoreInLeaves());
+  Run(autograd::SeedsFor({&root, 1}), {.retain_graph = retain_graph}, autograd::StoreInLeaves());
 }
 
 void Backward(const std::vector<Tensor>& roots, const BackwardOptions& options) {
-  Run(roots, options, autograd::StoreInLeaves());
+  Run(autograd::SeedsFor(roots, options.gradients), options, autograd::StoreInLeaves());
 }
 
 std::vector<Tensor> Gradients(const std::vector<Tensor>& roots, const std::vector<Tensor>& inputs,
                               const BackwardOptions& options) {
-  Capture capture(inputs);
-  Run(roots, options, capture);
+  autograd::Seeds seeds = autograd::SeedsFor(roots, options.gradients);
+  Capture capture(seeds, inputs);
+  Run(std::move(seeds), options, capture);
   return std::move(capture.gradients);
 }
 

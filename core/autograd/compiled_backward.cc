@@ -17,10 +17,6 @@ constexpr uint32_t kNowhere = ~0U;
 // For each target of a plan, an edge of the present graph that leads to it.
 using Binding = std::vector<const Edge*>;
 
-const void* IdentityOf(const Edge& edge) {
-  return edge.node ? edge.node.get() : edge.leaf.identity();
-}
-
 // All that a plan assumes of one node or leaf, apart from where its inputs lead.
 struct Signature {
   explicit Signature(const Edge& edge) {

@@ -37,7 +37,6 @@ struct Agenda {
   absl::InlinedVector<Complete, 4> nodes;
 };
 
-const void* KeyOf(const Edge& edge) { return edge.node ? edge.node.get() : edge.leaf.identity(); }
 uint32_t OutputCountOf(const Edge& edge) { return edge.node ? edge.node->output_count() : 1; }
 
 std::string NameOf(const Edge& edge) {
@@ -72,7 +71,7 @@ struct Engine::State {
     if (!edge || edge.output >= OutputCountOf(edge)) {
       Throw(InvalidArgument("backward cannot send a gradient to %s", NameOf(edge)));
     }
-    const auto [entry, is_new] = targets.try_emplace(KeyOf(edge));
+    const auto [entry, is_new] = targets.try_emplace(IdentityOf(edge));
     Target& target = entry->second;
     if (is_new) {
       target.edge = edge;
@@ -90,7 +89,7 @@ struct Engine::State {
 
   void Receive(const Edge& edge, Tensor gradient, Agenda& agenda) {
     const std::lock_guard lock(mutex);
-    const auto entry = targets.find(KeyOf(edge));
+    const auto entry = targets.find(IdentityOf(edge));
     if (entry == targets.end() || edge.output >= OutputCountOf(edge) ||
         entry->second.awaited[edge.output] == 0) {
       Throw(Failure(Code::kFailedPrecondition, "backward got an unexpected gradient for %s",
@@ -109,12 +108,14 @@ struct Engine::State {
     if (node == nullptr) {
       return RunAccumulator(complete.leaf, std::move(complete.gradients[0]), sink);
     }
-    RunOutputHooks(*node, absl::MakeSpan(complete.gradients));
+    const bool wanted = sink.Wants(*node);
+    if (wanted) RunOutputHooks(*node, absl::MakeSpan(complete.gradients));
     if (node->is_boundary()) {
       sink.OnBoundary(*node, std::move(complete.gradients[0]));
     } else {
-      sink.OnNode(*node, complete.gradients);
-      TensorList gradients = RunNode(*node, std::move(complete.gradients), retain_graph);
+      TensorList gradients = wanted && sink.OnNode(*node, complete.gradients)
+                                 ? RunNode(*node, std::move(complete.gradients), retain_graph)
+                                 : TensorList(node->inputs().size());
       for (size_t i = 0; i < gradients.size(); ++i) {
         if (const Edge& input = node->inputs()[i]) Receive(input, std::move(gradients[i]), agenda);
       }

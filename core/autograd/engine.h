@@ -20,8 +20,12 @@ class Engine {
     virtual bool OnLeaf(const Tensor& leaf, Tensor gradient) = 0;
     // A leaf that is not wanted is passed over, hooks and all.
     virtual bool Wants(const Tensor& /*leaf*/) const { return true; }
-    // Sees the gradients of a node's outputs, just before it runs.
-    virtual void OnNode(const Node& /*node*/, absl::Span<const Tensor> /*gradients*/) {}
+    // So is a node, which then keeps what it saved.
+    virtual bool Wants(const Node& /*node*/) const { return true; }
+    // Sees the gradients of a wanted node's outputs. Returns whether the node is to run.
+    virtual bool OnNode(const Node& /*node*/, absl::Span<const Tensor> /*gradients*/) {
+      return true;
+    }
     // Called for every boundary that was counted, even with an undefined gradient.
     virtual void OnBoundary(Node& boundary, Tensor gradient) = 0;
 

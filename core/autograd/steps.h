@@ -7,6 +7,11 @@ namespace weft::autograd {
 
 using TensorList = absl::InlinedVector<Tensor, 3>;
 
+// The node or the leaf that `edge` leads to.
+inline const void* IdentityOf(const Edge& edge) {
+  return edge.node ? edge.node.get() : edge.leaf.identity();
+}
+
 // Runs the gradient hooks of a node's outputs.
 void RunOutputHooks(Node& node, absl::Span<Tensor> gradients);
 

@@ -126,6 +126,43 @@ TEST(AutogradTest, GradientsOfAnyTensorAreReturnedAndNotStored) {
   EXPECT_FALSE(Grad(x).defined());
 }
 
+TEST(AutogradTest, GradientsRunOnlyWhatLeadsToTheirInputs) {
+  const Tensor x = Leaf({2});
+  const Tensor hidden = x * x;
+  const Tensor aside = x * x * x;
+  int hooked = 0;
+  AddGradientHook(aside, [&](const Tensor&) { return ++hooked, Tensor(); });
+  const Tensors upper = Gradients({hidden * hidden + aside}, {hidden});
+  EXPECT_EQ(upper[0].Item(), 8);
+  EXPECT_EQ(hooked, 0);
+  // The rest of the graph still has what it saved.
+  Backward({hidden, aside}, {.gradients = {upper[0], OnesLike(aside)}});
+  EXPECT_EQ(Grad(x).Item(), 32 + 12);
+}
+
+TEST(AutogradTest, AViewThatWasWrittenHasAGradientAndAStaleOneIsRefused) {
+  const Tensor base = Leaf({1, 2}) * 1;
+  const Tensor written = Select(base, 0, 1), stale = Select(base, 0, 1);
+  MulInPlace(written, 3);
+  EXPECT_EQ(Gradients({written * written}, {written})[0].Item(), 12);
+  WEFT_EXPECT_ERROR(Gradients({stale * stale}, {stale}), kFailedPrecondition, "changed in place");
+}
+
+TEST(AutogradTest, ResultsOfInferenceModeAreOrdinaryAndVersioned) {
+  const Tensor x = Leaf({2});
+  const Tensor served = [&] {
+    const InferenceMode inference;
+    return x * 3;
+  }();
+  EXPECT_FALSE(served.requires_grad());
+  const Tensor loss = x * served;
+  Backward(loss, /*retain_graph=*/true);
+  EXPECT_EQ(Grad(x).Item(), 6);
+  const InferenceMode inference;
+  AddInPlace(served, 1);
+  WEFT_EXPECT_ERROR(Backward(loss), kFailedPrecondition, "modified in place");
+}
+
 TEST(AutogradTest, OnlyInferenceModeCannotBeUndone) {
   const Tensor x = Leaf({2});
   const NoGrad no_grad;

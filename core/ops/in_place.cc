@@ -140,6 +140,8 @@ void Record(std::string_view op, const Tensor& self,
                                               : MakeRef<WriteNode>(op, written);
   CopyInto(self, written);
   autograd::RewriteHistory(base, std::move(node), ViewEdge);
+  // So that hooks and Gradients() see every later use of a view that was written.
+  autograd::SettledEdgeOf(self);
 }
 
 }  // namespace
