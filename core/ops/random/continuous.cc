@@ -44,12 +44,9 @@ Tensor Overwrite(std::string_view op, const Tensor& self, const Tensor& values) 
   });
 }
 
-auto AsFactory(std::string_view op, Tensor (*draw)(ShapeView, DType, Generator&)) {
-  return [=](const Shape& shape, std::optional<DType> dtype, ops::Layout layout, ops::Device device,
-             ops::PinMemory pin_memory) {
-    ops::CheckPlacement(op, layout, device, pin_memory);
-    return draw(shape, dtype.value_or(DType::kFloat32), DefaultGenerator());
-  };
+auto Drawing(std::string_view op, Tensor (*draw)(ShapeView, DType, Generator&)) {
+  return ops::AsFactory(
+      op, [=](ShapeView shape, DType dtype) { return draw(shape, dtype, DefaultGenerator()); });
 }
 
 }  // namespace
@@ -61,7 +58,7 @@ Tensor Rand(ShapeView shape, DType dtype, Generator& generator) {
 WEFT_OP(rand,
         "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
         "Device? device=None, bool? pin_memory=None) -> Tensor",
-        AsFactory("aten::rand", Rand));
+        Drawing("aten::rand", Rand));
 
 Tensor Randn(ShapeView shape, DType dtype, Generator& generator) {
   ExpectFloats("aten::randn", shape, dtype);
@@ -70,7 +67,7 @@ Tensor Randn(ShapeView shape, DType dtype, Generator& generator) {
 WEFT_OP(randn,
         "aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
         "Device? device=None, bool? pin_memory=None) -> Tensor",
-        AsFactory("aten::randn", Randn));
+        Drawing("aten::randn", Randn));
 
 Tensor UniformInPlace(const Tensor& self, double low, double high, Generator& generator) {
   constexpr std::string_view kOp = "aten::uniform_";

@@ -62,11 +62,7 @@ Tensor Zeros(ShapeView shape, DType dtype) {
 WEFT_OP(zeros,
         "aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
         "Device? device=None, bool? pin_memory=None) -> Tensor",
-        [](const Shape& shape, std::optional<DType> dtype, Layout layout, Device device,
-           PinMemory pin_memory) {
-          CheckPlacement("aten::zeros", layout, device, pin_memory);
-          return Zeros(shape, dtype.value_or(DType::kFloat32));
-        });
+        ops::AsFactory("aten::zeros", Zeros));
 
 Tensor Ones(ShapeView shape, DType dtype) {
   Tensor ones = Allocate("aten::ones", shape, dtype);
@@ -76,11 +72,7 @@ Tensor Ones(ShapeView shape, DType dtype) {
 WEFT_OP(ones,
         "aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
         "Device? device=None, bool? pin_memory=None) -> Tensor",
-        [](const Shape& shape, std::optional<DType> dtype, Layout layout, Device device,
-           PinMemory pin_memory) {
-          CheckPlacement("aten::ones", layout, device, pin_memory);
-          return Ones(shape, dtype.value_or(DType::kFloat32));
-        });
+        ops::AsFactory("aten::ones", Ones));
 
 Tensor Full(ShapeView shape, Scalar value, DType dtype) {
   constexpr std::string_view kOp = "aten::full";

@@ -17,6 +17,16 @@ using PinMemory = std::optional<bool>;
 
 void CheckPlacement(std::string_view op, Layout layout, Device device, PinMemory pin_memory);
 
+// The function behind the schema of a factory that takes only a size. `make` gets that and a dtype.
+template <class Make>
+auto AsFactory(std::string_view op, Make make) {
+  return [=](const Shape& shape, std::optional<DType> dtype, Layout layout, Device device,
+             PinMemory pin_memory) {
+    CheckPlacement(op, layout, device, pin_memory);
+    return make(shape, dtype.value_or(DType::kFloat32));
+  };
+}
+
 // The dimensions of `x`, from the one that `format` lays out outermost.
 Shape DimOrder(std::string_view op, const Tensor& x, MemoryFormat format);
 
