@@ -156,11 +156,13 @@ void CopyKernel(const Run& run) {
   std::memcpy(run.out, run.in[0], run.count * ElementSize(run.dtype));
 }
 
-// Whether `value` overflowed on its way into a tensor of `dtype`, where it became `stored`.
-bool Overflowed(double value, double stored, DType dtype) {
+// Whether `number` overflowed on its way into a tensor of `dtype`, where it became `stored`.
+bool Overflowed(Scalar number, double stored, DType dtype) {
+  const double value = number.ToDouble();
   if (IsFloating(dtype)) return std::isfinite(value) && !std::isfinite(stored);
-  // A small negative number may wrap into uint8, as it does in PyTorch.
-  if (dtype == DType::kUInt8) return !(std::abs(value) < 256);
+  // A small negative integer may wrap into uint8, as it does in PyTorch.
+  if (dtype == DType::kUInt8)
+    return !(value >= (IsFloating(number.dtype()) ? 0 : -255) && value <= 255);
   return dtype != DType::kBool && std::trunc(value) != stored;
 }
 
@@ -269,7 +271,7 @@ Scalar Fitted(std::string_view op, Scalar number, DType dtype) {
   const Tensor element = Tensor::Empty({}, dtype);
   CopyInto(element, number);
   const double stored = element.Item();
-  if (Overflowed(number.ToDouble(), stored, dtype)) {
+  if (Overflowed(number, stored, dtype)) {
     Reject(op, "%g does not fit in %s", number.ToDouble(), DTypeName(dtype));
   }
   return IsFloating(dtype) ? Scalar(stored) : Scalar(static_cast<int64_t>(stored));

@@ -70,7 +70,7 @@ Tensor Extreme(std::string_view op, ops::Kernel& kernel,
   const auto share = [loses](const Tensor& dy, Operand own, Operand other) {
     return Where(loses(own, other), 0, Where(Eq(own, other), dy / 2, dy));
   };
-  return ops::History(op, ops::Map(op, kernel, {a, b}, ops::CommonType(op, {a, b})))
+  return ops::History(op, ops::MapWrapped(op, kernel, a, b, ops::CommonType(op, {a, b})))
       .Wrt(a, share, a, b)
       .Wrt(b, share, b, a)
       .Finish();
@@ -128,8 +128,12 @@ Tensor Clamp(const Tensor& x, std::optional<Scalar> min, std::optional<Scalar> m
   const Scalar high = max                 ? ops::Fitted(kOp, *max, dtype)
                       : IsFloating(dtype) ? Scalar(kInfinity)
                                           : Limits::max();
+  // An element that is at a bound gets no gradient.
   const auto wrt_x = [=](const Tensor& dy, const Tensor& x) {
-    return Where(LogicalAnd(Ge(x, low), Le(x, high)), dy, 0);
+    const Tensor inside = !max   ? Gt(x, low)
+                          : !min ? Lt(x, high)
+                                 : LogicalAnd(Gt(x, low), Lt(x, high));
+    return Where(inside, dy, 0);
   };
   return ops::History(kOp, ops::Map(kOp, HWY_DYNAMIC_DISPATCH(ClampKernel), {x}, dtype,
                                     {.constants = {low, high, 0}}))
@@ -140,7 +144,7 @@ WEFT_OP(clamp, "aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> 
 WEFT_OP(clamp_min, "aten::clamp_min(Tensor self, Scalar min) -> Tensor",
         [](const Tensor& x, Scalar min) { return Clamp(x, min); });
 
-// Unlike Clamp it keeps the dtype, and has no gradient at its bounds.
+// Unlike Clamp it keeps the dtype, and passes on the gradient of a NaN.
 Tensor Hardtanh(const Tensor& x, Scalar min, Scalar max) {
   constexpr std::string_view kOp = "aten::hardtanh";
   const DType dtype = ops::NotBool(kOp, {x});

@@ -85,10 +85,11 @@ void PowKernel(const ops::Run& run) {
 
 Tensor Divide(std::string_view op, ops::Kernel& kernel, const Operand& a, const Operand& b) {
   const DType dtype = ops::NotBool(op, {a, b});
-  if (!IsFloating(dtype) && DenseBytes(a.shape(), dtype) > 0 && Sum(Eq(b, 0)).Item() > 0) {
+  if (!IsFloating(dtype) && DenseBytes(a.shape(), dtype) > 0 &&
+      Any(Eq(ops::TensorOf(b, dtype), 0)).Item() != 0) {
     ops::Reject(op, "integer division by zero");
   }
-  return ops::Map(op, kernel, {a, b}, dtype);
+  return ops::MapWrapped(op, kernel, a, b, dtype);
 }
 
 Tensor Quotient(ops::Kernel& kernel, const Operand& a, const Operand& b) {
@@ -142,7 +143,9 @@ Tensor Pow(const Operand& base, const Operand& exponent) {
   } else if (dtype == DType::kBool) {
     ops::RejectDType(kOp, dtype);
   }
-  const Tensor y = ops::Map(kOp, PowKernel, {base, exponent}, dtype);
+  const Tensor y = exponent.tensor() == nullptr
+                       ? ops::Map(kOp, PowKernel, {base, exponent}, dtype)
+                       : ops::MapWrapped(kOp, PowKernel, base, exponent, dtype);
   // Where a formula would give 0 times infinity, the gradient is 0.
   const auto wrt_base = [](const Tensor& dy, Operand base, Operand exponent) {
     const Tensor power = ops::TensorOf(exponent, dy.dtype());

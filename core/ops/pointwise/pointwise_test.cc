@@ -7,6 +7,8 @@
 namespace weft {
 namespace {
 
+using ::testing::ElementsAre;
+
 // Sizes of 19 and 37 span whole vectors and leave a part of one.
 TEST(PointwiseTest, HasTheProperties) {
   ExpectOperatorProperties({
@@ -90,6 +92,25 @@ TEST(PointwiseTest, VectorFunctionsFollowTheCLibraryEverywhere) {
       }
     }
   });
+}
+
+TEST(PointwiseTest, ClampHasNoGradientAtABound) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  const Tensor x = RequireGrad(Tensor::FromData<double>({-infinity, 1, 2, 3, infinity}, {5}));
+  const auto slopes = [&](const Tensor& y) { return Doubles(Gradients({Sum(y)}, {x})[0]); };
+  EXPECT_THAT(slopes(Clamp(x, 1, 3)), ElementsAre(0, 0, 1, 0, 0));
+  EXPECT_THAT(slopes(Clamp(x, 1)), ElementsAre(0, 0, 1, 1, 1));
+  EXPECT_THAT(slopes(Clamp(x, {}, 3)), ElementsAre(1, 1, 1, 0, 0));
+}
+
+TEST(PointwiseTest, AnOperandWrapsIntoANarrowCommonDType) {
+  const Tensor six = Full({1}, 6, DType::kUInt8);
+  EXPECT_EQ(Remainder(six, -3).Item(), 6);
+  EXPECT_EQ(FloorDiv(six, 258).Item(), 3);
+  EXPECT_EQ(Maximum(six, Full({}, -1, DType::kInt64)).Item(), 255);
+  WEFT_EXPECT_ERROR(Remainder(six, 256), kInvalidArgument, "by zero");
+  EXPECT_EQ(FullLike(six, -1).Item(), 255);
+  WEFT_EXPECT_ERROR(FullLike(six, -1.0), kInvalidArgument, "-1 does not fit in uint8");
 }
 
 TEST(PointwiseTest, IntegerDivisionNeverTraps) {
