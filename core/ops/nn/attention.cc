@@ -228,6 +228,9 @@ Tensor ScaledDotProductAttention(const Tensor& query, const Tensor& key, const T
     ops::Reject(kOp, "query %s, key %s and value %s do not fit together", Describe(query),
                 Describe(key), Describe(value));
   }
+  if (options.causal && options.mask.defined()) {
+    ops::Reject(kOp, "is_causal cannot be combined with attn_mask %s", Describe(options.mask));
+  }
   if (!(options.dropout >= 0 && options.dropout <= 1)) {
     ops::Reject(kOp, "dropout_p is %g, outside [0, 1]", options.dropout);
   }

@@ -46,6 +46,7 @@ std::tuple<Tensor, Tensor, Tensor> NormalizeGroups(std::string_view op, const Te
                                                    int64_t groups, const Tensor& weight,
                                                    const Tensor& bias, double eps) {
   const ops::Axis axis = ChannelAxis(op, x, weight, bias);
+  if (axis.inner == 0) ops::Reject(op, "the channels of %s are empty", Describe(x));
   if (groups <= 0 || axis.extent == 0 || axis.extent % groups != 0) {
     ops::Reject(op, "cannot divide the channels of %s into %d groups", Describe(x), groups);
   }

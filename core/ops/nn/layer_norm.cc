@@ -37,8 +37,9 @@ void LayerNormKernel(const Tensor& x, const Tensor& weight, const Tensor& bias, 
     for (int64_t row = first; row < end; ++row) {
       const Element* in = x.data<Element>() + row * count;
       Element* out = y.data<Element>() + row * count;
-      const Element mean =
-          centered ? MeanOf(d, count, [&](auto at) HWY_ATTR { return at.Load(in); }) : 0;
+      // Measured from the first element, so that a row of equal ones has exactly that mean.
+      const auto excess = [&](auto at) HWY_ATTR { return at.Load(in) - hn::Set(d, in[0]); };
+      const Element mean = centered && count > 0 ? in[0] + MeanOf(d, count, excess) : 0;
       const auto deviation = [&](auto at) HWY_ATTR { return at.Load(in) - hn::Set(d, mean); };
       const Element variance =
           MeanOf(d, count, [&](auto at) HWY_ATTR { return deviation(at) * deviation(at); });
@@ -67,7 +68,8 @@ void LayerNormGradientKernel(const Tensor& dy, const Tensor& x, const Tensor& we
       const Element* given = dy.data<Element>() + row * count;
       Element* out = dx.data<Element>() + row * count;
       const auto mean = hn::Set(d, means.data<Element>()[row]);
-      const auto scale = hn::Set(d, scales.data<Element>()[row]);
+      // A lone element is its own mean. Its gradient is exactly 0, not a rounding error over eps.
+      const auto scale = hn::Set(d, centered && count == 1 ? 0 : scales.data<Element>()[row]);
       const auto normal = [&](auto at) HWY_ATTR { return (at.Load(in) - mean) * scale; };
       const auto weighted = [&](auto at) HWY_ATTR { return at.Load(given) * at.Load(w); };
       const auto along =
@@ -192,7 +194,7 @@ std::tuple<Tensor, Tensor, Tensor> NativeLayerNorm(const Tensor& x, const Shape&
   const auto [y, means, scales] =
       Normalize("aten::native_layer_norm", x, shape, weight, bias, /*centered=*/true, eps);
   const DType dtype = (weight.defined() ? weight : x).dtype();
-  return {y, x.numel() == 0 ? Zeros(means.shape(), dtype) : To(means, dtype), To(scales, dtype)};
+  return {y, To(means, dtype), To(scales, dtype)};
 }
 WEFT_OP(native_layer_norm,
         "aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, "

@@ -133,8 +133,8 @@ TEST(NnTest, WorkInPartsEqualsTheWholeOnAnyThreads) {
       {EXAMPLE(ScaledDotProductAttention(x[0], x[1], x[2], {.causal = true}), {3, 150, 8},
                {3, 140, 8}, {3, 140, 5}),
        [](const Tensors& x) {
-         return ScaledDotProductAttention(x[0], x[1], x[2],
-                                          {.mask = RequireGrad(Zeros({1})), .causal = true});
+         const Tensor mask = RequireGrad(Triu(Full({150, 140}, -1e30), 1));
+         return ScaledDotProductAttention(x[0], x[1], x[2], {.mask = mask});
        }},
   };
   for (const auto& [example, reference] : cases) {
@@ -196,10 +196,36 @@ TEST(NnTest, GivesKnownValues) {
   ExpectValues(AvgPool2d(image, {2}, {2}, {1}), {0.25, 1.25, 2.75, 7});
   ExpectValues(AdaptiveAvgPool2d(image, {2, 1}), {25.0 / 6, 6.5});
   ExpectValues(UpsampleNearest2d(image, Shape{1, 4}), {1, 1, 2, 3});
+  ExpectValues(UpsampleNearest2d(image, {}, std::vector{0.5, 1.2}), {1, 2, 3});
+  ExpectValues(UpsampleNearest2d(image, {}, std::vector{0.5, 2.2}), {1, 1, 2, 2, 3, 3});
   ExpectValues(ScaledDotProductAttention(Ones({2, 1}), Ones({2, 1}), T(pair), {.causal = true}),
                {1, 2});
   ExpectValues(ScaledDotProductAttention(pair, pair, pair, {.mask = Zeros({1}, DType::kBool)}),
                {0, 0});
+}
+
+TEST(NnTest, LayerNormOfEqualElementsIsExactlyZero) {
+  for (int64_t count = 1; count < 40; ++count) {
+    EXPECT_EQ(Any(LayerNorm(Full({count}, 7.381), {count})).Item(), 0) << count;
+  }
+  const Tensor x = RequireGrad(Full({1, 1}, 2.7));
+  Backward(LayerNorm(x, {1}, Full({1}, 7.381)) * 1.625);
+  EXPECT_EQ(Grad(x).Item(), 0);
+}
+
+TEST(NnTest, AttentionDropsWeightsAndItsGradientDropsTheSame) {
+  constexpr int64_t kLength = 128;
+  ManualSeed(1);
+  // Equal scores and the identity for values make the result the weights themselves.
+  const Tensor zeros = Zeros({kLength, 4});
+  const Tensor value = RequireGrad(Tril(Triu(Ones({kLength, kLength}))));
+  const Tensor weights = ScaledDotProductAttention(zeros, zeros, value, {.dropout = 0.75});
+  const Tensor kept = To(Ne(weights, 0), DType::kFloat32);
+  EXPECT_NEAR(Mean(kept).Item(), 0.25, 0.015);
+  ExpectValues(weights, Doubles(kept * 4 / kLength));
+  Backward(Sum(weights));
+  ExpectValues(Select(Grad(value), 1, 0), Doubles(Sum(weights, {0})));
+  EXPECT_EQ(Any(ScaledDotProductAttention(zeros, zeros, value, {.dropout = 1})).Item(), 0);
 }
 
 TEST(NnTest, BatchNormUpdatesItsStatisticsOnlyInTraining) {
@@ -229,6 +255,9 @@ TEST(NnTest, RejectsBadInput) {
   WEFT_EXPECT_ERROR(UpsampleNearest2d(image, {}, std::vector{1e300, 1.0}), kInvalidArgument,
                     "1e+300");
   WEFT_EXPECT_ERROR(ScaledDotProductAttention(row, row, image), kInvalidArgument, "do not fit");
+  WEFT_EXPECT_ERROR(ScaledDotProductAttention(row, row, row, {.mask = Ones({1}), .causal = true}),
+                    kInvalidArgument, "is_causal");
+  WEFT_EXPECT_ERROR(GroupNorm(Ones({1, 2, 0}), 1), kInvalidArgument, "float32[1, 2, 0] are empty");
 }
 
 }  // namespace

@@ -299,9 +299,11 @@ Tensor UpsampleNearest2d(const Tensor& x, const std::optional<Shape>& size,
   }
   return PoolBoxes(
       kOp, x, ops::PerDimension(kOp, "output_size", to, 2, 1), [&](size_t dim, int64_t i) {
-        // In float32, whose rounding decides which input ATen takes.
-        const float step = scales ? static_cast<float>(1 / (*scales)[dim])
-                                  : static_cast<float>(from[dim]) / static_cast<float>(to[dim]);
+        // ATen ignores a scale that leaves the size as it is or just doubles it. It computes in
+        // float32, whose rounding decides which input is taken.
+        const bool by_scale = scales && to[dim] != from[dim] && to[dim] != 2 * from[dim];
+        const float step = by_scale ? static_cast<float>(1 / (*scales)[dim])
+                                    : static_cast<float>(from[dim]) / static_cast<float>(to[dim]);
         const int64_t nearest =
             std::min(static_cast<int64_t>(static_cast<float>(i) * step), from[dim] - 1);
         return Boxes::Side{{nearest, nearest + 1}, 1};
