@@ -118,7 +118,9 @@ Tensor FoldPieces(D d, const Tensor& x, const ops::Axis& axis, const Tensor& cen
   using Element = hn::TFromD<D>;
   constexpr int64_t kGrain = 1 << 17;
   constexpr int64_t kTileWidth = 2048;
-  const int64_t length = std::min<int64_t>(axis.extent, axis.inner == 1 ? 4096 : 128);
+  // The error grows with the terms in each lane, so narrow vectors take shorter pieces.
+  const auto run_length = std::min<int64_t>(4096, 512 * hn::Lanes(d));
+  const int64_t length = std::min<int64_t>(axis.extent, axis.inner == 1 ? run_length : 128);
   const int64_t pieces = (axis.extent + length - 1) / length;
   const int64_t tiles = (axis.inner + kTileWidth - 1) / kTileWidth;
   Tensor result = Tensor::Empty({axis.outer, pieces, axis.inner}, x.dtype());

@@ -90,6 +90,10 @@ TEST(ReductionTest, ThreadsDoNotChangeTheBits) {
   EXPECT_EQ(with(1), with(3));
 }
 
+TEST(ReductionTest, LongSumsStayAccurateWithEveryVectorWidth) {
+  ForEachInstructionSet([] { EXPECT_NEAR(Mean(Full({1 << 20}, 0.1)).Item(), 0.1, 5e-7); });
+}
+
 TEST(ReductionTest, KnownValues) {
   const Tensor x = Vector({3, 0, -4});
   EXPECT_EQ(LinalgVectorNorm(x).Item(), 5);
