@@ -92,12 +92,12 @@ TEST(RegistryTest, AListFiltersAndPriorityOrders) {
 
 // M10
 TEST(RegistryTest, BadNamesAndEntriesAreRefused) {
-  EXPECT_THAT(CheckTransportNames({"tcp", "uv"}),
+  EXPECT_THAT(TransportRegistry().Select({"tcp", "uv"}).status(),
               FailsWith(Code::kInvalidArgument, "transport \"uv\"", "shm, tcp, ibv"));
-  EXPECT_THAT(CheckChannelNames({"xth"}),
+  EXPECT_THAT(ChannelRegistry().Select({"xth"}).status(),
               FailsWith(Code::kInvalidArgument, "channel \"xth\"", "basic", "cma", "mpt"));
   ChannelRegistry channels = Allowing({}).channel_registry;
-  EXPECT_EQ(CheckChannelNames({"xth"}, channels), absl::OkStatus());
+  EXPECT_EQ(channels.Select({"xth"}).status(), absl::OkStatus());
   for (const std::string name : {"", "two words", "a=b", "+a"}) {
     EXPECT_THAT(channels.Add({.name = name, .create = tp::channel::basic::create}),
                 FailsWith(Code::kInvalidArgument, "name"));

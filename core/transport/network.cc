@@ -204,16 +204,6 @@ class SocketNetworkImpl final : public SocketNetwork {
 
 }  // namespace
 
-absl::Status CheckTransportNames(const std::vector<std::string>& names,
-                                 const TransportRegistry& registry) {
-  return registry.Select(names).status();
-}
-
-absl::Status CheckChannelNames(const std::vector<std::string>& names,
-                               const ChannelRegistry& registry) {
-  return registry.Select(names).status();
-}
-
 absl::StatusOr<std::shared_ptr<SocketNetwork>> OpenNetwork(std::shared_ptr<net::Reactor> reactor,
                                                            const NetworkOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const auto transports,

@@ -31,12 +31,6 @@ class SocketNetwork : public Network {
   virtual void Close() = 0;
 };
 
-// Each refuses a name that is not in the registry.
-absl::Status CheckTransportNames(const std::vector<std::string>& names,
-                                 const TransportRegistry& registry = {});
-absl::Status CheckChannelNames(const std::vector<std::string>& names,
-                               const ChannelRegistry& registry = {});
-
 // Binds one listener for each allowed transport, reachable from this host only. What cannot be
 // used here is logged and left out. It fails if that leaves no transport.
 absl::StatusOr<std::shared_ptr<SocketNetwork>> OpenNetwork(std::shared_ptr<net::Reactor> reactor,
