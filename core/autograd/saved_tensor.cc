@@ -22,11 +22,17 @@ class SavedTensor::Lock {
 SavedTensor::SavedTensor(const Tensor& tensor, std::optional<uint32_t> output) {
   if (!tensor.defined()) return;
   Edge edge = output ? Edge{.output = *output} : EdgeOf(tensor);
+  const bool may_be_parameter = edge.leaf.defined() || (edge.node && tensor.base().defined());
   tensor_ = edge.leaf.defined() ? std::move(edge.leaf) : tensor.Alias();
   node_ = std::move(edge.node);
   output_ = edge.output;
   version_ = tensor.storage()->version();
-  if (tensor.storage()->tracked()) frozen_ = tensor.storage()->FreezeEdition();
+  if (tensor.storage()->tracked()) {
+    frozen_ = tensor.storage()->FreezeEdition();
+  } else if (may_be_parameter) {
+    tensor.storage()->AddEarlyClaims(1);
+    claims_ = true;
+  }
   is_own_output_ = output.has_value();
 }
 
@@ -37,6 +43,7 @@ SavedTensor::SavedTensor(SavedTensor&& other) noexcept
       output_(other.output_),
       version_(other.version_),
       is_own_output_(other.is_own_output_),
+      claims_(std::exchange(other.claims_, false)),
       released_(other.released_) {}
 
 Tensor SavedTensor::Get(Node& owner) const {
@@ -52,7 +59,7 @@ Tensor SavedTensor::Get(Node& owner) const {
                     owner.name()));
     }
     tensor = tensor_;
-    frozen = frozen_;
+    frozen = claims_ && tensor.storage()->tracked() ? tensor.storage()->FreezeOwnMemory() : frozen_;
     if (IsRecording()) node = is_own_output_ ? Ref<Node>(&owner) : node_;
   }
   if (tensor.defined() && tensor.storage()->version() != version_) {
@@ -85,6 +92,7 @@ void SavedTensor::Release() {
   Ref<Storage> thawed_after_unlocking;
   const Lock lock(*this);
   std::swap(frozen_, thawed_after_unlocking);
+  if (std::exchange(claims_, false)) tensor_.storage()->AddEarlyClaims(-1);
   released_ |= tensor_.defined();
   std::swap(tensor_, freed_after_unlocking);
 }

@@ -16,6 +16,9 @@ class SavedTensor {
   // `output` says which of the node's own outputs the tensor is, if any.
   explicit SavedTensor(const Tensor& tensor, std::optional<uint32_t> output = {});
   SavedTensor(SavedTensor&& other) noexcept;
+  ~SavedTensor() {
+    if (claims_) tensor_.storage()->AddEarlyClaims(-1);
+  }
 
   // What was saved, which may be undefined; with its history if IsRecording(). Throws
   // FAILED_PRECONDITION, naming `owner`, if it has since been released or modified in place.
@@ -33,6 +36,8 @@ class SavedTensor {
   uint32_t output_ = 0;
   uint32_t version_ = 0;
   bool is_own_output_ = false;
+  // It may be a parameter that no optimizer has yet.
+  bool claims_ = false;
   bool released_ = false;
   mutable std::atomic<bool> locked_{false};
 };

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/base/clock.h"
 
 namespace weft {
@@ -23,6 +24,14 @@ void RunAndDrop(FutureCore& future, std::vector<FutureCore::Callback> callbacks)
   for (FutureCore::Callback& callback : callbacks) callback(future);
 }
 
+void RunAll(std::deque<Deferred>& chain) {
+  while (!chain.empty()) {
+    Deferred next = std::move(chain.front());
+    chain.pop_front();
+    RunAndDrop(*next.future, std::move(next.callbacks));
+  }
+}
+
 }  // namespace
 
 bool Executor::Await(FutureCore& future, Duration timeout) {
@@ -38,6 +47,14 @@ bool FutureCore::SleepUntilReady(Duration timeout) {
 
 bool FutureCore::ReadyWithin(Duration timeout) {
   if (ready() || timeout <= Duration::zero()) return ready();
+  // A callback that blocks may be waiting for those that are queued behind it, or that would be.
+  std::deque<Deferred>* const chain = std::exchange(deferred, nullptr);
+  const int depth = std::exchange(callback_depth, 0);
+  const absl::Cleanup resume = [=] {
+    deferred = chain;
+    callback_depth = depth;
+  };
+  if (chain != nullptr) RunAll(*chain);
   return executor_ ? executor_->Await(*this, timeout) : SleepUntilReady(timeout);
 }
 
@@ -124,9 +141,8 @@ void FutureCore::RunCallbacks(std::vector<Callback> callbacks) {
   } else {
     std::deque<Deferred> chain;
     chain.push_back({std::move(self), std::move(callbacks)});
-    for (deferred = &chain; !chain.empty(); chain.pop_front()) {
-      RunAndDrop(*chain.front().future, std::move(chain.front().callbacks));
-    }
+    deferred = &chain;
+    RunAll(chain);
     deferred = nullptr;
   }
 }
@@ -134,19 +150,30 @@ void FutureCore::RunCallbacks(std::vector<Callback> callbacks) {
 Future<Done> AllOfCores(std::vector<Ref<FutureCore>> futures, Ref<Executor> executor) {
   // Reports as it is destroyed, which happens once every callback has let go of it.
   struct Tally {
-    Tally(size_t count, Ref<Executor> executor) : statuses(count), promise(std::move(executor)) {}
+    Tally(size_t count, Ref<Executor> executor)
+        : statuses(count), executors(executor ? 0 : count), promise(std::move(executor)) {}
     ~Tally() {
       absl::Status first;
       for (const absl::Status& status : statuses) first.Update(status);
-      promise.Finish(first);
+      // Then() callbacks must run where they would for its parts, and not on the network's thread.
+      std::erase(executors, nullptr);
+      if (executors.empty()) {
+        promise.Finish(first);
+        return;
+      }
+      const Promise<Done> source(executors.front());
+      source.Finish(first);
+      promise.Follow(source.future());
     }
     std::vector<absl::Status> statuses;
+    std::vector<Ref<Executor>> executors;
     Promise<Done> promise;
   };
   auto tally = std::make_shared<Tally>(futures.size(), std::move(executor));
   for (size_t i = 0; i < futures.size(); ++i) {
     futures[i]->OnReady([tally, i](FutureCore& done) mutable {
       tally->statuses[i] = done.status();
+      if (!tally->executors.empty()) tally->executors[i] = done.callback_executor();
       tally.reset();
     });
   }

@@ -38,7 +38,8 @@ class OwnedOptimizer final : public Object {
     pass.snapshot.Unpin();
     if (Snapshot* own = Snapshot::Current()) own->Unpin();
     Revision revision(optimizer_.parameters(),
-                      deadline == kNever ? kNoLimit : deadline - pass.agent().clock().Now());
+                      deadline == kNever ? kNoLimit : deadline - pass.agent().clock().Now(),
+                      pass.agent().activity());
     if (pass.LastStepOf(id_) >= step) return;
     const std::vector<Tensor> gradients = GradientsIn(pass, failed);
     if (lr) optimizer_.SetLearningRate(*lr);

@@ -10,7 +10,7 @@
 // A distributed optimizer is a list of RRefs: one local optimizer on each owner of parameters.
 //
 // A step is named by its optimizer, its pass and the number of backwards that its caller has
-// finished in that pass. Each owner notes in the pass which steps it has applied, so one that is
+// seen in that pass. Each owner notes in the pass which steps it has applied, so one that is
 // sent again changes nothing, and the note goes when the pass does.
 namespace weft::dist {
 

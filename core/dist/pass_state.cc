@@ -79,9 +79,14 @@ std::shared_ptr<LocalBackward> PassState::JoinBackward(const BackwardPlan& plan)
   if (const auto found = backwards_.find(plan.id); found != backwards_.end()) return found->second;
   if (!discarded_.contains(plan.id)) {
     backward = backwards_[plan.id] = std::make_shared<LocalBackward>(plan);
+    if (known_.insert(plan.id).second) {
+      last_joined_ = plan.id;
+      last_failed_ = false;
+    }
   }
   lock.unlock();
   if (!backward) ThrowIfDiscarded(plan.id);
+  for (const BackwardId failed : plan.failed) gradients_.Discard(failed);
   gradients_.Keep(plan.succeeded_first, plan.succeeded_end);
   return backward;
 }
@@ -100,6 +105,7 @@ void PassState::EndBackward(BackwardId id) {
 Future<Value> PassState::Discard(BackwardId id) {
   std::unique_lock lock(mutex_);
   const bool is_news = discarded_.insert(id).second;
+  last_failed_ |= id == last_joined_;
   const auto ended = backwards_.extract(id);
   const auto callees = is_news ? callees_ : decltype(callees_)();
   lock.unlock();
@@ -132,24 +138,28 @@ BackwardPlan PassState::BeginInitiated(bool retain_graph, bool deterministic) {
   const std::lock_guard lock(mutex_);
   const BackwardId id = agent_->NewId();
   initiated_.insert(id);
+  known_.insert(id);
+  last_joined_ = 0;
   if (unbroken_since_ == 0) unbroken_since_ = id;
-  return {id, retain_graph, deterministic, unbroken_since_, *initiated_.begin()};
+  return {id,
+          retain_graph,
+          deterministic,
+          unbroken_since_,
+          *initiated_.begin(),
+          {discarded_.begin(), discarded_.end()}};
 }
 
 void PassState::EndInitiated(BackwardId id, bool succeeded) {
   const std::lock_guard lock(mutex_);
   initiated_.erase(id);
   last_failed_ = !succeeded;
-  if (succeeded) {
-    ++succeeded_;
-  } else {
-    unbroken_since_ = 0;
-  }
+  if (!succeeded) unbroken_since_ = 0;
 }
 
 void PassState::WithdrawInitiated(BackwardId id) {
   const std::lock_guard lock(mutex_);
   initiated_.erase(id);
+  known_.erase(id);
 }
 
 int64_t PassState::StepNumber() const {
@@ -161,7 +171,7 @@ int64_t PassState::StepNumber() const {
     Throw(Failure(Code::kFailedPrecondition,
                   "the last backward of pass %d failed, so its gradients are incomplete", id_));
   }
-  return succeeded_ + 1;
+  return std::ssize(known_) + 1;
 }
 
 int64_t PassState::LastStepOf(uint64_t optimizer) const {

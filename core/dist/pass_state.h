@@ -30,6 +30,8 @@ struct BackwardPlan {
   // Its initiator's backwards in [first, end) have succeeded.
   BackwardId succeeded_first = 0;
   BackwardId succeeded_end = 0;
+  // These have failed. Word of that may still be on its way.
+  std::vector<BackwardId> failed;
 };
 
 // One worker's share of one backward.
@@ -93,8 +95,9 @@ class PassState final : public rpc::Scope {
   BackwardPlan BeginInitiated(bool retain_graph, bool deterministic);
   void EndInitiated(BackwardId id, bool succeeded);
   void WithdrawInitiated(BackwardId id);
-  // Numbers the step that its gradients call for now, from 1. Throws Error while one of those
-  // backwards runs, and if the last failed.
+  // Numbers the step that its gradients call for now, from 1. It rises with each backward that
+  // this worker initiates or takes part in. Throws Error while one of its own runs, and if the last
+  // failed.
   int64_t StepNumber() const;
   // The last step that is known to have been applied by the optimizer with this id, or 0.
   int64_t LastStepOf(uint64_t optimizer) const;
@@ -119,7 +122,8 @@ class PassState final : public rpc::Scope {
   std::set<BackwardId> initiated_;
   // The first to be initiated after the last that failed, or 0.
   BackwardId unbroken_since_ = 0;
-  int64_t succeeded_ = 0;
+  std::set<BackwardId> known_;
+  BackwardId last_joined_ = 0;
   bool last_failed_ = false;
 };
 

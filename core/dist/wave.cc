@@ -3,14 +3,14 @@
 namespace weft {
 
 dist::BackwardPlan ValueTraits<dist::BackwardPlan>::From(const Value& value) {
-  const auto [id, retain_graph, deterministic, first, end] =
-      value.As<std::tuple<uint64_t, bool, bool, uint64_t, uint64_t>>();
-  return {id, retain_graph, deterministic, first, end};
+  auto [id, retain_graph, deterministic, first, end, failed] =
+      value.As<std::tuple<uint64_t, bool, bool, uint64_t, uint64_t, std::vector<uint64_t>>>();
+  return {id, retain_graph, deterministic, first, end, std::move(failed)};
 }
 
 Value ValueTraits<dist::BackwardPlan>::To(const dist::BackwardPlan& plan) {
-  return Value::Tuple(
-      {plan.id, plan.retain_graph, plan.deterministic, plan.succeeded_first, plan.succeeded_end});
+  return Value::Tuple({plan.id, plan.retain_graph, plan.deterministic, plan.succeeded_first,
+                       plan.succeeded_end, ToValue(plan.failed)});
 }
 
 namespace dist {

@@ -37,6 +37,8 @@ using ObjectDecoders = std::map<std::string, ObjectDecoder, std::less<>>;
 // each tensor that needs gradients as it crosses. Thread-safe.
 class Scope : public RefCounted {
  public:
+  Scope() { snapshot.CountUsers(); }
+
   // Writes what Agent::Extensions::enter_scope reads.
   virtual void WriteTo(ByteWriter& bytes) const = 0;
   // A call is about to be made.

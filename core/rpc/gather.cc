@@ -68,6 +68,11 @@ Future<Value> Gathering::AllGather(std::vector<PeerRef> members, Value value, Ca
 Future<Value> Gathering::Arrive(ServedCall& call, Key key, const Value& names, Duration timeout,
                                 Value value) {
   std::unique_lock lock(mutex_);
+  if (const auto failed = failed_.find(key); failed != failed_.end()) {
+    const absl::Status why = failed->second.first;
+    if (--failed->second.second == 0) failed_.erase(failed);
+    return Future<Value>::Failed(why);
+  }
   auto entry = rounds_.find(key);
   if (entry == rounds_.end()) {
     entry = rounds_
@@ -102,15 +107,17 @@ Future<Value> Gathering::Arrive(ServedCall& call, Key key, const Value& names, D
 void Gathering::GiveUp(Key key, Code code, const std::string& why) {
   std::unique_lock lock(mutex_);
   const auto failed = rounds_.extract(key);
-  lock.unlock();
   if (!failed) return;
   const Round& round = failed.mapped();
   std::set<std::string> present;
   for (const auto& [rank, named] : round.values) present.insert(named.first);
   std::vector<std::string> missing = round.expected;
   std::erase_if(missing, [&](const std::string& name) { return present.contains(name); });
-  round.result.Fail(
-      Failure(code, "a barrier or an all-gather %s; missing: %s", why, ListNames(missing)));
+  const absl::Status error =
+      Failure(code, "a barrier or an all-gather %s; missing: %s", why, ListNames(missing));
+  failed_[key] = {error, round.expected.size() - round.values.size()};
+  lock.unlock();
+  round.result.Fail(error);
 }
 
 }  // namespace weft::rpc

@@ -18,7 +18,8 @@ class Gathering {
 
   // Gives a dict from names to values, in rank order. `members` includes this worker, and is empty
   // for the whole group. If one member's wait expires or is cancelled, all those that have come
-  // fail, with the names of the others. Throws Error if it cannot start.
+  // fail, with the names of the others, and those fail as they come. Throws Error if it cannot
+  // start.
   Future<Value> AllGather(std::vector<PeerRef> members, Value value, CallOptions options);
 
  private:
@@ -38,6 +39,8 @@ class Gathering {
   std::mutex mutex_;
   std::map<int64_t, int64_t> rounds_begun_;
   std::map<Key, Round> rounds_;
+  // Why a round failed, and how many have yet to come to it. That keeps their counts in step.
+  std::map<Key, std::pair<absl::Status, size_t>> failed_;
 };
 
 }  // namespace weft::rpc

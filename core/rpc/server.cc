@@ -41,12 +41,16 @@ class OpenCalls {
     }
   }
 
-  std::vector<uint64_t> Numbers() {
-    const std::lock_guard lock(mutex_);
+  void CancelAll() {
     std::vector<uint64_t> numbers;
-    for (const auto& [number, call] : open_) numbers.push_back(number);
+    {
+      const std::lock_guard lock(mutex_);
+      numbers.reserve(open_.size());
+      for (const auto& [number, call] : open_) numbers.push_back(number);
+    }
+    // In an order that a simulation can replay.
     std::ranges::sort(numbers);
-    return numbers;
+    for (const uint64_t number : numbers) Cancel(number);
   }
 
  private:
@@ -102,7 +106,10 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
 
     std::unique_ptr<Call> call = Open(header, trailer.call);
     if (!header.notice && IsRefused()) return Refuse(trailer.call);
-    if (!header.uncounted) call->work = agent_->activity()->Begin();
+    // Each refused call may be followed by notices, which must not keep the group from ending
+    // either.
+    const bool unwelcome = caller_->is_client() && agent_->refusal() == Refusal::kClients;
+    if (!header.uncounted && !unwelcome) call->work = agent_->activity()->Begin();
     std::vector<Future<Value>> prerequisites;
     try {
       const Agent::Extensions& extensions = agent_->extensions();
@@ -124,7 +131,10 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
     });
   }
 
-  void OnClosed(const absl::Status&) override { closed_ = true; }
+  void OnClosed(const absl::Status&) override {
+    closed_ = true;
+    calls.CancelAll();
+  }
 
   // Null once the link has closed.
   PeerRef caller() const { return closed_ ? nullptr : caller_; }
@@ -264,9 +274,7 @@ std::vector<std::shared_ptr<Server::Session>> Server::Sessions() {
 }
 
 void Server::CancelAll() {
-  for (const std::shared_ptr<Session>& session : Sessions()) {
-    for (const uint64_t number : session->calls.Numbers()) session->calls.Cancel(number);
-  }
+  for (const std::shared_ptr<Session>& session : Sessions()) session->calls.CancelAll();
 }
 
 void Server::AppendCallers(std::vector<PeerRef>& peers) {

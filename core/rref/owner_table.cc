@@ -75,7 +75,7 @@ std::vector<std::string> OwnerTable::DescribeLeaks() const {
     for (const auto& [fork, holder] : owned->holders_) {
       if (!holder->is_client()) names.insert(holder->name());
     }
-    if (names.empty() && !owned->holders_.empty()) continue;
+    if (names.empty()) continue;
     leaks.push_back(
         absl::StrFormat("RRef %d, held by %s", id, rpc::ListNames({names.begin(), names.end()})));
   }

@@ -49,7 +49,7 @@ class OwnerTable {
   // Unlists everything, and fails the waits for values that do not exist yet.
   void Clear();
   size_t size() const;
-  // One line for each value that a member still holds or awaits. Clients take no part in shutdown,
+  // One line for each value that a member still holds. Clients take no part in shutdown,
   // so what only they hold is left out.
   std::vector<std::string> DescribeLeaks() const;
 

@@ -77,7 +77,8 @@ void Protocol::AddControlFunctions() {
         owned_.NoteCreation(id, CallerOf(context))
             ->value.Fail(Failure(static_cast<Code>(code), "the RRef's creation failed: %s", why));
       }));
-  control.Add(MakeFunction(kFetch, [this](RRefId id) { return owned_.Find(id)->value.future(); }));
+  control.Add(MakeFunction(
+      kFetch, [this](RRefId id) { return ToSend(*agent_, owned_.Find(id)->value.future()); }));
   control.Add(MakeFunction(
       kAwait, [this](RRefId id) { return WithoutValue(owned_.Find(id)->value.future()); }));
   control.Add(MakeFunction(kType, [this](RRefId id) {
@@ -351,13 +352,15 @@ Future<Value> Protocol::StopLending() {
   return loans_ended_->future();
 }
 
-void Protocol::ReleaseForks() {
+void Protocol::ReleaseForks(bool group_ends) {
   released_ = true;
   std::set<ForkId> ending;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [id, held] : forks_) ending.insert(id);
-    for (const auto& [child, lent] : loans_) ending.erase(lent->id());
+    for (const auto& [child, lent] : loans_) {
+      if (!group_ends) ending.erase(lent->id());
+    }
   }
   for (const ForkId id : ending) EndFork(id);
 }

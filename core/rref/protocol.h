@@ -83,9 +83,9 @@ class Protocol : public std::enable_shared_from_this<Protocol> {
 
   // Makes this worker's references unusable. Ready once those that it had sent on are confirmed.
   Future<Value> StopLending();
-  // Also ends its forks, whatever handles remain. One that is still lent stays counted, since a
-  // leak is better than a value freed under its holder.
-  void ReleaseForks();
+  // Also ends its forks, whatever handles remain. Unless the whole group is ending, one that is
+  // still lent stays counted, since a leak is better than a value freed under its holder.
+  void ReleaseForks(bool group_ends);
   // After the agent has stopped: also frees what this worker owns for others.
   void Clear();
 

@@ -9,7 +9,7 @@
 #include <shared_mutex>
 
 #include "core/base/clock.h"
-#include "core/base/error.h"
+#include "core/base/future.h"
 #include "core/base/parallel.h"
 
 namespace weft {
@@ -44,31 +44,47 @@ class Timeline {
   uint64_t now = 0;
   std::multiset<uint64_t> pins;
   bool turn_taken = false;
+  std::vector<Promise<Done>> awaiting_turn;
   // A revision that found nothing pinned is writing in place, so new pins wait for it.
   bool closed_to_pins = false;
 };
 
 class Editions {
  public:
-  Editions(std::shared_ptr<Timeline> timeline, char* home)
-      : timeline(std::move(timeline)), all{{.data = home, .until = kForever}} {}
+  Editions(std::shared_ptr<Timeline> timeline, Storage& whole)
+      : timeline(std::move(timeline)),
+        all{{.data = whole.data_, .until = kForever}},
+        whole_(whole) {}
 
   static Editions* Of(const Storage& storage) {
     return storage.editions_.load(std::memory_order_acquire);
   }
   static void AddTo(Storage& storage, const std::shared_ptr<Timeline>& timeline) {
-    auto made = std::make_unique<Editions>(timeline, storage.data_);
+    auto made = std::make_unique<Editions>(timeline, storage);
     Editions* none = nullptr;
     if (storage.editions_.compare_exchange_strong(none, made.get())) std::ignore = made.release();
   }
 
-  // Needs the lock not to be held.
-  uint64_t MomentOfThisThread() const {
+  // The edition that this thread sees. It takes the lock, and leaves it held.
+  Edition& Read(std::unique_lock<std::mutex>& lock, bool to_freeze) {
     Snapshot* snapshot = Snapshot::Current();
-    return snapshot != nullptr ? snapshot->MomentOn(timeline) : kLatest;
+    const bool reads_whole = snapshot != nullptr && !snapshot->rows_only_;
+    if (snapshot != nullptr && snapshot->rows_only_) snapshot = snapshot->principal_;
+    const uint64_t moment = snapshot != nullptr ? snapshot->MomentOn(timeline) : kLatest;
+    lock = std::unique_lock(timeline->mutex);
+    if (to_freeze || reads_whole)
+      timeline->changed.wait(lock, [this] { return !written_in_place; });
+    if (reads_whole && moment != kLatest) read_whole_until = std::max(read_whole_until, moment + 1);
+    return At(moment);
   }
 
   // These need the lock.
+  bool IsHeld(const Edition& edition) const {
+    return edition.holders > 0 || (&edition == &all.front() && whole_.early_claims_ > 0);
+  }
+  bool MayBeReadWhole() const {
+    return !timeline->pins.empty() && *timeline->pins.begin() < read_whole_until;
+  }
   Edition& At(uint64_t moment) {
     for (Edition& edition : all) {
       if (edition.since <= moment && moment < edition.until) return edition;
@@ -78,7 +94,7 @@ class Editions {
   }
   Edition* FindSpare() {
     for (Edition& edition : all) {
-      if (edition.until != kForever && edition.holders == 0 && !timeline->IsPinned(edition)) {
+      if (edition.until != kForever && !IsHeld(edition) && !timeline->IsPinned(edition)) {
         return &edition;
       }
     }
@@ -88,11 +104,15 @@ class Editions {
   const std::shared_ptr<Timeline> timeline;
   std::list<Edition> all;
   bool written_in_place = false;
+  uint64_t read_whole_until = 0;
   std::atomic<bool> revised{false};
 
   std::shared_mutex rows;
   // Held while waiting for `rows`, so that a stream of readers cannot keep a writer out.
   std::mutex turnstile;
+
+ private:
+  const Storage& whole_;
 };
 
 namespace {
@@ -124,18 +144,19 @@ Ref<Storage> Hold(const Ref<Storage>& whole, Edition& edition) {
 }  // namespace
 
 char* Storage::EditionData() const {
-  Editions& editions = *Editions::Of(*this);
-  const uint64_t moment = editions.MomentOfThisThread();
-  const std::lock_guard lock(editions.timeline->mutex);
-  return editions.At(moment).data;
+  std::unique_lock<std::mutex> lock;
+  return Editions::Of(*this)->Read(lock, /*to_freeze=*/false).data;
 }
 
 Ref<Storage> Storage::FreezeEdition() {
+  std::unique_lock<std::mutex> lock;
+  return Hold(Ref<Storage>(this), Editions::Of(*this)->Read(lock, /*to_freeze=*/true));
+}
+
+Ref<Storage> Storage::FreezeOwnMemory() {
   Editions& editions = *Editions::Of(*this);
-  const uint64_t moment = editions.MomentOfThisThread();
-  std::unique_lock lock(editions.timeline->mutex);
-  editions.timeline->changed.wait(lock, [&] { return !editions.written_in_place; });
-  return Hold(Ref<Storage>(this), editions.At(moment));
+  const std::lock_guard lock(editions.timeline->mutex);
+  return Hold(Ref<Storage>(this), editions.all.front());
 }
 
 bool Storage::revised() const { return tracked() && Editions::Of(*this)->revised; }
@@ -153,8 +174,18 @@ Tensor Frozen(const Tensor& tensor) {
                                      : tensor.Alias();
 }
 
-Snapshot::Scope::Scope(Snapshot* snapshot) : outer_(std::exchange(lent_to_helpers, snapshot)) {}
-Snapshot::Scope::~Scope() { lent_to_helpers = outer_; }
+Snapshot::Scope::Scope(Snapshot* snapshot)
+    : snapshot_(snapshot != nullptr && snapshot->counts_users_ ? snapshot : nullptr),
+      outer_(std::exchange(lent_to_helpers, snapshot)) {
+  if (snapshot_ != nullptr) ++snapshot_->users_;
+}
+
+Snapshot::Scope::~Scope() {
+  lent_to_helpers = outer_;
+  if (snapshot_ == nullptr || --snapshot_->users_ > 0 || !snapshot_->used_) return;
+  const std::lock_guard own(snapshot_->mutex_);
+  if (snapshot_->users_ == 0) Drop(snapshot_->outgoing_pins_);
+}
 
 Snapshot* Snapshot::Current() { return static_cast<Snapshot*>(lent_to_helpers); }
 
@@ -175,11 +206,17 @@ uint64_t Snapshot::MomentOn(const std::shared_ptr<Timeline>& timeline) {
 void Snapshot::Unpin() {
   if (!used_) return;
   const std::lock_guard own(mutex_);
-  for (const Pin& pin : pins_) {
+  for (Pin& pin : pins_) outgoing_pins_.push_back(std::move(pin));
+  pins_.clear();
+  if (users_ <= (Current() == this ? 1 : 0)) Drop(outgoing_pins_);
+}
+
+void Snapshot::Drop(absl::InlinedVector<Pin, 1>& pins) {
+  for (const Pin& pin : pins) {
     const std::lock_guard lock(pin.timeline->mutex);
     pin.timeline->pins.erase(pin.timeline->pins.find(pin.moment));
   }
-  pins_.clear();
+  pins.clear();
 }
 
 void Snapshot::Close() {
@@ -190,6 +227,9 @@ void Snapshot::Close() {
 RowReader::RowReader(const Tensor& table) {
   if (table.defined()) editions_ = Editions::Of(*table.storage());
   if (editions_ == nullptr) return;
+  stand_in_.rows_only_ = true;
+  stand_in_.principal_ = Snapshot::Current();
+  scope_.emplace(&stand_in_);
   const std::lock_guard turn(editions_->turnstile);
   editions_->rows.lock_shared();
 }
@@ -208,8 +248,9 @@ struct Revision::Draft {
     Edition* spare = editions->FindSpare();
     // Whoever mapped or lent the storage's own memory finds the parameter there again.
     const bool going_home = spare == &editions->all.front() && timeline.pins.empty();
-    const bool unseen = write == Write::kRows || (timeline.pins.empty() && !going_home);
-    if (write != Write::kAside && latest.holders == 0 && unseen) {
+    const bool unseen =
+        write == Write::kRows ? !editions->MayBeReadWhole() : timeline.pins.empty() && !going_home;
+    if (write != Write::kAside && !editions->IsHeld(latest) && unseen) {
       editions->written_in_place = true;
       timeline.closed_to_pins |= write != Write::kRows;
       Take(latest);
@@ -253,7 +294,7 @@ struct Revision::Draft {
   Ref<Storage> held;
 };
 
-Revision::Revision(std::vector<Tensor> parameters, Duration timeout)
+Revision::Revision(std::vector<Tensor> parameters, Duration timeout, const Ref<Executor>& executor)
     : parameters_(std::move(parameters)) {
   // Taken in one order. There are several only if workers of one process share a tensor.
   std::set<Timeline*> timelines;
@@ -264,11 +305,16 @@ Revision::Revision(std::vector<Tensor> parameters, Duration timeout)
   const TimePoint deadline = DeadlineAfter(std::chrono::steady_clock::now(), timeout);
   for (Timeline* timeline : timelines) {
     std::unique_lock lock(timeline->mutex);
-    if (!timeline->changed.wait_until(lock, deadline, [&] { return !timeline->turn_taken; })) {
+    while (timeline->turn_taken) {
+      const Future<Done> free = timeline->awaiting_turn.emplace_back(executor).future();
       lock.unlock();
-      End(/*commit=*/false);
-      Throw(Failure(Code::kDeadlineExceeded, "another step held the parameters for over %s",
-                    FormatDuration(timeout)));
+      if (!free.ReadyWithin(deadline == kNever ? kNoLimit
+                                               : deadline - std::chrono::steady_clock::now())) {
+        End(/*commit=*/false);
+        Throw(Failure(Code::kDeadlineExceeded, "another step held the parameters for over %s",
+                      FormatDuration(timeout)));
+      }
+      lock.lock();
     }
     timeline->turn_taken = true;
     turns_.push_back(timeline);
@@ -320,9 +366,11 @@ void Revision::End(bool commit) {
   // The next revision must not take this one's holds for a reader's.
   drafts_.clear();
   for (Timeline* timeline : std::exchange(turns_, {})) {
-    const std::lock_guard lock(timeline->mutex);
+    std::unique_lock lock(timeline->mutex);
     timeline->turn_taken = false;
-    timeline->changed.notify_all();
+    const auto waiting = std::exchange(timeline->awaiting_turn, {});
+    lock.unlock();
+    for (const Promise<Done>& each : waiting) each.Set({});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -39,6 +40,7 @@ class Snapshot {
     Scope& operator=(const Scope&) = delete;
 
    private:
+    Snapshot* const snapshot_;
     void* const outer_;
   };
 
@@ -48,7 +50,9 @@ class Snapshot {
   // The calling thread's, or null.
   static Snapshot* Current();
 
-  // The next read pins a later moment.
+  // For one that several threads may use at once. Call it before any does.
+  void CountUsers() { counts_users_ = true; }
+  // The next read pins a later moment. What other threads are reading stays until they have ended.
   void Unpin();
   // From now on it sees the latest, and pins nothing.
   void Close();
@@ -56,24 +60,35 @@ class Snapshot {
 
  private:
   friend class Editions;
+  friend class RowReader;
   struct Pin {
     std::shared_ptr<Timeline> timeline;
     uint64_t moment;
   };
 
   uint64_t MomentOn(const std::shared_ptr<Timeline>& timeline);
+  // Needs the lock.
+  static void Drop(absl::InlinedVector<Pin, 1>& pins);
 
+  // A RowReader's stands in for the one that the thread had.
+  bool rows_only_ = false;
+  Snapshot* principal_ = nullptr;
+
+  bool counts_users_ = false;
+  std::atomic<int> users_{0};
   std::atomic<bool> closed_{false};
   std::atomic<bool> used_{false};
   std::mutex mutex_;
   absl::InlinedVector<Pin, 1> pins_;
+  absl::InlinedVector<Pin, 1> outgoing_pins_;
 };
 
 // The same elements in the edition that this thread sees, which no revision changes while the
 // result lives. It has no history.
 Tensor Frozen(const Tensor& tensor);
 
-// Keeps revisions of single rows away from a table while its rows are copied out. Does not nest.
+// Keeps revisions of single rows away from a table while its rows are copied out. Such a read
+// does not make them copy the table. Does not nest.
 class RowReader {
  public:
   explicit RowReader(const Tensor& table);
@@ -83,6 +98,8 @@ class RowReader {
 
  private:
   Editions* editions_ = nullptr;
+  Snapshot stand_in_;
+  std::optional<Snapshot::Scope> scope_;
 };
 
 // One change to several tracked parameters, which readers see whole or not at all.
@@ -90,15 +107,17 @@ class Revision {
  public:
   enum class Write : uint8_t {
     kNothing,
-    // A few rows of what may be a huge table. That is in place even if it is pinned.
+    // A few rows of what may be a huge table. That is in place unless a snapshot that is still
+    // pinned has read it other than through a RowReader.
     kRows,
     kAll,
     // Never in place, for a writer that may block or fail half-way.
     kAside,
   };
 
-  // Waits until no other revision of the parameters is under way. Throws DEADLINE_EXCEEDED.
-  Revision(std::vector<Tensor> parameters, Duration timeout);
+  // Waits until no other revision of the parameters is under way, through `executor` if there is
+  // one. Throws DEADLINE_EXCEEDED.
+  Revision(std::vector<Tensor> parameters, Duration timeout, const Ref<Executor>& executor);
   // Without a Commit(), new editions are dropped.
   ~Revision();
   Revision(const Revision&) = delete;

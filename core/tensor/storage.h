@@ -32,6 +32,9 @@ class Storage : public RefCounted {
   bool tracked() const { return editions_.load(std::memory_order_acquire) != nullptr; }
   bool revised() const;
   Ref<Storage> FreezeEdition();
+  // While it has claims that were made before it was tracked, no revision writes its own memory.
+  void AddEarlyClaims(int count) { early_claims_.fetch_add(count, std::memory_order_acq_rel); }
+  Ref<Storage> FreezeOwnMemory();
 
  protected:
   // A subclass owns the memory and frees it in its destructor.
@@ -49,6 +52,7 @@ class Storage : public RefCounted {
   [[gnu::cold]] void DeleteEditions();
 
   std::atomic<uint32_t> version_{0};
+  std::atomic<int32_t> early_claims_{0};
   const bool borrowed_;
   std::atomic<Editions*> editions_{nullptr};
   char* const data_;

@@ -244,8 +244,8 @@ class Context : public Caller {
 
   // The worker that made the call. A client has the rank kNoRank.
   WorkerInfo caller() const;
-  // Whether the answer is no longer wanted: the call was cancelled, its deadline has passed, or
-  // this worker has stopped.
+  // Whether the answer is no longer wanted: the call was cancelled, its deadline has passed, its
+  // link has closed, or this worker has stopped.
   bool cancelled() const;
   // Succeeds when that becomes true, and fails if the call is answered first.
   Future<Value> WhenCancelled() const;

@@ -52,8 +52,9 @@ class DistOptimizer {
   Future<Value> ClipGradNormAsync(const Caller& pass, double max_norm) const;
 
   // Applies the gradients of `pass` on all owners at once, and waits for them all. Throws Error.
-  // Each owner applies them once, however often this is called, until this worker has finished
-  // another backward in the pass. So after any failure, calling it again completes the step.
+  // Each owner applies them once, however often this is called, until this worker has started
+  // or taken part in another backward of the pass. So after any failure, calling it again completes
+  // the step.
   void Step(const Caller& pass) const { StepAsync(pass).Get(); }
   // Updates this worker's parameters before it returns.
   Future<Done> StepAsync(const Caller& pass) const;

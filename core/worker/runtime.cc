@@ -21,7 +21,7 @@ Runtime::Runtime(rpc::Environment environment, std::shared_ptr<rpc::Membership> 
       announcer(*agent),
       shutdown(*agent, [this, on_release = std::move(on_release)] {
         passes.Clear();
-        rrefs->ReleaseForks();
+        rrefs->ReleaseForks(/*group_ends=*/true);
         on_release();
       }) {
   agent->set_default_timeout(CheckedTimeout(options.call_timeout));
@@ -68,7 +68,7 @@ absl::Status Runtime::Leave(const std::function<std::vector<rpc::PeerRef>()>& un
   await("the references that it sent",
         rpc::WhenAllEnd({agent->Within(kTimeToConfirm, rrefs->StopLending())}));
   passes.Clear();
-  rrefs->ReleaseForks();
+  rrefs->ReleaseForks(/*group_ends=*/false);
   await("its releases", agent->activity()->WhenIdle());
   return status;
 }

@@ -95,6 +95,27 @@ TEST_P(CallTest, CallbacksMayMakeCalls) {
   EXPECT_EQ(chained.Get(), 21);
 }
 
+// C10
+TEST_P(CallTest, CallbacksMayWaitAnywhereInAChainOfAPlainPromise) {
+  const Promise<Value> first;
+  Future<Value> last = first.future();
+  for (int link = 0; link < 40; ++link) {
+    last = last.Then([this](const Future<Value>& count) {
+      return Value(WaitAll<Value>({a.Remote("b", "echo", 1).Created()}).size() +
+                   count.Get().ToInt());
+    });
+  }
+  first.Set(0);
+  EXPECT_EQ(last.Get(), Value(40));
+
+  const Promise<Value> follower;
+  const Future<Value> nested = AllOf<Value>({follower.future()}).Then([this](const Future<Done>&) {
+    return a.Call("b", "echo", 2);
+  });
+  follower.Follow(a.CallAsync("b", "echo", 1));
+  EXPECT_TRUE(group.Eventually([&] { return nested.ready(); }));
+}
+
 // T2, T3
 TEST_P(CallTest, AnExpiredCallNamesItsLimitAndLeavesTheLinkUsable) {
   const Promise<Value> gate = group.NewPromise();

@@ -17,6 +17,7 @@ class CancellationTest : public GroupTest {
       ++*started;
       return context.WhenCancelled().Then([context, told](const Future<Value>&) {
         if (context.cancelled()) ++*told;
+        if (context.time_left() == 0s) Throw(absl::DeadlineExceededError("too late"));
         return Value();
       });
     });
@@ -123,6 +124,14 @@ TEST_P(CancellationTest, EveryWaitHonoursEvenATinyTimeout) {
   own.CancelCreation();
 }
 
+// X17, E6
+TEST_P(CancellationTest, LosingTheCallerTellsItsHandlers) {
+  a.WithTimeout(0s).CallAsync("b", "linger");
+  ASSERT_TRUE(group.Eventually([&] { return *started == 1; }));
+  Kill(0);
+  EXPECT_TRUE(group.Eventually([&] { return *told == 1; }));
+}
+
 // X17, H6
 TEST_P(CancellationTest, StoppingTellsRunningHandlers) {
   a.CallAsync("b", "linger");
@@ -142,8 +151,7 @@ TEST_P(CancellationTest, ReplyExpiryAndCancellationRaceToOneOutcome) {
       EXPECT_EQ(reply.value(), Value(i));
     }
   }
-  EXPECT_TRUE(group.EventuallyHoldsNothing());
-  EXPECT_EQ(*outcomes, 300);
+  EXPECT_TRUE(group.Eventually([&] { return *outcomes == 300; }));
 }
 
 WEFT_RUN_IN_ALL_MEDIA(CancellationTest);

@@ -49,6 +49,10 @@ TEST_P(GatherTest, ABarrierThatExpiresNamesWhoIsMissing) {
   // On a slow machine the call itself may expire before the answer.
   if (GetParam().seed > 0) {
     EXPECT_THAT(Describe(status), HasSubstr("missing: \"a\", \"c\""));
+    WEFT_EXPECT_ERROR(a.Barrier(), kDeadlineExceeded, "10ms");
+    WEFT_EXPECT_ERROR(c.Barrier(), kDeadlineExceeded, "10ms");
+    EXPECT_EQ(
+        WaitAll<Value>({a.AllGatherAsync(1), b.AllGatherAsync(2), c.AllGatherAsync(3)}).size(), 3);
   }
 }
 
@@ -156,7 +160,8 @@ TEST_P(MembershipTest, AClientTrainsOnAStaticGroupButIsNoMemberOfIt) {
 
   // Neither its references nor its calls keep the group from ending.
   std::jthread busy([&] {
-    while (client->CallAsync("server", "echo", parameter).Wait().ok()) {
+    while (client->CallAsync("server", "echo", parameter).Wait().ok() || server->running()) {
+      client->BeginPass().Remote("server", "echo", 1).Created().Wait().IgnoreError();
     }
   });
   server->Shutdown();

@@ -99,6 +99,42 @@ TEST_P(ParametersTest, ASparseStepChangesRowsInPlaceEvenWhileTheTableIsPinned) {
   EXPECT_THAT(table.ToVector<float>(), ElementsAre(1, 1, -1, 1));
 }
 
+TEST_P(ParametersTest, ASparseStepLeavesATableAloneThatAPassHasReadWhole) {
+  const Tensor table = RequireGrad(Ones({4, 1}));
+  const DistOptimizer optimizer(b, Sgd{.lr = 1}, {b.Share(table)});
+  b.Register("sum", [table] { return Sum(table).Item(); });
+  const Pass reader = a.BeginPass();
+  EXPECT_EQ(reader.Call<double>("b", "sum"), 4);
+  const Pass writer = b.BeginPass();
+  writer.Backward(Sum(Embedding(table, Tensor::FromData<int64_t>({2}, {1}), {.sparse = true})));
+  optimizer.Step(writer);
+  EXPECT_EQ(reader.Call<double>("b", "sum"), 4);
+  EXPECT_EQ(a.Call<double>("b", "sum"), 3);
+}
+
+TEST_P(ParametersTest, AForwardFromBeforeTheFirstOptimizerStillGetsItsOwnWeights) {
+  const Tensor x = RequireGrad(Ones({1}));
+  const Pass pass = a.BeginPass();
+  const Tensor loss = Sum(pass.Call<Tensor>("b", "scale", x));
+  const DistOptimizer other = OptimizerOf(c);
+  for (int step = 0; step < 3; ++step) Train(c, other);
+  pass.Backward(loss);
+  EXPECT_EQ(pass.Gradient(x).Item(), 3 * kSize);
+}
+
+// O2
+TEST_P(ParametersTest, AHandlerMayStepWithTheGradientsOfItsCallersBackwards) {
+  std::optional optimizer = OptimizerOf(b);
+  b.Register("step", [&optimizer](const Context& context) { optimizer->Step(context); });
+  const Pass pass = a.BeginPass();
+  for (const double expected : {2, 0}) {
+    pass.Backward(pass.Call<Tensor>("b", "total"));
+    pass.Call("b", "step");
+    pass.Call("b", "step");
+    EXPECT_THAT(first.ToVector<float>(), Each(expected));
+  }
+}
+
 TEST_P(ParametersTest, AWriteOfYourOwnStillFailsABackwardThatNeedsTheOldValue) {
   const DistOptimizer optimizer = OptimizerOf(a);
   const Pass pass = a.BeginPass();

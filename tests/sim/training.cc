@@ -6,10 +6,16 @@ namespace weft::sim {
 namespace {
 
 constexpr double kLearningRate = 0.25;
-constexpr int kMostBackwards = 6;
+constexpr int kMostBackwards = 8;
 
 Tensor Leaf(const std::vector<double>& values) {
   return RequireGrad(Tensor::FromData<double>(values, {std::ssize(values)}));
+}
+
+// Empty, as for no gradient, if `count` is 0.
+std::vector<double> Times(int count, std::vector<double> values) {
+  for (double& value : values) value *= count;
+  return count > 0 ? values : std::vector<double>();
 }
 
 Future<Value> AsValue(const Future<Done>& done) {
@@ -43,6 +49,9 @@ struct Training::Run {
   Tensor loss;
   bool retained = false;
   int backwards = 0;
+  int running_backwards = 0;
+  int succeeded = 0;
+  bool failed_lately = false;
   int steps = 0;
   std::map<int, Values> gradients;
   Values input_gradient;
@@ -163,23 +172,34 @@ void Training::WorkOutGradients(Run& run) {
   }
 }
 
+// A retained graph may have several at once, whose gradients add up.
 void Training::Backward(const std::shared_ptr<Run>& run) {
-  bool may_expire = false;
-  const Caller pass = world_.Impatient(*run->pass, may_expire);
-  const Future<Done> over = world_.OneIn(6)
-                                ? pass.BackwardFromAsync(pass.Share(run->loss), run->retained)
-                                : pass.BackwardAsync({run->loss}, run->retained);
-  world_.Expect(
-      "a backward", AsValue(over), may_expire, true, [this, run, over](const Future<Value>&) {
-        if (!over.status().ok()) {
-          if (run->pass->Gradient(run->input).defined())
-            world_.Violation("a failed backward left a gradient");
-          return run->retained && ++run->backwards < kMostBackwards ? Backward(run) : End(*run);
-        }
-        Compare("a gradient", run->pass->Gradient(run->input).ToVector<double>(),
-                run->input_gradient);
-        world_.OneIn(2) ? ReadGradient(run) : Step(run);
-      });
+  run->failed_lately = false;
+  run->running_backwards = run->retained ? 1 + world_.Random(3) : 1;
+  for (int count = run->running_backwards; count > 0; --count) {
+    bool may_expire = false;
+    const Caller pass = world_.Impatient(*run->pass, may_expire);
+    const Future<Done> over = world_.OneIn(6)
+                                  ? pass.BackwardFromAsync(pass.Share(run->loss), run->retained)
+                                  : pass.BackwardAsync({run->loss}, run->retained);
+    ++run->backwards;
+    world_.Expect("a backward", AsValue(over), may_expire, true,
+                  [this, run, over](const Future<Value>&) {
+                    over.status().ok() ? void(++run->succeeded) : void(run->failed_lately = true);
+                    if (--run->running_backwards == 0) AfterBackwards(run);
+                  });
+  }
+}
+
+void Training::AfterBackwards(const std::shared_ptr<Run>& run) {
+  const Tensor gradient = run->pass->Gradient(run->input);
+  Compare("a gradient", gradient.defined() ? gradient.ToVector<double>() : Values(),
+          Times(run->succeeded, run->input_gradient));
+  const bool may_repeat = run->retained && run->backwards < kMostBackwards;
+  if (run->failed_lately) return may_repeat ? Backward(run) : End(*run);
+  if (may_repeat && world_.OneIn(4)) return Backward(run);
+  run->steps = 0;
+  world_.OneIn(2) ? ReadGradient(run) : Step(run);
 }
 
 void Training::ReadGradient(const std::shared_ptr<Run>& run) {
@@ -189,13 +209,12 @@ void Training::ReadGradient(const std::shared_ptr<Run>& run) {
         "a gradient",
         run->pass->CallAsync(world_.actors()[owner].worker->options().name, "gradient"), false,
         false, [this, run, owner](const Future<Value>& got) {
-          // A backward that was cut short is taken back in the background, and by the step at the
-          // latest.
-          if (got.status().ok() && run->backwards == 0) {
+          if (got.status().ok()) {
             const auto expected = run->gradients.find(owner);
             Compare("a gradient",
                     got.value().is_none() ? Values() : got.value().ToTensor().ToVector<double>(),
-                    expected != run->gradients.end() ? expected->second : Values());
+                    expected != run->gradients.end() ? Times(run->succeeded, expected->second)
+                                                     : Values());
           }
           Step(run);
         });
@@ -208,7 +227,7 @@ void Training::Step(const std::shared_ptr<Run>& run) {
   if (run->steps++ == 0) {
     for (const auto& [actor, gradient] : run->gradients) {
       for (size_t i = 0; i < gradient.size(); ++i)
-        expected_weights_[actor][i] -= kLearningRate * gradient[i];
+        expected_weights_[actor][i] -= kLearningRate * run->succeeded * gradient[i];
     }
   }
   bool may_expire = false;
@@ -226,7 +245,9 @@ void Training::Step(const std::shared_ptr<Run>& run) {
                   const bool due =
                       is_due(run->trainer->number) || std::ranges::any_of(run->party, is_due);
                   if (due && run->steps > 100) world_.Violation("a step could not be completed");
-                  (due || world_.OneIn(4)) && run->steps <= 100 ? Step(run) : End(*run);
+                  if ((due || world_.OneIn(4)) && run->steps <= 100) return Step(run);
+                  run->retained && run->backwards < kMostBackwards&& world_.OneIn(3) ? Backward(run)
+                                                                                     : End(*run);
                 });
 }
 

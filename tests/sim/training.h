@@ -26,6 +26,7 @@ class Training {
 
   void Forward(const std::shared_ptr<Run>& run);
   void Backward(const std::shared_ptr<Run>& run);
+  void AfterBackwards(const std::shared_ptr<Run>& run);
   void WorkOutGradients(Run& run);
   void ReadGradient(const std::shared_ptr<Run>& run);
   void Step(const std::shared_ptr<Run>& run);

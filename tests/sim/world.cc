@@ -14,13 +14,6 @@ constexpr Duration kPatience = 5min;
 constexpr Duration kLongestWait = 30s;
 constexpr size_t kMostActors = 8;
 
-bool IsDeparture(const absl::Status& status) {
-  const absl::string_view text = status.message();
-  return absl::StrContains(text, "unknown worker") || absl::StrContains(text, "shut down") ||
-         absl::StrContains(text, "released at shutdown") ||
-         absl::StrContains(text, "not running") || absl::IsUnavailable(status);
-}
-
 }  // namespace
 
 World::World(uint64_t seed) : random_(seed), simulation_(MakeRef<Simulation>(random_())) {}
@@ -214,9 +207,23 @@ void World::Expect(const std::string& what, const Future<Value>& future, bool ma
   });
 }
 
+bool World::IsOwedToADeparture(const absl::Status& status) const {
+  if (!anyone_left_) return false;
+  const absl::string_view text = status.message();
+  const auto says = [&](absl::string_view part) { return absl::StrContains(text, part); };
+  // A worker that is leaving says these of itself.
+  if (says("has shut down") || says("released at shutdown") || says("not running")) return true;
+  return std::ranges::any_of(actors_, [&](const Actor& actor) {
+    const std::string worker = "worker \"" + actor.worker->options().name + "\"";
+    return actor.state >= Actor::State::kLeaving &&
+           (says("unknown " + worker) || says("lost " + worker) || says("cannot reach " + worker));
+  });
+}
+
 void World::CheckFailure(const std::string& what, const absl::Status& status,
                          bool may_be_cut_short) {
-  if (status.ok() || IsInjected(status) || (anyone_left_ && IsDeparture(status))) return;
+  if (status.ok() || IsOwedToADeparture(status)) return;
+  if (IsInjected(status) && (fails_user_calls_ || what == "a step")) return;
   if (may_be_cut_short && (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status))) {
     return;
   }

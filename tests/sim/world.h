@@ -96,6 +96,7 @@ class World {
   Actor& NewActor(WorkerOptions options);
   rpc::Environment EnvironmentOf(const Actor& actor) const;
   std::vector<Actor*> Present(bool members_only);
+  bool IsOwedToADeparture(const absl::Status& status) const;
 
   std::mt19937_64 random_;
   const Ref<Simulation> simulation_;

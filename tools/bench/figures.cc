@@ -40,7 +40,7 @@ std::string FullName(const std::string& transport, const Benchmark& benchmark) {
 
 std::vector<Figure> AllFigures() {
   std::vector<Figure> figures;
-  for (const std::string& transport : WorkerOptions().transports) {
+  for (const std::string transport : {"shm", "tcp"}) {
     for (const Benchmark& benchmark : kBenchmarks) {
       figures.push_back({transport, FullName(transport, benchmark), benchmark.unit});
     }
