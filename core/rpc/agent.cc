@@ -120,6 +120,8 @@ Future<Value> Agent::WhenCallsEnd(const Peer* callee) const {
   return WhenAllEnd(client_->PendingResults(callee));
 }
 
+Future<Value> Agent::WhenLateRepliesEnd() const { return client_->WhenLateRepliesEnd(); }
+
 std::vector<PeerRef> Agent::Acquaintances() const {
   std::vector<PeerRef> peers = client_->Callees();
   server_->AppendCallers(peers);

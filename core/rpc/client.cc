@@ -99,6 +99,7 @@ class Client::Line final : public RefCounted {
   Calls calls;
   // How many of `calls` someone is waiting for.
   size_t urgent_calls = 0;
+  size_t replies_owed = 0;
 };
 
 class Client::Replies final : public Link::Observer {
@@ -215,13 +216,19 @@ Client::Line& Client::Reach(const PeerRef& callee, const Pending& pending) {
 void Client::OnReply(Line& line, std::string_view envelope, Attachments& attachments) {
   ByteReader bytes(envelope);
   const ReplyHeader header = ReplyHeader::ReadFrom(bytes);
+  // Dropping them ends their waits, once the reply has been dealt with.
+  std::vector<Promise<Value>> waiters;
   std::optional<Pending> pending;
   {
     const std::lock_guard lock(mutex_);
     if (!bytes.ok()) return line.link->Close(absl::DataLossError("a malformed reply arrived"));
     line.answered = true;
     const auto call = line.calls.find(header.call);
-    if (call != line.calls.end()) pending.emplace(line.Take(call));
+    if (call != line.calls.end()) {
+      pending.emplace(line.Take(call));
+    } else if (line.replies_owed > 0) {
+      waiters = CountLateReplies(line, 1);
+    }
   }
   const Peer& callee = *line.callee;
   if (header.unread) {
@@ -257,6 +264,7 @@ void Client::OnClosed(Line& line, const absl::Status& reason) {
   std::unique_lock lock(mutex_);
   const auto closed = lines_.extract(line.callee->id);
   std::vector<Pending> calls = line.TakeAll();
+  const std::vector<Promise<Value>> waiters = CountLateReplies(line, line.replies_owed);
   if (absl::IsNotFound(reason)) line.callee->gone = true;
   lock.unlock();
   const std::string why(reason.message());
@@ -265,6 +273,19 @@ void Client::OnClosed(Line& line, const absl::Status& reason) {
     opened ? call.Settle(Lost(*line.callee, call.label, why))
            : call.SettleUnread(NotSent(*line.callee, call.label, why));
   }
+}
+
+std::vector<Promise<Value>> Client::CountLateReplies(Line& line, size_t count) {
+  line.replies_owed -= count;
+  replies_owed_ -= count;
+  return replies_owed_ == 0 ? std::exchange(awaiting_late_replies_, {})
+                            : std::vector<Promise<Value>>();
+}
+
+Future<Value> Client::WhenLateRepliesEnd() {
+  const std::lock_guard lock(mutex_);
+  if (replies_owed_ == 0) return Future<Value>::Ready({});
+  return WhenAllEnd({awaiting_late_replies_.emplace_back().future()});
 }
 
 void Client::ExpireBy(TimePoint deadline) {
@@ -294,6 +315,8 @@ void Client::ExpireCalls() {
         pending.deadline = kNever;
         if (!pending.scope && !pending.on_settled && pending.undo.empty()) {
           removed.push_back(line->Take(call));
+          ++line->replies_owed;
+          ++replies_owed_;
         }
       }
     }

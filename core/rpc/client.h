@@ -25,6 +25,7 @@ class Client {
   std::shared_ptr<Link> LinkTo(const Peer& callee) const;
   std::vector<PeerRef> Callees() const;
   std::vector<Future<Value>> PendingResults(const Peer* callee) const;
+  Future<Value> WhenLateRepliesEnd();
   size_t pending_calls() const;
 
  private:
@@ -40,11 +41,16 @@ class Client {
   // These need the lock.
   Line& Reach(const PeerRef& callee, const Pending& pending);
   void ExpireBy(TimePoint deadline);
+  // Returns those who were waiting for the last.
+  std::vector<Promise<Value>> CountLateReplies(Line& line, size_t count);
 
   Agent& agent_;
   mutable std::mutex mutex_;
   std::map<PeerId, Ref<Line>> lines_;
   uint32_t links_opened_ = 0;
+  // Of calls that have expired and been forgotten.
+  size_t replies_owed_ = 0;
+  std::vector<Promise<Value>> awaiting_late_replies_;
   // One timer serves all deadlines: a call that is answered in time never touches it.
   Clock::Timer expiry_;
 };

@@ -3,6 +3,7 @@
 namespace weft {
 namespace {
 
+constexpr Duration kTimeForLateReplies = std::chrono::seconds(1);
 constexpr Duration kTimeToConfirm = std::chrono::seconds(10);
 
 absl::Status Stopped() { return absl::FailedPreconditionError("the worker has shut down"); }
@@ -63,6 +64,10 @@ absl::Status Runtime::Leave(const std::function<std::vector<rpc::PeerRef>()>& un
   await("the others' calls to it", announcer.AnnounceDeparture(unlist()));
   agent->Refuse(rpc::Refusal::kEveryoneElse);
   await("a handler or a callback", agent->activity()->WhenIdle());
+  // They may hold references, which only their receiver can release.
+  await("late replies",
+        rpc::WhenAllEnd({agent->Within(kTimeForLateReplies, agent->WhenLateRepliesEnd())}));
+  await("the references in those", agent->activity()->WhenIdle());
   await("the origins of its passes", passes.HandOver());
   // A receiver that has died never confirms.
   await("the references that it sent",

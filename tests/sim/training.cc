@@ -78,9 +78,11 @@ Training::Training(World& world) : world_(world) {
 Tensor Training::WeightAt(const Place& place) {
   if (place.weights != nullptr) return place.weights->at(place.actor);
   const Tensor& weight = weights_[place.actor];
-  if (!place.used) return weight;
+  // A part of a failed forward may outlast its pass.
+  const auto seen = seen_.find(*place.caller->pass_id());
+  if (!place.used || seen == seen_.end()) return weight;
   const Values now = weight.ToVector<double>();
-  if (seen_[*place.caller->pass_id()].try_emplace(place.actor, now).first->second != now) {
+  if (seen->second.try_emplace(place.actor, now).first->second != now) {
     world_.Violation("a pass saw two versions of one weight");
   }
   return weight;
@@ -147,6 +149,7 @@ void Training::Move() {
 
 void Training::Forward(const std::shared_ptr<Run>& run) {
   const Pass& pass = run->pass.emplace(run->trainer->worker->BeginPass());
+  seen_[pass.id()];
   const ParameterScope parameters = pass.UseParameters();
   const Future<Value> output =
       Evaluate({run->trainer->number, run->party, true, pass}, run->seed, run->depth, run->input);
@@ -252,6 +255,7 @@ void Training::Step(const std::shared_ptr<Run>& run) {
 }
 
 void Training::End(Run& run) {
+  if (run.pass) seen_.erase(run.pass->id());
   run.pass.reset();
   run.optimizer.reset();
   --run.trainer->duties;
