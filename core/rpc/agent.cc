@@ -117,7 +117,7 @@ Future<Value> Agent::Within(Duration timeout, const Future<Value>& future) {
 }
 
 Future<Value> Agent::WhenCallsEnd(const Peer* callee) const {
-  return WhenAllEnd(client_->PendingResults(callee));
+  return WhenAllEnd(client_->Settlements(callee));
 }
 
 Future<Value> Agent::WhenLateRepliesEnd() const { return client_->WhenLateRepliesEnd(); }

@@ -124,8 +124,8 @@ class Agent : public std::enable_shared_from_this<Agent> {
   Future<Value> WhenUnwanted(Cancellation& work) const {
     return work.WhenUnwanted(environment_.clock, activity_);
   }
-  // Ready when the calls that are now pending on `callee`, or on anyone if it is null, have their
-  // outcomes. Notices do not count.
+  // Ready when the calls that are now pending on `callee`, or on anyone if it is null, have
+  // settled. Notices do not count.
   Future<Value> WhenCallsEnd(const Peer* callee) const;
   // Ready when every call that has expired has also been answered, or has lost its link.
   Future<Value> WhenLateRepliesEnd() const;

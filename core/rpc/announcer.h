@@ -15,8 +15,8 @@ class Announcer {
 
   // Ready when each member among `peers` lists this worker or has turned out to be gone.
   Future<Value> AnnounceArrival(const std::vector<PeerRef>& peers);
-  // Ready when `peers`, and all that this worker has links with, make no new calls to it and have
-  // the outcomes of their earlier ones. It never fails.
+  // Ready when `peers`, and all that this worker has links with, make no new calls to it and their
+  // earlier ones have settled. It never fails.
   Future<Value> AnnounceDeparture(std::vector<PeerRef> peers);
   // Afterwards `peer.gone` tells whether it has exited.
   Future<Value> Probe(const PeerRef& peer);

@@ -45,6 +45,8 @@ struct Client::Pending {
   Ref<Scope> scope;
   decltype(Request::on_settled) on_settled;
   std::vector<Task> undo;
+  // Made for whoever waits for it to settle, and never set: dropping it is what tells them.
+  std::optional<Promise<Value>> settled;
   std::string label;
   Duration timeout;
   TimePoint deadline = kNever;
@@ -351,13 +353,15 @@ std::vector<PeerRef> Client::Callees() const {
   return callees;
 }
 
-std::vector<Future<Value>> Client::PendingResults(const Peer* callee) const {
+std::vector<Future<Value>> Client::Settlements(const Peer* callee) {
   const std::lock_guard lock(mutex_);
   std::vector<Future<Value>> results;
   for (const auto& [id, line] : lines_) {
     if (callee != nullptr && callee->id != id) continue;
-    for (const auto& [number, call] : line->calls) {
-      if (!call.is_notice) results.push_back(call.result.future());
+    for (auto& [number, call] : line->calls) {
+      if (call.is_notice) continue;
+      if (!call.settled) call.settled.emplace();
+      results.push_back(call.settled->future());
     }
   }
   return results;

@@ -24,7 +24,7 @@ class Client {
 
   std::shared_ptr<Link> LinkTo(const Peer& callee) const;
   std::vector<PeerRef> Callees() const;
-  std::vector<Future<Value>> PendingResults(const Peer* callee) const;
+  std::vector<Future<Value>> Settlements(const Peer* callee);
   Future<Value> WhenLateRepliesEnd();
   size_t pending_calls() const;
 
