@@ -211,6 +211,49 @@ TEST_F(Calls, APassBelongsToItsContextOnAnyThreadAndEndsWithIt) {
   EXPECT_EQ(Get<int32_t>(weft_bool_get, Invoke(0, "weft::requires_grad", {unlinked})), 0);
 }
 
+// C9, C11, C12
+TEST_F(Calls, APromiseIsCompletedOnceAndMayBeAnAnswer) {
+  const auto [worker, queue] = Server();
+  const Handles promise = Items(Invoke(worker, "weft::promise"));
+  const weft_value call = Call(worker, "f", {}, 0);
+  Check(weft_request_reply(Next(queue).request, promise[1]));
+  const weft_value all = Invoke(worker, "weft::wait_all", {List({call, Int(2)})}, 0);
+  Invoke(0, "weft::complete", {promise[0], Int(1)});
+  EXPECT_EQ(CodeOf(TryInvoke(0, "weft::fail", {promise[0], Int(WEFT_ABORTED), String("late")})),
+            WEFT_FAILED_PRECONDITION);
+  const Handles results = Items(Make(weft_future_wait, all, WEFT_FOREVER));
+  EXPECT_EQ(IntOf(results.at(0)), 1);
+  EXPECT_EQ(IntOf(results.at(1)), 2);
+
+  const Handles broken = Items(Invoke(0, "weft::promise"));
+  Invoke(0, "weft::fail", {broken[0], Int(WEFT_DATA_LOSS), String("lost")});
+  EXPECT_EQ(CodeOf(TryInvoke(0, "weft::wait_all", {List({call, broken[1]})})), WEFT_DATA_LOSS);
+}
+
+// M1, M6, M7, M12
+TEST_F(Workers, MembersAndClientsComeAndGo) {
+  const weft_value store = Invoke(0, "weft::memory_store");
+  const auto join = [&](bool client) {
+    const weft_worker worker = Make(
+        weft_worker_new,
+        Dict({String("store"), store, String("client"), Make(weft_bool_new, client ? 1 : 0)}));
+    EXPECT_EQ(At(Make(weft_worker_options, worker), "rank"), 0);
+    Check(weft_worker_start(worker));
+    return worker;
+  };
+  const weft_worker first = join(false);
+  const weft_worker second = join(false);
+  const weft_worker client = join(true);
+  EXPECT_EQ(IntOf(Items(Invoke(client, "weft::info"))[1]), -1);
+  EXPECT_THAT(FloatsOf(Call(client, "aten::neg", {Vector({1})})), ElementsAre(-1));
+  EXPECT_NE(TextOf(Invoke(client, "weft::channel_to", {Int(0)})), "");
+  Invoke(first, "weft::all_gather", {Int(5)}, 0);
+  EXPECT_EQ(IntOf(At(Invoke(second, "weft::all_gather", {Int(6)}), "worker0")), 5);
+  Check(weft_worker_shutdown(first, 0));
+  EXPECT_EQ(Items(Invoke(second, "weft::members")).size(), 1);
+  EXPECT_EQ(CodeOf(TryCall(second, "aten::neg")), WEFT_NOT_FOUND);
+}
+
 TEST_F(Queues, AFutureIsReportedOnceHoweverItEnds) {
   const auto [worker, requests] = Server();
   const weft_queue queue = Make(weft_queue_new, 0);

@@ -1,4 +1,5 @@
 #include "capi/boundary.h"
+#include "core/rpc/faults.h"
 
 namespace weft::capi {
 namespace {
@@ -102,6 +103,12 @@ WEFT_API int32_t weft_error_code(weft_error error) {
   } catch (...) {
     return WEFT_RESOURCE_EXHAUSTED;
   }
+}
+
+WEFT_API int32_t weft_error_is_injected(weft_error error) {
+  bool injected = false;
+  weft_free(Guard([&] { injected = error != 0 && IsInjected(StatusIn(error)); }));
+  return injected ? 1 : 0;
 }
 
 WEFT_API size_t weft_error_text(weft_error error, int32_t part, char* buffer, size_t capacity) {

@@ -116,6 +116,7 @@ class Misuse : public CTest {
         USE(worker, weft_worker_stop, h),
         USE(caller, weft_context_begin_pass, h, o_.word),
         USE(caller, weft_context_with_timeout, h, 1, o_.word),
+        USE(context, weft_context_detached, h, o_.word),
         USE(context, weft_context_without_grad, h, o_.word),
         USE(context, weft_invoke, h, WEFT_TEXT("weft::schemas"), nullptr, 0, 0, 0, o_.word),
         USE(value, weft_invoke, 0, WEFT_TEXT("weft::type_name"), &h, 1, 0, 0, o_.word),
@@ -168,6 +169,7 @@ class Misuse : public CTest {
       EXPECT_EQ(CodeOf(weft_free(handle)), WEFT_INVALID_ARGUMENT);
       EXPECT_EQ(CodeOf(weft_free_all(&handle, 1)), WEFT_INVALID_ARGUMENT);
       EXPECT_EQ(weft_error_code(handle), WEFT_INVALID_ARGUMENT);
+      EXPECT_EQ(weft_error_is_injected(handle), 0);
       EXPECT_THAT(PartOf(handle, WEFT_ERROR_MESSAGE), ::testing::HasSubstr("never made"));
     }
   }
@@ -198,7 +200,7 @@ TEST_F(Misuse, EveryEntryPointThatTakesAHandleIsTried) {
     }
   }
   std::set<std::string> tried = {"weft_free", "weft_free_all", "weft_error_code",
-                                 "weft_error_text"};
+                                 "weft_error_is_injected", "weft_error_text"};
   for (const Use& use : Uses()) tried.insert(use.name);
   EXPECT_EQ(tried, declared);
 }
@@ -288,6 +290,7 @@ TEST_F(Misuse, NullPointersAreRefusedBeforeAnythingIsDone) {
   NULLS(weft_worker_register, worker_, "g", 1, queue_, 0);
   NULLS(weft_context_begin_pass, worker_, out);
   NULLS(weft_context_with_timeout, worker_, 1, out);
+  NULLS(weft_context_detached, worker_, out);
   NULLS(weft_context_without_grad, worker_, out);
   NULLS(weft_invoke, 0, WEFT_TEXT("aten::neg"), &tensor, 1, 0, 0, out);
   NULLS(weft_call, worker_, rank_, "f", 1, &tensor, 1, 0, 0, out);

@@ -132,6 +132,9 @@ typedef enum {
 /* The weft_code of `error`: WEFT_OK for 0, and WEFT_INVALID_ARGUMENT for a bad handle. */
 WEFT_API int32_t weft_error_code(weft_error error);
 
+/* 1 if `error` began, on any worker, as a fault that "weft::inject_faults" asked for; else 0. */
+WEFT_API int32_t weft_error_is_injected(weft_error error);
+
 /* Returns the size of a weft_error_part, and copies as much of it as fits to `buffer`, followed by
  * a terminator if there is room. For a bad handle, it describes that. */
 WEFT_API size_t weft_error_text(weft_error error, int32_t part, char* buffer, size_t capacity);

@@ -13,8 +13,9 @@ import (
 // is one that it has registered, or an operator such as "aten::add". With an [*RRef] as the target,
 // the function is a method of the value, and runs on its owner.
 //
-// The deadline of ctx, if it has one, replaces the worker's CallTimeout. When ctx ends, Call returns
-// at once, though the function may still run.
+// The deadline of ctx, if it has one, replaces the worker's default timeout and travels with the
+// call. When ctx ends, Call returns at once: a function that has not started never will, and a
+// running one is told.
 //
 // Arguments pass by value, and [Kw] gives one by name. A tensor of more than 64 KiB is sent from its
 // own memory, so leave it unchanged until the call has been answered.
@@ -28,7 +29,7 @@ func CallAsync[R any](ctx context.Context, c Caller, target any, function string
 }
 
 // Remote is like [Call], but the result stays where it is computed. It returns at once, and only the
-// deadline of ctx lasts beyond that.
+// deadline of ctx lasts beyond that; see [RRef.CancelCreation].
 func Remote(ctx context.Context, c Caller, target any, function string, args ...any) (*RRef, error) {
 	return perform[*RRef](ctx, scopeOf(c), operation{remote, target, function, args})
 }

@@ -156,7 +156,7 @@ func TestADeadlineReplacesTheWorkersTimeout(t *testing.T) {
 	testgroup.Check(t, errorOf(patient.Wait(ctx)))
 }
 
-// X32
+// X16, X32
 func TestNestedCallsDoNotRunOutOfHandlers(t *testing.T) {
 	a, _ := startPair(t, handlers{"bounce": func(ctx context.Context, s *weft.Scope, n int) (int, error) {
 		if n == 0 {
@@ -165,7 +165,8 @@ func TestNestedCallsDoNotRunOutOfHandlers(t *testing.T) {
 		depth, err := weft.Call[int](ctx, s, must(s.Requester()), "bounce", n-1)
 		return depth + 1, err
 	}})
-	expectEqual(t, must(weft.Call[int](background, a, "b", "bounce", 200)), 200)
+	expectEqual(t, must(weft.Call[int](background, a, "b", "bounce", 1000)), 1000)
+	expectEcho(t, a, 1)
 }
 
 // X35

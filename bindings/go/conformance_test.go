@@ -57,6 +57,8 @@ func (l *layer) Close() error    { return l.weight.Close() }
 func conformanceHandlers() handlers {
 	g := newGate()
 	var release sync.Once
+	told := make(chan struct{}, 64)
+	begun := make(chan struct{}, 64)
 	return handlers{
 		"echo(Any value) -> Any": func(value any) any { return value },
 		"pack":                   func(values ...any) []any { return values },
@@ -79,6 +81,29 @@ func conformanceHandlers() handlers {
 		},
 		"hold() -> ()":    g.hold,
 		"release() -> ()": func() { release.Do(func() { close(g.opened) }) },
+		"linger": func(ctx context.Context, _ ...any) error {
+			begun <- struct{}{}
+			<-ctx.Done()
+			told <- struct{}{}
+			return ctx.Err()
+		},
+		"await_begun() -> ()": func() { <-begun },
+		"await_told() -> ()":  func() { <-told },
+		"has_deadline": func(ctx context.Context, _ ...any) bool {
+			_, limited := ctx.Deadline()
+			return limited
+		},
+		"detach(str target, str function) -> Any": func(s *weft.Scope, target, function string) (any, error) {
+			detached := s.Detached()
+			defer detached.Close()
+			return weft.Call[any](background, detached, target, function)
+		},
+		"Layer.reread(Layer self) -> Tensor[]": func(s *weft.Scope, l *layer) []*weft.Tensor {
+			before := ops.Clone(s, l.weight)
+			begun <- struct{}{}
+			<-g.opened
+			return []*weft.Tensor{before, ops.Clone(s, l.weight)}
+		},
 		"make_layer(Tensor weight) -> Any": func(s *weft.Scope, weight *weft.Tensor) (*layer, error) {
 			kept := must(weft.Keep(ops.Clone(s, weight)))
 			return &layer{weight: kept}, kept.RequireGrad()
@@ -179,6 +204,8 @@ func (m *machine) run(name string, words []string) error {
 		}
 	case "failure":
 		return m.push([]any{m.failure.Message, m.failure.Worker, m.failure.Function}, nil)
+	case "injected":
+		return m.push(m.failure.Injected, nil)
 	case "origin":
 		return m.push([]any{m.failure.Worker, m.failure.Function}, nil)
 	default:

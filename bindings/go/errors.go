@@ -61,6 +61,8 @@ type Error struct {
 	Message string
 	// Worker and Function say where a remote failure arose. They are empty for any other.
 	Worker, Function string
+	// Injected says that it began, on any worker, as a fault that [Worker.InjectFaults] asked for.
+	Injected bool
 
 	description string
 }
@@ -113,6 +115,7 @@ func check(failure handle) error {
 		Message:     text(raw.WEFT_ERROR_MESSAGE),
 		Worker:      text(raw.WEFT_ERROR_WORKER),
 		Function:    text(raw.WEFT_ERROR_FUNCTION),
+		Injected:    raw.WeftErrorIsInjected(failure) != 0,
 		description: text(raw.WEFT_ERROR_DESCRIPTION),
 	}
 }

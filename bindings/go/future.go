@@ -114,7 +114,8 @@ func (f *Future[R]) wait(ctx context.Context) (handle, error) {
 	}
 }
 
-// Cancel fails the future with [ErrCanceled], unless it has an outcome. The function may still run.
+// Cancel fails the future with [ErrCanceled], unless it has an outcome. A function that has not
+// started never will, and a running one is told.
 func (f *Future[R]) Cancel() {
 	if h, _ := f.borrow(); isFuture(h) {
 		discard(raw.WeftFutureCancel(h))

@@ -1,14 +1,21 @@
 package weft
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Options configure a [Worker]. A field that is left at zero takes its default.
 type Options struct {
-	// Name is 1 to 127 ASCII letters, digits, '-', '_' and ':'. The default is "worker" and the rank.
+	// Name is 1 to 127 ASCII letters, digits, '-', '_' and ':'. The default is "worker" and the rank,
+	// or "client-" and a number.
 	Name string
-	// Rank and WorldSize default to the variables RANK and WORLD_SIZE, and without those to a group
-	// of one that needs no store. A Rank of zero counts as given if WorldSize is.
+	// Rank and WorldSize default to the variables RANK and WORLD_SIZE, and a Rank of zero counts
+	// as given only if WorldSize is. With no world size the group is dynamic, and a member with no
+	// rank gets the lowest that is free. With no store either, the worker is a group of one.
 	Rank, WorldSize int
+	// Client attaches to a group of either kind without being a member of it.
+	Client bool
 	// StoreHost and StorePort are where the members meet. They default to MASTER_ADDR or 127.0.0.1,
 	// and MASTER_PORT.
 	StoreHost string
@@ -16,10 +23,12 @@ type Options struct {
 	// HostsStore says whether this worker serves the store. By default rank 0 does, except under
 	// torchrun.
 	HostsStore *bool
+	// Store is a meeting place in this process, in place of those three.
+	Store *MemoryStore
 	// Group keeps apart the groups that share a store.
 	Group string
-	// Transports are those allowed of "shm" and "tcp". Each link uses the best that both ends allow.
-	Transports []string
+	// Transports carry calls, and Channels large tensors. Each link uses the best that both ends allow.
+	Transports, Channels []string
 	// Threads is how many native functions, such as operators, may be served at once. The default is
 	// 16. It does not limit Go handlers.
 	Threads int
@@ -29,6 +38,11 @@ type Options struct {
 	// CallTimeout limits a call whose context has no deadline, and JoinTimeout limits Start. They
 	// default to one minute and to five. A negative one means no limit.
 	CallTimeout, JoinTimeout time.Duration
+	// Deterministic makes its backwards give the same bits whatever order their messages come in.
+	Deterministic bool
+	// OnLeak is what Shutdown does about references that are still counted: "warn", which is the
+	// default, "error" or "ignore".
+	OnLeak string
 }
 
 func (o Options) table() (table Dict) {
@@ -38,13 +52,18 @@ func (o Options) table() (table Dict) {
 		}
 	}
 	set(o.Name != "", "name", o.Name)
-	set(o.Rank != 0 || o.WorldSize != 0, "rank", o.Rank)
+	set(o.Rank != NoRank && (o.Rank != 0 || o.WorldSize != 0), "rank", o.Rank)
 	set(o.WorldSize != 0, "world_size", o.WorldSize)
+	set(o.Client, "client", true)
+	set(o.Store != nil, "store", (*Opaque)(o.Store))
 	set(o.StoreHost != "", "store_host", o.StoreHost)
 	set(o.StorePort != 0, "store_port", o.StorePort)
 	set(o.HostsStore != nil, "hosts_store", o.HostsStore)
 	set(o.Group != "", "group", o.Group)
 	set(len(o.Transports) > 0, "transports", o.Transports)
+	set(len(o.Channels) > 0, "channels", o.Channels)
+	set(o.Deterministic, "deterministic", true)
+	set(o.OnLeak != "", "on_leak", o.OnLeak)
 	set(o.Threads != 0, "threads", o.Threads)
 	set(o.ComputeThreads != 0, "compute_threads", o.ComputeThreads)
 	set(o.CallTimeout != 0, "call_timeout", toSeconds(o.CallTimeout))
@@ -53,6 +72,12 @@ func (o Options) table() (table Dict) {
 }
 
 func optionsFrom(table map[string]any) Options {
+	texts := func(key string) (values []string) {
+		for _, value := range table[key].([]any) {
+			values = append(values, value.(string))
+		}
+		return values
+	}
 	text := func(key string) string { value, _ := table[key].(string); return value }
 	number := func(key string) int { value, _ := table[key].(int64); return int(value) }
 	hostsStore, _ := table["hosts_store"].(bool)
@@ -64,13 +89,18 @@ func optionsFrom(table map[string]any) Options {
 		StorePort:      number("store_port"),
 		HostsStore:     &hostsStore,
 		Group:          text("group"),
+		Client:         table["client"].(bool),
+		Transports:     texts("transports"),
+		Channels:       texts("channels"),
+		Deterministic:  table["deterministic"].(bool),
+		OnLeak:         text("on_leak"),
 		Threads:        number("threads"),
 		ComputeThreads: number("compute_threads"),
 		CallTimeout:    fromSeconds(table["call_timeout"].(float64)),
 		JoinTimeout:    fromSeconds(table["join_timeout"].(float64)),
 	}
-	for _, transport := range table["transports"].([]any) {
-		o.Transports = append(o.Transports, transport.(string))
+	if table["rank"] == nil {
+		o.Rank = NoRank
 	}
 	return o
 }
@@ -84,8 +114,14 @@ func toSeconds(timeout time.Duration) float64 {
 }
 
 func fromSeconds(seconds float64) time.Duration {
-	if timeout := seconds * float64(time.Second); timeout > 0 && timeout < 1<<62 {
-		return time.Duration(timeout)
+	if timeout := durationOf(seconds); timeout > 0 && timeout < longest {
+		return timeout
 	}
 	return -1
+}
+
+const longest time.Duration = 1 << 62
+
+func durationOf(seconds float64) time.Duration {
+	return time.Duration(math.Min(math.Round(seconds*float64(time.Second)), float64(longest)))
 }

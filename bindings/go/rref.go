@@ -30,6 +30,19 @@ func (r *RRef) Wait(ctx context.Context) error {
 	return err
 }
 
+// CancelCreation cancels the call of [Remote] that gave r. It reports false if that has its outcome
+// already, and for any other reference.
+func (r *RRef) CancelCreation() bool {
+	canceled, _ := ask[bool](nowhere, "weft::cancel_creation", r)
+	return canceled
+}
+
+// TypeOf returns the type of the value behind r as a schema spells it, or an object's class name. It
+// waits for the value to exist, but does not fetch it, and asks the owner only once.
+func TypeOf(ctx context.Context, c Caller, r *RRef) (string, error) {
+	return Invoke[string](ctx, c, "weft::type_of", r)
+}
+
 // RRefInfo describes an [RRef].
 type RRefInfo struct {
 	// ID is the same in every reference to one value.

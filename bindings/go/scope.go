@@ -45,6 +45,11 @@ func (s *Scope) NewScope() *Scope { return s.derive(nil) }
 // NoGrad returns a new scope like s in which no history is recorded. That does not reach a callee.
 func (s *Scope) NoGrad() *Scope { return s.derive(raw.WeftContextWithoutGrad) }
 
+// Detached returns a new scope like s whose calls no longer share the deadline and the cancellation
+// of the call being served. Use it with a context other than the handler's. It stays usable after
+// the handler has returned.
+func (s *Scope) Detached() *Scope { return s.derive(raw.WeftContextDetached) }
+
 // BeginPass returns a new scope like s in a new pass: a tensor that needs gradients stays linked to
 // its history when it crosses in one of the scope's calls. Close ends the pass on every worker.
 func (s *Scope) BeginPass() *Scope { return s.derive(raw.WeftContextBeginPass) }

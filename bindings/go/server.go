@@ -19,14 +19,15 @@ import (
 //
 // The function's parameters are, in this order:
 //
-//   - optionally a [context.Context], which ends when the worker is closed;
+//   - optionally a [context.Context], which has the caller's deadline, and ends when the call is
+//     canceled or answered, or the worker closed;
 //   - optionally a [*Scope] for operators and nested calls, which is in the caller's pass;
 //   - the arguments, which may be variadic.
 //
 // It returns any number of values, of which several become a tuple, and optionally an error. The
 // call fails with that error, or else with the scope's first. A panic fails it with [ErrUnknown].
 //
-// The scope owns the arguments, and is closed once the call has been answered: use [Keep] for what
+// The scope owns the arguments, and is closed when the function returns: use [Keep] for what
 // must stay. Each call runs on a goroutine to itself, and may block.
 func (w *Worker) Register(schema string, function any) error {
 	if err := w.asScope().Err(); err != nil {
@@ -137,9 +138,10 @@ func (v *server) awaitHandlers(ctx context.Context) {
 
 var errExited = errorf(ErrUnknown, "the handler's goroutine exited without an answer")
 
-func (v *server) serve(request *event) {
-	s := &Scope{worker: v.worker, context: request.request}
-	owned := &arena{handles: append(make([]handle, 0, 8), request.request, request.payload)}
+func (v *server) serve(call *event) {
+	r := &request{scope: Scope{worker: v.worker, context: call.request}}
+	s, h := &r.scope, (*v.handlers.Load())[call.tag]
+	owned := &arena{handles: append(make([]handle, 0, 8), call.request, call.payload)}
 	s.arena.Store(owned)
 	defer owned.close()
 
@@ -153,23 +155,28 @@ func (v *server) serve(request *event) {
 			discard(raw.WeftRequestReply(s.context, native))
 			free(native)
 		}
+		if h.takesContext && !r.deferred {
+			r.end()
+		}
 	}()
-	if err := v.answer(s, request); err != nil {
+	if err := r.answer(h, call.payload); err != nil {
 		failure = asError(err)
 	} else {
 		failure = nil
 	}
 }
 
-func (v *server) answer(s *Scope, request *event) error {
+func (r *request) answer(h *handler, payload handle) error {
+	s := &r.scope
 	if err := s.Err(); err != nil {
 		return err
 	}
-	args, err := readItems(request.payload)
+	args, err := readItems(payload)
 	if err != nil {
 		return err
 	}
-	result, err := (*v.handlers.Load())[request.tag].call(&v.ctx, s, args)
+	r.asContext = r
+	result, err := h.call(&r.asContext, s, args)
 	if err == nil {
 		err = s.Err()
 	}
@@ -179,9 +186,12 @@ func (v *server) answer(s *Scope, request *event) error {
 	defer runtime.KeepAlive(result)
 	e := newEncoder()
 	defer e.release()
-	h, err := e.encode(result, 0)
+	answer, err := e.encode(result, 0)
 	if err != nil {
 		return err
 	}
-	return check(raw.WeftRequestReply(s.context, h))
+	if h.takesContext && isFuture(answer) {
+		r.endWith(answer)
+	}
+	return check(raw.WeftRequestReply(s.context, answer))
 }

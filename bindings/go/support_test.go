@@ -60,15 +60,17 @@ func expectError(t *testing.T, err, kind error, text string) {
 	}
 }
 
-// A gate is a handler that blocks until the gate is opened, or its worker closed.
+// A gate is a handler that blocks until the gate is opened, or its context ends.
 type gate struct{ entered, opened chan struct{} }
 
 func newGate() gate { return gate{make(chan struct{}, 1<<16), make(chan struct{})} }
 
-func (g gate) hold(ctx context.Context) {
+func (g gate) hold(ctx context.Context) error {
 	g.entered <- struct{}{}
 	select {
 	case <-g.opened:
+		return nil
 	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

@@ -35,6 +35,12 @@ func (s *Scope) BackwardRetainingGraph(ctx context.Context, roots ...*Tensor) er
 	return err
 }
 
+// BackwardFrom runs a backward from the scalar behind root. Outside a pass, only its owner can.
+func (s *Scope) BackwardFrom(ctx context.Context, root *RRef, retainGraph bool) error {
+	_, err := Invoke[any](ctx, s, "weft::backward_from", root, retainGraph)
+	return err
+}
+
 // Gradient returns what Backward has kept for a parameter of this worker, or nil if none has reached
 // it.
 func (s *Scope) Gradient(parameter *Tensor) (*Tensor, error) {
@@ -114,10 +120,16 @@ func NewDistOptimizer(ctx context.Context, c Caller, algorithm Algorithm, parame
 	return (*DistOptimizer)(o), err
 }
 
-// Step applies the gradients that pass holds, and waits for every owner.
+// Step applies the gradients that pass holds, and waits for every owner. Each applies them once,
+// however often it is called for one backward, so after any failure another call completes the step.
 func (o *DistOptimizer) Step(ctx context.Context, pass *Scope) error {
 	_, err := Invoke[any](ctx, pass, "weft::dist_step", (*Opaque)(o))
 	return err
+}
+
+// AppliedBy returns the owners that are known to have applied the step of pass.
+func (o *DistOptimizer) AppliedBy(pass *Scope) ([]Member, error) {
+	return ask[[]Member](pass, "weft::dist_applied_by", (*Opaque)(o))
 }
 
 // Minimize runs a backward from loss in pass, and then a step.

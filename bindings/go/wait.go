@@ -31,7 +31,8 @@ type turn struct {
 
 func turnsFor(function string) chan struct{} {
 	switch function {
-	case "weft::backward", "weft::gradients", "weft::run_compiled_backward", "weft::step", "weft::dist_step":
+	case "weft::backward", "weft::backward_from", "weft::gradients", "weft::run_compiled_backward",
+		"weft::step", "weft::dist_step":
 		return trainingTurns
 	}
 	return turns
@@ -94,13 +95,22 @@ func (s signal) notify() { close(s) }
 // whenDone returns a channel that is closed once outcomeOf(future, 0) would not give a future.
 func whenDone(future handle) <-chan struct{} {
 	done := make(signal)
-	err := notices.listen(done, func(queue handle, tag uint64) handle {
+	onDone(future, done)
+	return done
+}
+
+type callback func()
+
+func (c callback) notify() { c() }
+
+// onDone notifies l once future has its outcome, or at once if it is no future.
+func onDone(future handle, l listener) {
+	err := notices.listen(l, func(queue handle, tag uint64) handle {
 		return raw.WeftFutureNotify(future, queue, tag)
 	})
 	if err != nil {
-		close(done)
+		l.notify()
 	}
-	return done
 }
 
 // outcomeOf returns a new handle: to the future itself, if it has no outcome in time.

@@ -5,11 +5,12 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
 )
 
-// A Worker is one member of a group. A process may have several. Once started it serves until
+// A Worker is a member or a client of a group. A process may have several. Once started it serves until
 // Shutdown or Close, even if the program has dropped it.
 type Worker struct {
 	scope   Scope // Its context is the native worker.
@@ -21,7 +22,10 @@ type Worker struct {
 	closing sync.Once
 }
 
-// A Member is a worker of the group.
+// NoRank is the rank of a client, and in [Worker.Options] of a member that is assigned one.
+const NoRank = -1
+
+// A Member names a worker. It may be a target, an argument or a result.
 type Member struct {
 	Name string
 	Rank int
@@ -43,9 +47,13 @@ func NewWorker(options Options) (*Worker, error) {
 	w.natives.add(w.scope.context)
 
 	err = check(raw.WeftWorkerOptions(w.scope.context, e.out))
-	resolved, err := decodeAs[map[string]any](*e.out, err, nil)
+	runtime.KeepAlive(options.Store)
+	var temporaries arena
+	defer temporaries.close()
+	resolved, err := decodeAs[map[string]any](*e.out, err, &temporaries)
 	if err == nil {
 		w.options = optionsFrom(resolved)
+		w.options.Store = options.Store
 		err = w.server.init(w)
 	}
 	if err != nil {
@@ -77,8 +85,8 @@ func (w *Worker) asScope() *Scope {
 
 func errWorkerClosed() error { return errorf(ErrFailedPrecondition, "the worker has been closed") }
 
-// Start returns once every member has joined, and begins to serve. If ctx ends first, it closes the
-// worker.
+// Start begins to serve. It returns once every member of a static group has joined, or the members
+// of a dynamic one know of this worker. If ctx ends first, it closes the worker.
 func (w *Worker) Start(ctx context.Context) error {
 	err := w.await(ctx, false, func() handle { return raw.WeftWorkerStart(w.scope.context) })
 	if err == nil {
@@ -88,7 +96,9 @@ func (w *Worker) Start(ctx context.Context) error {
 }
 
 // Shutdown serves until every member has called it and no call is active anywhere, then closes the
-// worker. If ctx ends or a member is lost first, it closes the worker all the same, and fails. It
+// worker. A client, or a member of a dynamic group, only finishes its own calls and leaves.
+//
+// If ctx ends or a member is lost first, it closes the worker all the same, and fails. It
 // does nothing to a closed worker. A handler that called it would wait for itself.
 func (w *Worker) Shutdown(ctx context.Context) error {
 	if w.asScope() != nil && w.closed.Load() {
@@ -152,13 +162,17 @@ func (w *Worker) NoGrad() *Scope { return w.asScope().NoGrad() }
 // BeginPass returns a scope in a new pass; see [Scope.BeginPass].
 func (w *Worker) BeginPass() *Scope { return w.asScope().BeginPass() }
 
-// Options returns the options with their defaults filled in, the name and the rank among them.
+// Options returns the options with their defaults filled in. For a name or a rank that joining
+// assigns, see Self.
 func (w *Worker) Options() Options {
 	if w == nil {
 		return Options{}
 	}
 	return w.options
 }
+
+// Self returns the worker's name and rank.
+func (w *Worker) Self() (Member, error) { return ask[Member](w, "weft::info") }
 
 // Members returns the group in rank order.
 func (w *Worker) Members() ([]Member, error) { return ask[[]Member](w, "weft::members") }
@@ -168,9 +182,26 @@ func (w *Worker) Member(target any) (Member, error) {
 	return ask[Member](w, "weft::info", nameOf(target))
 }
 
-// TransportTo returns "shm" or "tcp", or "" until a call to target has opened a link.
+// TransportTo returns what carries calls, such as "shm", or "" until a call to target has opened a link.
 func (w *Worker) TransportTo(target any) (string, error) {
 	return ask[string](w, "weft::transport_to", nameOf(target))
+}
+
+// ChannelTo returns what carries large tensors, or "" until a call to target has opened a link.
+func (w *Worker) ChannelTo(target any) (string, error) {
+	return ask[string](w, "weft::channel_to", nameOf(target))
+}
+
+// DefaultTimeout returns the limit of a call whose context has no deadline, or -1 if there is none.
+func (w *Worker) DefaultTimeout() (time.Duration, error) {
+	seconds, err := ask[float64](w, "weft::default_timeout")
+	return fromSeconds(seconds), err
+}
+
+// SetDefaultTimeout changes that for later calls. Zero or less means no limit.
+func (w *Worker) SetDefaultTimeout(timeout time.Duration) error {
+	_, err := ask[any](w, "weft::set_default_timeout", toSeconds(timeout))
+	return err
 }
 
 // nameOf returns a target as the library takes it.

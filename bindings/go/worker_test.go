@@ -21,6 +21,7 @@ func TestOptionsReachTheLibraryAndComeBack(t *testing.T) {
 		Name: "w", Rank: 1, WorldSize: 3, StoreHost: "localhost", StorePort: 1, HostsStore: new(bool),
 		Group: "g", Transports: []string{"tcp"}, Threads: 3, ComputeThreads: 5,
 		CallTimeout: -1, JoinTimeout: time.Second,
+		Channels: []string{"basic"}, Deterministic: true, OnLeak: "error",
 	}
 	w := must(weft.NewWorker(given))
 	defer w.Close()

@@ -26,6 +26,9 @@ struct Group {
   pthread_mutex_t mutex;
   pthread_cond_t changed;
   int released;
+  // Events that no handler has awaited yet.
+  int begun;
+  int told;
   // An object's tag is its index.
   Layer layers[kMaxLayers];
   size_t layers_made;
@@ -96,6 +99,54 @@ static weft_value Release(Call* call) {
   return 0;
 }
 
+static void Post(Group* group, int* events) {
+  pthread_mutex_lock(&group->mutex);
+  ++*events;
+  pthread_cond_broadcast(&group->changed);
+  pthread_mutex_unlock(&group->mutex);
+}
+
+static weft_value Take(Group* group, int* events) {
+  pthread_mutex_lock(&group->mutex);
+  while (*events == 0) pthread_cond_wait(&group->changed, &group->mutex);
+  --*events;
+  pthread_mutex_unlock(&group->mutex);
+  return 0;
+}
+
+static weft_value AwaitBegun(Call* call) {
+  return Take(call->member->group, &call->member->group->begun);
+}
+
+static weft_value AwaitTold(Call* call) {
+  return Take(call->member->group, &call->member->group->told);
+}
+
+static weft_value Linger(Call* call) {
+  Scope* scope = &call->scope;
+  Group* group = call->member->group;
+  int32_t cancelled = 0;
+  Post(group, &group->begun);
+  Invoke(scope, "weft::when_cancelled", NULL, 0);
+  Check(scope, weft_bool_get(Invoke(scope, "weft::cancelled", NULL, 0), &cancelled));
+  if (cancelled) Post(group, &group->told);
+  Check(scope, weft_error_new(WEFT_CANCELLED, WEFT_TEXT("told to stop"), NULL, 0, NULL, 0));
+  return 0;
+}
+
+static weft_value HasDeadline(Call* call) {
+  const weft_value left = Invoke(&call->scope, "weft::time_left", NULL, 0);
+  return MAKE(&call->scope, weft_bool_new, left != 0);
+}
+
+static weft_value Detach(Call* call) {
+  char function[kMaxText];
+  const size_t size = ReadText(&call->scope, call->arguments[1], function);
+  const weft_context detached = MAKE(&call->scope, weft_context_detached, call->scope.context);
+  return MAKE(&call->scope, weft_call, detached, call->arguments[0], function, size, NULL, 0, 0,
+              WEFT_FOREVER);
+}
+
 static weft_value MakeLayer(Call* call) {
   Scope* scope = &call->scope;
   Group* group = call->member->group;
@@ -137,6 +188,16 @@ static weft_value Gradient(Call* call) {
   return Invoke(&call->scope, "weft::gradient", &weight, 1);
 }
 
+static weft_value Reread(Call* call) {
+  const weft_value weight = Weight(call);
+  weft_value copies[2];
+  copies[0] = Invoke(&call->scope, "aten::clone", &weight, 1);
+  Post(call->member->group, &call->member->group->begun);
+  Hold(call);
+  copies[1] = Invoke(&call->scope, "aten::clone", &weight, 1);
+  return MAKE(&call->scope, weft_container_new, WEFT_KIND_LIST, copies, 2);
+}
+
 // A function's tag is its index.
 static const struct {
   const char* schema;
@@ -151,8 +212,14 @@ static const struct {
     {"fetch(RRef reference) -> Any", Fetch},
     {"hold() -> ()", Hold},
     {"release() -> ()", Release},
+    {"linger", Linger},
+    {"await_begun() -> ()", AwaitBegun},
+    {"await_told() -> ()", AwaitTold},
+    {"has_deadline", HasDeadline},
+    {"detach(str target, str function) -> Any", Detach},
     {"make_layer(Tensor weight) -> Any", MakeLayer},
     {"Layer.forward(Layer self, Tensor x) -> Tensor", Forward},
+    {"Layer.reread(Layer self) -> Tensor[]", Reread},
     {"Layer.calls(Layer self) -> int", Calls},
     {"Layer.weight(Layer self) -> Tensor", Weight},
     {"Layer.gradient(Layer self) -> Tensor?", Gradient},

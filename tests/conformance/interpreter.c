@@ -274,6 +274,8 @@ static void Execute(Machine* m, Instruction line) {
   else if (Is(line, "expect")) Expect(m);
   else if (Is(line, "fails")) Fails(m, line);
   else if (Is(line, "failure")) PushFailure(m, WEFT_ERROR_MESSAGE);
+  else if (Is(line, "injected"))
+    Push(m, MAKE(&m->scope, weft_bool_new, weft_error_is_injected(m->failure)));
   else if (Is(line, "origin")) PushFailure(m, WEFT_ERROR_WORKER);
   else if (!ExecuteLiteral(m, line)) Fault(&m->scope, "unknown instruction");
   // clang-format on

@@ -34,24 +34,24 @@ typedef _goslice_ swig_type_4;
 typedef long long swig_type_5;
 typedef long long swig_type_6;
 typedef long long swig_type_7;
-typedef _goslice_ swig_type_8;
-typedef long long swig_type_9;
-typedef _gostring_ swig_type_10;
+typedef long long swig_type_8;
+typedef _goslice_ swig_type_9;
+typedef long long swig_type_10;
 typedef _gostring_ swig_type_11;
 typedef _gostring_ swig_type_12;
-typedef long long swig_type_13;
+typedef _gostring_ swig_type_13;
 typedef long long swig_type_14;
 typedef long long swig_type_15;
 typedef long long swig_type_16;
 typedef long long swig_type_17;
-typedef _gostring_ swig_type_18;
-typedef long long swig_type_19;
-typedef _goslice_ swig_type_20;
-typedef long long swig_type_21;
-typedef _goslice_ swig_type_22;
-typedef long long swig_type_23;
-typedef _goslice_ swig_type_24;
-typedef long long swig_type_25;
+typedef long long swig_type_18;
+typedef _gostring_ swig_type_19;
+typedef long long swig_type_20;
+typedef _goslice_ swig_type_21;
+typedef long long swig_type_22;
+typedef _goslice_ swig_type_23;
+typedef long long swig_type_24;
+typedef _goslice_ swig_type_25;
 typedef long long swig_type_26;
 typedef long long swig_type_27;
 typedef long long swig_type_28;
@@ -59,22 +59,22 @@ typedef long long swig_type_29;
 typedef long long swig_type_30;
 typedef long long swig_type_31;
 typedef long long swig_type_32;
-typedef _goslice_ swig_type_33;
-typedef long long swig_type_34;
+typedef long long swig_type_33;
+typedef _goslice_ swig_type_34;
 typedef long long swig_type_35;
-typedef _goslice_ swig_type_36;
-typedef long long swig_type_37;
+typedef long long swig_type_36;
+typedef _goslice_ swig_type_37;
 typedef long long swig_type_38;
 typedef long long swig_type_39;
-typedef _goslice_ swig_type_40;
+typedef long long swig_type_40;
 typedef _goslice_ swig_type_41;
-typedef long long swig_type_42;
+typedef _goslice_ swig_type_42;
 typedef long long swig_type_43;
-typedef _goslice_ swig_type_44;
-typedef long long swig_type_45;
+typedef long long swig_type_44;
+typedef _goslice_ swig_type_45;
 typedef long long swig_type_46;
-typedef _goslice_ swig_type_47;
-typedef long long swig_type_48;
+typedef long long swig_type_47;
+typedef _goslice_ swig_type_48;
 typedef long long swig_type_49;
 typedef long long swig_type_50;
 typedef long long swig_type_51;
@@ -85,8 +85,8 @@ typedef long long swig_type_55;
 typedef long long swig_type_56;
 typedef long long swig_type_57;
 typedef long long swig_type_58;
-typedef _gostring_ swig_type_59;
-typedef long long swig_type_60;
+typedef long long swig_type_59;
+typedef _gostring_ swig_type_60;
 typedef long long swig_type_61;
 typedef long long swig_type_62;
 typedef long long swig_type_63;
@@ -104,25 +104,25 @@ typedef long long swig_type_74;
 typedef long long swig_type_75;
 typedef long long swig_type_76;
 typedef long long swig_type_77;
-typedef _gostring_ swig_type_78;
-typedef _goslice_ swig_type_79;
+typedef long long swig_type_78;
+typedef long long swig_type_79;
 typedef long long swig_type_80;
-typedef long long swig_type_81;
-typedef long long swig_type_82;
+typedef _gostring_ swig_type_81;
+typedef _goslice_ swig_type_82;
 typedef long long swig_type_83;
 typedef long long swig_type_84;
-typedef _gostring_ swig_type_85;
-typedef _goslice_ swig_type_86;
+typedef long long swig_type_85;
+typedef long long swig_type_86;
 typedef long long swig_type_87;
-typedef long long swig_type_88;
-typedef long long swig_type_89;
+typedef _gostring_ swig_type_88;
+typedef _goslice_ swig_type_89;
 typedef long long swig_type_90;
 typedef long long swig_type_91;
-typedef _gostring_ swig_type_92;
-typedef _goslice_ swig_type_93;
+typedef long long swig_type_92;
+typedef long long swig_type_93;
 typedef long long swig_type_94;
-typedef long long swig_type_95;
-typedef long long swig_type_96;
+typedef _gostring_ swig_type_95;
+typedef _goslice_ swig_type_96;
 typedef long long swig_type_97;
 typedef long long swig_type_98;
 typedef long long swig_type_99;
@@ -140,12 +140,15 @@ typedef long long swig_type_110;
 typedef long long swig_type_111;
 typedef long long swig_type_112;
 typedef long long swig_type_113;
-typedef _gostring_ swig_type_114;
+typedef long long swig_type_114;
 typedef long long swig_type_115;
 typedef long long swig_type_116;
-typedef long long swig_type_117;
+typedef _gostring_ swig_type_117;
 typedef long long swig_type_118;
 typedef long long swig_type_119;
+typedef long long swig_type_120;
+typedef long long swig_type_121;
+typedef long long swig_type_122;
 extern void _wrap_Swig_free_raw_a0c419017a53c9eb(uintptr_t arg1);
 extern uintptr_t _wrap_Swig_malloc_raw_a0c419017a53c9eb(swig_intgo arg1);
 extern swig_voidp _wrap_WeftVersion_raw_a0c419017a53c9eb(swig_voidp arg1);
@@ -194,21 +197,22 @@ extern swig_intgo _wrap_WEFT_ERROR_MESSAGE_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_ERROR_WORKER_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_ERROR_FUNCTION_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WeftErrorCode_raw_a0c419017a53c9eb(swig_type_6 arg1);
-extern swig_intgo _wrap_WeftErrorText_raw_a0c419017a53c9eb(swig_type_7 arg1, swig_intgo arg2, swig_type_8 arg3);
-extern swig_type_9 _wrap_WeftErrorNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_10 arg2, swig_type_11 arg3, swig_type_12 arg4);
-extern swig_type_13 _wrap_WeftBoolNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_voidp arg2);
-extern swig_type_14 _wrap_WeftIntNew_raw_a0c419017a53c9eb(swig_type_15 arg1, swig_voidp arg2);
-extern swig_type_16 _wrap_WeftFloatNew_raw_a0c419017a53c9eb(double arg1, swig_voidp arg2);
-extern swig_type_17 _wrap_WeftStringNew_raw_a0c419017a53c9eb(swig_type_18 arg1, swig_voidp arg2);
-extern swig_type_19 _wrap_WeftBytesNew_raw_a0c419017a53c9eb(swig_type_20 arg1, swig_voidp arg2);
-extern swig_type_21 _wrap_WeftContainerNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_22 arg2, swig_voidp arg3);
-extern swig_type_23 _wrap_WeftIntListNew_raw_a0c419017a53c9eb(swig_type_24 arg1, swig_voidp arg2);
-extern swig_type_25 _wrap_WeftBoolGet_raw_a0c419017a53c9eb(swig_type_26 arg1, swig_voidp arg2);
-extern swig_type_27 _wrap_WeftIntGet_raw_a0c419017a53c9eb(swig_type_28 arg1, swig_voidp arg2);
-extern swig_type_29 _wrap_WeftFloatGet_raw_a0c419017a53c9eb(swig_type_30 arg1, swig_voidp arg2);
-extern swig_type_31 _wrap_WeftStringGet_raw_a0c419017a53c9eb(swig_type_32 arg1, swig_type_33 arg2, swig_voidp arg3);
-extern swig_type_34 _wrap_WeftContainerGet_raw_a0c419017a53c9eb(swig_type_35 arg1, swig_type_36 arg2, swig_voidp arg3);
-extern swig_type_37 _wrap_WeftValueDuplicate_raw_a0c419017a53c9eb(swig_type_38 arg1, swig_voidp arg2);
+extern swig_intgo _wrap_WeftErrorIsInjected_raw_a0c419017a53c9eb(swig_type_7 arg1);
+extern swig_intgo _wrap_WeftErrorText_raw_a0c419017a53c9eb(swig_type_8 arg1, swig_intgo arg2, swig_type_9 arg3);
+extern swig_type_10 _wrap_WeftErrorNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_11 arg2, swig_type_12 arg3, swig_type_13 arg4);
+extern swig_type_14 _wrap_WeftBoolNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_voidp arg2);
+extern swig_type_15 _wrap_WeftIntNew_raw_a0c419017a53c9eb(swig_type_16 arg1, swig_voidp arg2);
+extern swig_type_17 _wrap_WeftFloatNew_raw_a0c419017a53c9eb(double arg1, swig_voidp arg2);
+extern swig_type_18 _wrap_WeftStringNew_raw_a0c419017a53c9eb(swig_type_19 arg1, swig_voidp arg2);
+extern swig_type_20 _wrap_WeftBytesNew_raw_a0c419017a53c9eb(swig_type_21 arg1, swig_voidp arg2);
+extern swig_type_22 _wrap_WeftContainerNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_23 arg2, swig_voidp arg3);
+extern swig_type_24 _wrap_WeftIntListNew_raw_a0c419017a53c9eb(swig_type_25 arg1, swig_voidp arg2);
+extern swig_type_26 _wrap_WeftBoolGet_raw_a0c419017a53c9eb(swig_type_27 arg1, swig_voidp arg2);
+extern swig_type_28 _wrap_WeftIntGet_raw_a0c419017a53c9eb(swig_type_29 arg1, swig_voidp arg2);
+extern swig_type_30 _wrap_WeftFloatGet_raw_a0c419017a53c9eb(swig_type_31 arg1, swig_voidp arg2);
+extern swig_type_32 _wrap_WeftStringGet_raw_a0c419017a53c9eb(swig_type_33 arg1, swig_type_34 arg2, swig_voidp arg3);
+extern swig_type_35 _wrap_WeftContainerGet_raw_a0c419017a53c9eb(swig_type_36 arg1, swig_type_37 arg2, swig_voidp arg3);
+extern swig_type_38 _wrap_WeftValueDuplicate_raw_a0c419017a53c9eb(swig_type_39 arg1, swig_voidp arg2);
 extern swig_intgo _wrap_WEFT_UINT8_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_INT8_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_INT16_raw_a0c419017a53c9eb(void);
@@ -219,38 +223,39 @@ extern swig_intgo _wrap_WEFT_FLOAT32_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_FLOAT64_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_BOOL_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_BFLOAT16_raw_a0c419017a53c9eb(void);
-extern swig_type_39 _wrap_WeftTensorNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_40 arg2, swig_type_41 arg3, swig_voidp arg4);
-extern swig_type_42 _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(swig_type_43 arg1, swig_type_44 arg2, swig_voidp arg3, swig_voidp arg4);
-extern swig_type_45 _wrap_WeftTensorRead_raw_a0c419017a53c9eb(swig_type_46 arg1, swig_type_47 arg2);
-extern swig_type_48 _wrap_WeftTensorMap_raw_a0c419017a53c9eb(swig_type_49 arg1, swig_intgo arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
-extern swig_type_50 _wrap_WeftMemoryUsed_raw_a0c419017a53c9eb(void);
-extern swig_type_51 _wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(swig_type_52 arg1);
-extern swig_type_53 _wrap_WeftWorkerNew_raw_a0c419017a53c9eb(swig_type_54 arg1, swig_voidp arg2);
-extern swig_type_55 _wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(swig_type_56 arg1, swig_voidp arg2);
-extern swig_type_57 _wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(swig_type_58 arg1, swig_type_59 arg2, swig_type_60 arg3, swig_type_61 arg4);
-extern swig_type_62 _wrap_WeftWorkerStart_raw_a0c419017a53c9eb(swig_type_63 arg1);
-extern swig_type_64 _wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(swig_type_65 arg1, swig_type_66 arg2);
-extern swig_type_67 _wrap_WeftWorkerStop_raw_a0c419017a53c9eb(swig_type_68 arg1);
-extern swig_type_69 _wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(swig_type_70 arg1, swig_voidp arg2);
-extern swig_type_71 _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(swig_type_72 arg1, swig_type_73 arg2, swig_voidp arg3);
-extern swig_type_74 _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(swig_type_75 arg1, swig_voidp arg2);
+extern swig_type_40 _wrap_WeftTensorNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_41 arg2, swig_type_42 arg3, swig_voidp arg4);
+extern swig_type_43 _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(swig_type_44 arg1, swig_type_45 arg2, swig_voidp arg3, swig_voidp arg4);
+extern swig_type_46 _wrap_WeftTensorRead_raw_a0c419017a53c9eb(swig_type_47 arg1, swig_type_48 arg2);
+extern swig_type_49 _wrap_WeftTensorMap_raw_a0c419017a53c9eb(swig_type_50 arg1, swig_intgo arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
+extern swig_type_51 _wrap_WeftMemoryUsed_raw_a0c419017a53c9eb(void);
+extern swig_type_52 _wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(swig_type_53 arg1);
+extern swig_type_54 _wrap_WeftWorkerNew_raw_a0c419017a53c9eb(swig_type_55 arg1, swig_voidp arg2);
+extern swig_type_56 _wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(swig_type_57 arg1, swig_voidp arg2);
+extern swig_type_58 _wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(swig_type_59 arg1, swig_type_60 arg2, swig_type_61 arg3, swig_type_62 arg4);
+extern swig_type_63 _wrap_WeftWorkerStart_raw_a0c419017a53c9eb(swig_type_64 arg1);
+extern swig_type_65 _wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(swig_type_66 arg1, swig_type_67 arg2);
+extern swig_type_68 _wrap_WeftWorkerStop_raw_a0c419017a53c9eb(swig_type_69 arg1);
+extern swig_type_70 _wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(swig_type_71 arg1, swig_voidp arg2);
+extern swig_type_72 _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(swig_type_73 arg1, swig_type_74 arg2, swig_voidp arg3);
+extern swig_type_75 _wrap_WeftContextDetached_raw_a0c419017a53c9eb(swig_type_76 arg1, swig_voidp arg2);
+extern swig_type_77 _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(swig_type_78 arg1, swig_voidp arg2);
 extern swig_intgo _wrap_WEFT_FOREVER_raw_a0c419017a53c9eb(void);
-extern swig_type_76 _wrap_WeftInvoke_raw_a0c419017a53c9eb(swig_type_77 arg1, swig_type_78 arg2, swig_type_79 arg3, swig_type_80 arg4, swig_type_81 arg5, swig_voidp arg6);
-extern swig_type_82 _wrap_WeftCall_raw_a0c419017a53c9eb(swig_type_83 arg1, swig_type_84 arg2, swig_type_85 arg3, swig_type_86 arg4, swig_type_87 arg5, swig_type_88 arg6, swig_voidp arg7);
-extern swig_type_89 _wrap_WeftRemote_raw_a0c419017a53c9eb(swig_type_90 arg1, swig_type_91 arg2, swig_type_92 arg3, swig_type_93 arg4, swig_type_94 arg5, swig_voidp arg6);
-extern swig_type_95 _wrap_WeftFutureWait_raw_a0c419017a53c9eb(swig_type_96 arg1, swig_type_97 arg2, swig_voidp arg3);
-extern swig_type_98 _wrap_WeftFutureNotify_raw_a0c419017a53c9eb(swig_type_99 arg1, swig_type_100 arg2, swig_type_101 arg3);
-extern swig_type_102 _wrap_WeftFutureCancel_raw_a0c419017a53c9eb(swig_type_103 arg1);
+extern swig_type_79 _wrap_WeftInvoke_raw_a0c419017a53c9eb(swig_type_80 arg1, swig_type_81 arg2, swig_type_82 arg3, swig_type_83 arg4, swig_type_84 arg5, swig_voidp arg6);
+extern swig_type_85 _wrap_WeftCall_raw_a0c419017a53c9eb(swig_type_86 arg1, swig_type_87 arg2, swig_type_88 arg3, swig_type_89 arg4, swig_type_90 arg5, swig_type_91 arg6, swig_voidp arg7);
+extern swig_type_92 _wrap_WeftRemote_raw_a0c419017a53c9eb(swig_type_93 arg1, swig_type_94 arg2, swig_type_95 arg3, swig_type_96 arg4, swig_type_97 arg5, swig_voidp arg6);
+extern swig_type_98 _wrap_WeftFutureWait_raw_a0c419017a53c9eb(swig_type_99 arg1, swig_type_100 arg2, swig_voidp arg3);
+extern swig_type_101 _wrap_WeftFutureNotify_raw_a0c419017a53c9eb(swig_type_102 arg1, swig_type_103 arg2, swig_type_104 arg3);
+extern swig_type_105 _wrap_WeftFutureCancel_raw_a0c419017a53c9eb(swig_type_106 arg1);
 extern swig_intgo _wrap_WEFT_EVENT_CLOSED_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_EVENT_REQUEST_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_EVENT_COMPLETED_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_EVENT_RELEASED_raw_a0c419017a53c9eb(void);
-extern swig_type_104 _wrap_WeftQueueNew_raw_a0c419017a53c9eb(swig_type_105 arg1, swig_voidp arg2);
-extern swig_type_106 _wrap_WeftQueueNext_raw_a0c419017a53c9eb(swig_type_107 arg1, swig_voidp arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
-extern swig_type_108 _wrap_WeftQueueClose_raw_a0c419017a53c9eb(swig_type_109 arg1);
-extern swig_type_110 _wrap_WeftRequestReply_raw_a0c419017a53c9eb(swig_type_111 arg1, swig_type_112 arg2);
-extern swig_type_113 _wrap_WeftObjectNew_raw_a0c419017a53c9eb(swig_type_114 arg1, swig_type_115 arg2, swig_type_116 arg3, swig_voidp arg4);
-extern swig_type_117 _wrap_WeftObjectGet_raw_a0c419017a53c9eb(swig_type_118 arg1, swig_type_119 arg2, swig_voidp arg3);
+extern swig_type_107 _wrap_WeftQueueNew_raw_a0c419017a53c9eb(swig_type_108 arg1, swig_voidp arg2);
+extern swig_type_109 _wrap_WeftQueueNext_raw_a0c419017a53c9eb(swig_type_110 arg1, swig_voidp arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
+extern swig_type_111 _wrap_WeftQueueClose_raw_a0c419017a53c9eb(swig_type_112 arg1);
+extern swig_type_113 _wrap_WeftRequestReply_raw_a0c419017a53c9eb(swig_type_114 arg1, swig_type_115 arg2);
+extern swig_type_116 _wrap_WeftObjectNew_raw_a0c419017a53c9eb(swig_type_117 arg1, swig_type_118 arg2, swig_type_119 arg3, swig_voidp arg4);
+extern swig_type_120 _wrap_WeftObjectGet_raw_a0c419017a53c9eb(swig_type_121 arg1, swig_type_122 arg2, swig_voidp arg3);
 #undef intgo
 */
 import "C"
@@ -626,13 +631,20 @@ func WeftErrorCode(arg1 uint64) (_swig_ret int) {
 	return swig_r
 }
 
+func WeftErrorIsInjected(arg1 uint64) (_swig_ret int) {
+	var swig_r int
+	_swig_i_0 := arg1
+	swig_r = (int)(C._wrap_WeftErrorIsInjected_raw_a0c419017a53c9eb(C.swig_type_7(_swig_i_0)))
+	return swig_r
+}
+
 func WeftErrorText(arg1 uint64, arg2 int, arg3 []byte) (_swig_ret int) {
 	var swig_r int
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	var _swig_i_2 []byte
 _swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
-	swig_r = (int)(C._wrap_WeftErrorText_raw_a0c419017a53c9eb(C.swig_type_7(_swig_i_0), C.swig_intgo(_swig_i_1), *(*C.swig_type_8)(unsafe.Pointer(&_swig_i_2))))
+	swig_r = (int)(C._wrap_WeftErrorText_raw_a0c419017a53c9eb(C.swig_type_8(_swig_i_0), C.swig_intgo(_swig_i_1), *(*C.swig_type_9)(unsafe.Pointer(&_swig_i_2))))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_2
 	}
@@ -645,7 +657,7 @@ func WeftErrorNew(arg1 int, arg2 string, arg3 string, arg4 string) (_swig_ret ui
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftErrorNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_10)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_11)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_12)(unsafe.Pointer(&_swig_i_3))))
+	swig_r = (uint64)(C._wrap_WeftErrorNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_11)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_12)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_13)(unsafe.Pointer(&_swig_i_3))))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg2
 	}
@@ -670,7 +682,7 @@ func WeftIntNew(arg1 int64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftIntNew_raw_a0c419017a53c9eb(C.swig_type_15(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftIntNew_raw_a0c419017a53c9eb(C.swig_type_16(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -686,7 +698,7 @@ func WeftStringNew(arg1 string, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftStringNew_raw_a0c419017a53c9eb(*(*C.swig_type_18)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftStringNew_raw_a0c419017a53c9eb(*(*C.swig_type_19)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg1
 	}
@@ -698,7 +710,7 @@ func WeftBytesNew(arg1 []byte, arg2 *uint64) (_swig_ret uint64) {
 	var _swig_i_0 []byte
 _swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftBytesNew_raw_a0c419017a53c9eb(*(*C.swig_type_20)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftBytesNew_raw_a0c419017a53c9eb(*(*C.swig_type_21)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_0
 	}
@@ -711,7 +723,7 @@ func WeftContainerNew(arg1 int, arg2 []uint64, arg3 *uint64) (_swig_ret uint64) 
 	var _swig_i_1 []byte
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContainerNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_22)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContainerNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_23)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -723,7 +735,7 @@ func WeftIntListNew(arg1 []int64, arg2 *uint64) (_swig_ret uint64) {
 	var _swig_i_0 []byte
 _swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftIntListNew_raw_a0c419017a53c9eb(*(*C.swig_type_24)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftIntListNew_raw_a0c419017a53c9eb(*(*C.swig_type_25)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_0
 	}
@@ -734,7 +746,7 @@ func WeftBoolGet(arg1 uint64, arg2 *int32) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftBoolGet_raw_a0c419017a53c9eb(C.swig_type_26(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftBoolGet_raw_a0c419017a53c9eb(C.swig_type_27(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -742,7 +754,7 @@ func WeftIntGet(arg1 uint64, arg2 *int64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftIntGet_raw_a0c419017a53c9eb(C.swig_type_28(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftIntGet_raw_a0c419017a53c9eb(C.swig_type_29(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -750,7 +762,7 @@ func WeftFloatGet(arg1 uint64, arg2 *float64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftFloatGet_raw_a0c419017a53c9eb(C.swig_type_30(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftFloatGet_raw_a0c419017a53c9eb(C.swig_type_31(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -760,7 +772,7 @@ func WeftStringGet(arg1 uint64, arg2 []byte, arg3 *int) (_swig_ret uint64) {
 	var _swig_i_1 []byte
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftStringGet_raw_a0c419017a53c9eb(C.swig_type_32(_swig_i_0), *(*C.swig_type_33)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftStringGet_raw_a0c419017a53c9eb(C.swig_type_33(_swig_i_0), *(*C.swig_type_34)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -773,7 +785,7 @@ func WeftContainerGet(arg1 uint64, arg2 []uint64, arg3 *int) (_swig_ret uint64) 
 	var _swig_i_1 []byte
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContainerGet_raw_a0c419017a53c9eb(C.swig_type_35(_swig_i_0), *(*C.swig_type_36)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContainerGet_raw_a0c419017a53c9eb(C.swig_type_36(_swig_i_0), *(*C.swig_type_37)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -784,7 +796,7 @@ func WeftValueDuplicate(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftValueDuplicate_raw_a0c419017a53c9eb(C.swig_type_38(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftValueDuplicate_raw_a0c419017a53c9eb(C.swig_type_39(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -868,7 +880,7 @@ _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	var _swig_i_2 []byte
 _swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftTensorNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_40)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_41)(unsafe.Pointer(&_swig_i_2)), C.swig_voidp(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftTensorNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_41)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_42)(unsafe.Pointer(&_swig_i_2)), C.swig_voidp(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -885,7 +897,7 @@ func WeftTensorDescribe(arg1 uint64, arg2 []int64, arg3 *int32, arg4 *int) (_swi
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(C.swig_type_43(_swig_i_0), *(*C.swig_type_44)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(C.swig_type_44(_swig_i_0), *(*C.swig_type_45)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -897,7 +909,7 @@ func WeftTensorRead(arg1 uint64, arg2 []byte) (_swig_ret uint64) {
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
-	swig_r = (uint64)(C._wrap_WeftTensorRead_raw_a0c419017a53c9eb(C.swig_type_46(_swig_i_0), *(*C.swig_type_47)(unsafe.Pointer(&_swig_i_1))))
+	swig_r = (uint64)(C._wrap_WeftTensorRead_raw_a0c419017a53c9eb(C.swig_type_47(_swig_i_0), *(*C.swig_type_48)(unsafe.Pointer(&_swig_i_1))))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -911,7 +923,7 @@ func WeftTensorMap(arg1 uint64, arg2 int, arg3 *unsafe.Pointer, arg4 *int, arg5 
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
-	swig_r = (uint64)(C._wrap_WeftTensorMap_raw_a0c419017a53c9eb(C.swig_type_49(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
+	swig_r = (uint64)(C._wrap_WeftTensorMap_raw_a0c419017a53c9eb(C.swig_type_50(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
 	return swig_r
 }
 
@@ -924,7 +936,7 @@ func WeftMemoryUsed() (_swig_ret uint64) {
 func WeftMemorySetLimit(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(C.swig_type_52(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(C.swig_type_53(_swig_i_0)))
 	return swig_r
 }
 
@@ -932,7 +944,7 @@ func WeftWorkerNew(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerNew_raw_a0c419017a53c9eb(C.swig_type_54(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerNew_raw_a0c419017a53c9eb(C.swig_type_55(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -940,7 +952,7 @@ func WeftWorkerOptions(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(C.swig_type_56(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(C.swig_type_57(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -950,7 +962,7 @@ func WeftWorkerRegister(arg1 uint64, arg2 string, arg3 uint64, arg4 uint64) (_sw
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(C.swig_type_58(_swig_i_0), *(*C.swig_type_59)(unsafe.Pointer(&_swig_i_1)), C.swig_type_60(_swig_i_2), C.swig_type_61(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(C.swig_type_59(_swig_i_0), *(*C.swig_type_60)(unsafe.Pointer(&_swig_i_1)), C.swig_type_61(_swig_i_2), C.swig_type_62(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg2
 	}
@@ -960,7 +972,7 @@ func WeftWorkerRegister(arg1 uint64, arg2 string, arg3 uint64, arg4 uint64) (_sw
 func WeftWorkerStart(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftWorkerStart_raw_a0c419017a53c9eb(C.swig_type_63(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftWorkerStart_raw_a0c419017a53c9eb(C.swig_type_64(_swig_i_0)))
 	return swig_r
 }
 
@@ -968,14 +980,14 @@ func WeftWorkerShutdown(arg1 uint64, arg2 int64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(C.swig_type_65(_swig_i_0), C.swig_type_66(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(C.swig_type_66(_swig_i_0), C.swig_type_67(_swig_i_1)))
 	return swig_r
 }
 
 func WeftWorkerStop(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftWorkerStop_raw_a0c419017a53c9eb(C.swig_type_68(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftWorkerStop_raw_a0c419017a53c9eb(C.swig_type_69(_swig_i_0)))
 	return swig_r
 }
 
@@ -983,7 +995,7 @@ func WeftContextBeginPass(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(C.swig_type_70(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(C.swig_type_71(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -992,7 +1004,15 @@ func WeftContextWithTimeout(arg1 uint64, arg2 int64, arg3 *uint64) (_swig_ret ui
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(C.swig_type_72(_swig_i_0), C.swig_type_73(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(C.swig_type_73(_swig_i_0), C.swig_type_74(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	return swig_r
+}
+
+func WeftContextDetached(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
+	var swig_r uint64
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uint64)(C._wrap_WeftContextDetached_raw_a0c419017a53c9eb(C.swig_type_76(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -1000,7 +1020,7 @@ func WeftContextWithoutGrad(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(C.swig_type_75(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(C.swig_type_78(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -1020,7 +1040,7 @@ _swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
-	swig_r = (uint64)(C._wrap_WeftInvoke_raw_a0c419017a53c9eb(C.swig_type_77(_swig_i_0), *(*C.swig_type_78)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_79)(unsafe.Pointer(&_swig_i_2)), C.swig_type_80(_swig_i_3), C.swig_type_81(_swig_i_4), C.swig_voidp(_swig_i_5)))
+	swig_r = (uint64)(C._wrap_WeftInvoke_raw_a0c419017a53c9eb(C.swig_type_80(_swig_i_0), *(*C.swig_type_81)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_82)(unsafe.Pointer(&_swig_i_2)), C.swig_type_83(_swig_i_3), C.swig_type_84(_swig_i_4), C.swig_voidp(_swig_i_5)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg2
 	}
@@ -1040,7 +1060,7 @@ _swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
 	_swig_i_6 := arg7
-	swig_r = (uint64)(C._wrap_WeftCall_raw_a0c419017a53c9eb(C.swig_type_83(_swig_i_0), C.swig_type_84(_swig_i_1), *(*C.swig_type_85)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_86)(unsafe.Pointer(&_swig_i_3)), C.swig_type_87(_swig_i_4), C.swig_type_88(_swig_i_5), C.swig_voidp(_swig_i_6)))
+	swig_r = (uint64)(C._wrap_WeftCall_raw_a0c419017a53c9eb(C.swig_type_86(_swig_i_0), C.swig_type_87(_swig_i_1), *(*C.swig_type_88)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_89)(unsafe.Pointer(&_swig_i_3)), C.swig_type_90(_swig_i_4), C.swig_type_91(_swig_i_5), C.swig_voidp(_swig_i_6)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg3
 	}
@@ -1059,7 +1079,7 @@ func WeftRemote(arg1 uint64, arg2 uint64, arg3 string, arg4 []uint64, arg5 uint6
 _swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
-	swig_r = (uint64)(C._wrap_WeftRemote_raw_a0c419017a53c9eb(C.swig_type_90(_swig_i_0), C.swig_type_91(_swig_i_1), *(*C.swig_type_92)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_93)(unsafe.Pointer(&_swig_i_3)), C.swig_type_94(_swig_i_4), C.swig_voidp(_swig_i_5)))
+	swig_r = (uint64)(C._wrap_WeftRemote_raw_a0c419017a53c9eb(C.swig_type_93(_swig_i_0), C.swig_type_94(_swig_i_1), *(*C.swig_type_95)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_96)(unsafe.Pointer(&_swig_i_3)), C.swig_type_97(_swig_i_4), C.swig_voidp(_swig_i_5)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg3
 	}
@@ -1074,7 +1094,7 @@ func WeftFutureWait(arg1 uint64, arg2 int64, arg3 *uint64) (_swig_ret uint64) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftFutureWait_raw_a0c419017a53c9eb(C.swig_type_96(_swig_i_0), C.swig_type_97(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftFutureWait_raw_a0c419017a53c9eb(C.swig_type_99(_swig_i_0), C.swig_type_100(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1083,14 +1103,14 @@ func WeftFutureNotify(arg1 uint64, arg2 uint64, arg3 uint64) (_swig_ret uint64) 
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftFutureNotify_raw_a0c419017a53c9eb(C.swig_type_99(_swig_i_0), C.swig_type_100(_swig_i_1), C.swig_type_101(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftFutureNotify_raw_a0c419017a53c9eb(C.swig_type_102(_swig_i_0), C.swig_type_103(_swig_i_1), C.swig_type_104(_swig_i_2)))
 	return swig_r
 }
 
 func WeftFutureCancel(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftFutureCancel_raw_a0c419017a53c9eb(C.swig_type_103(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftFutureCancel_raw_a0c419017a53c9eb(C.swig_type_106(_swig_i_0)))
 	return swig_r
 }
 
@@ -1127,7 +1147,7 @@ func WeftQueueNew(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftQueueNew_raw_a0c419017a53c9eb(C.swig_type_105(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftQueueNew_raw_a0c419017a53c9eb(C.swig_type_108(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -1138,14 +1158,14 @@ func WeftQueueNext(arg1 uint64, arg2 *int32, arg3 *uint64, arg4 *uint64, arg5 *u
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
-	swig_r = (uint64)(C._wrap_WeftQueueNext_raw_a0c419017a53c9eb(C.swig_type_107(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
+	swig_r = (uint64)(C._wrap_WeftQueueNext_raw_a0c419017a53c9eb(C.swig_type_110(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
 	return swig_r
 }
 
 func WeftQueueClose(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftQueueClose_raw_a0c419017a53c9eb(C.swig_type_109(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftQueueClose_raw_a0c419017a53c9eb(C.swig_type_112(_swig_i_0)))
 	return swig_r
 }
 
@@ -1153,7 +1173,7 @@ func WeftRequestReply(arg1 uint64, arg2 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftRequestReply_raw_a0c419017a53c9eb(C.swig_type_111(_swig_i_0), C.swig_type_112(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftRequestReply_raw_a0c419017a53c9eb(C.swig_type_114(_swig_i_0), C.swig_type_115(_swig_i_1)))
 	return swig_r
 }
 
@@ -1163,7 +1183,7 @@ func WeftObjectNew(arg1 string, arg2 uint64, arg3 uint64, arg4 *uint64) (_swig_r
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftObjectNew_raw_a0c419017a53c9eb(*(*C.swig_type_114)(unsafe.Pointer(&_swig_i_0)), C.swig_type_115(_swig_i_1), C.swig_type_116(_swig_i_2), C.swig_voidp(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftObjectNew_raw_a0c419017a53c9eb(*(*C.swig_type_117)(unsafe.Pointer(&_swig_i_0)), C.swig_type_118(_swig_i_1), C.swig_type_119(_swig_i_2), C.swig_voidp(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg1
 	}
@@ -1175,7 +1195,7 @@ func WeftObjectGet(arg1 uint64, arg2 uint64, arg3 *uint64) (_swig_ret uint64) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftObjectGet_raw_a0c419017a53c9eb(C.swig_type_118(_swig_i_0), C.swig_type_119(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftObjectGet_raw_a0c419017a53c9eb(C.swig_type_121(_swig_i_0), C.swig_type_122(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 

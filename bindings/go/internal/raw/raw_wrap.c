@@ -758,6 +758,19 @@ intgo _wrap_WeftErrorCode_raw_a0c419017a53c9eb(long long _swig_go_0) {
 }
 
 
+intgo _wrap_WeftErrorIsInjected_raw_a0c419017a53c9eb(long long _swig_go_0) {
+  weft_error arg1 ;
+  int32_t result;
+  intgo _swig_go_result;
+  
+  arg1 = (weft_error)_swig_go_0; 
+  
+  result = weft_error_is_injected(arg1);
+  _swig_go_result = result; 
+  return _swig_go_result;
+}
+
+
 intgo _wrap_WeftErrorText_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1, _goslice_ _swig_go_2) {
   weft_error arg1 ;
   int32_t arg2 ;
@@ -1360,6 +1373,21 @@ long long _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(long long _swig_go_0
   arg3 = (weft_context *)_swig_go_2;
   
   result = weft_context_with_timeout(arg1,arg2,arg3);
+  _swig_go_result = result; 
+  return _swig_go_result;
+}
+
+
+long long _wrap_WeftContextDetached_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_context arg1 ;
+  weft_context *arg2 = (weft_context *) 0 ;
+  weft_error result;
+  long long _swig_go_result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_context *)_swig_go_1;
+  
+  result = weft_context_detached(arg1,arg2);
   _swig_go_result = result; 
   return _swig_go_result;
 }

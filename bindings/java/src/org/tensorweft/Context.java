@@ -18,8 +18,8 @@ import java.util.concurrent.CompletableFuture;
  * <p><b>Values.</b> Arguments and results are {@code null}, {@link Boolean}, {@link Long}, {@link
  * Double}, {@link String}, {@code byte[]}, {@link Tensor}, {@link RRef}, and {@link List}s, {@link
  * Tuple}s and {@link Map}s of these. An argument may also be a narrower number, an array, a {@link
- * Dtype} or a {@link Keyword}. They pass by value, but a tensor of more than 64 KiB is sent from
- * its own memory: leave it unchanged until the call has been answered.
+ * Dtype}, a {@link WorkerInfo} or a {@link Keyword}. They pass by value, but a tensor of more than
+ * 64 KiB is sent from its own memory: leave it unchanged until the call has been answered.
  *
  * <p><b>Targets.</b> A target is a worker's name, its rank or its {@link WorkerInfo}. With an
  * {@link RRef} as the target, the function is a method of that value, and runs on its owner.
@@ -29,7 +29,8 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p><b>Waiting.</b> Interrupting a thread that waits throws a {@link WeftException} with {@link
  * Code#CANCELLED}, and leaves the thread's interrupt status set. Futures complete on a pool of the
- * binding's own, and cancelling one ends the native wait. Either way the function may still run.
+ * binding's own. An interrupt, or cancelling a call's own future, reaches the callee: a function
+ * that has not started never will, and a running one can see it in its {@link Request}.
  */
 public class Context {
   /** Has neither a worker nor a scope: for local arithmetic whose results you close yourself. */
@@ -37,6 +38,9 @@ public class Context {
 
   private static final long INHERITED = -1;
   private static final RemoteFn<Void> BACKWARD = RemoteFn.of("weft::backward", Void.class);
+  private static final RemoteFn<Void> BACKWARD_FROM =
+      RemoteFn.of("weft::backward_from", Void.class);
+  private static final RemoteFn<String> TYPE_OF = RemoteFn.of("weft::type_of", String.class);
   private static final RemoteFn<RRef> SHARE = RemoteFn.of("weft::share", RRef.class);
 
   /** The native context, or null for that without a worker. */
@@ -47,6 +51,7 @@ public class Context {
   private final Context enclosing;
   private final long timeoutNanos;
   private final boolean withoutGrad;
+  private final boolean detached;
 
   Context(Resource base, Holdings holdings, Context enclosing) {
     this(
@@ -54,26 +59,41 @@ public class Context {
         holdings,
         enclosing,
         enclosing != null ? enclosing.timeoutNanos : INHERITED,
-        enclosing != null && enclosing.withoutGrad);
+        enclosing != null && enclosing.withoutGrad,
+        enclosing != null && enclosing.detached);
   }
 
   private Context(
-      Resource base, Holdings holdings, Context enclosing, long timeoutNanos, boolean withoutGrad) {
+      Resource base,
+      Holdings holdings,
+      Context enclosing,
+      long timeoutNanos,
+      boolean withoutGrad,
+      boolean detached) {
     this.base = base;
     this.holdings = holdings;
     this.enclosing = enclosing;
     this.timeoutNanos = timeoutNanos;
     this.withoutGrad = withoutGrad;
+    this.detached = detached;
   }
 
   /** Returns this context with another timeout for each call. Zero is no limit. */
   public final Context withTimeout(Duration timeout) {
-    return new Context(base, holdings, enclosing, nanosOf(timeout), withoutGrad);
+    return new Context(base, holdings, enclosing, nanosOf(timeout), withoutGrad, detached);
   }
 
   /** Returns this context, but recording no history. That does not reach a callee. */
   public final Context withoutGrad() {
-    return new Context(base, holdings, enclosing, timeoutNanos, true);
+    return new Context(base, holdings, enclosing, timeoutNanos, true, detached);
+  }
+
+  /**
+   * Returns this context, but its calls no longer share the deadline and the cancellation of the
+   * call being served. Their results still belong to its scope.
+   */
+  public final Context detached() {
+    return new Context(base, holdings, enclosing, timeoutNanos, withoutGrad, true);
   }
 
   /** Returns this context with a scope of its own. */
@@ -177,6 +197,39 @@ public class Context {
   }
 
   /**
+   * Returns the type of the value behind {@code reference} as a schema spells it, or an object's
+   * class name. It waits for the value to exist, but does not fetch it, and asks only once.
+   */
+  public final String typeOf(RRef reference) {
+    return await(TYPE_OF, Objects.requireNonNull(reference));
+  }
+
+  /** Starts a {@link #typeOf}. */
+  public final CompletableFuture<String> typeOfAsync(RRef reference) {
+    return start(TYPE_OF, Objects.requireNonNull(reference));
+  }
+
+  /**
+   * Waits until each of the named members, or of the group if there are none, has given its value,
+   * and returns them all by name. This worker must be among them. Each member's nth gather or
+   * barrier over a set of members meets the others' nth.
+   */
+  public final <V> Map<String, V> allGather(Object value, Class<V> type, String... members) {
+    return await(RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
+  }
+
+  /** Starts an {@link #allGather}. */
+  public final <V> CompletableFuture<Map<String, V>> allGatherAsync(
+      Object value, Class<V> type, String... members) {
+    return start(RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
+  }
+
+  /** Is an {@link #allGather} of nothing. */
+  public final void barrier(String... members) {
+    await(RemoteFn.of("weft::barrier", Void.class), List.of(members));
+  }
+
+  /**
    * Computes the gradients of {@code loss}. In a pass, it returns once every worker has finished
    * and keeps them in the pass; otherwise it adds them to the leaves' own.
    */
@@ -192,6 +245,16 @@ public class Context {
   /** Starts a backward. This worker's first part of it runs on the calling thread. */
   public final CompletableFuture<Void> backwardAsync(List<Tensor> roots, boolean retainGraph) {
     return start(BACKWARD, List.copyOf(roots), retainGraph);
+  }
+
+  /** Runs a backward from the scalar behind {@code root}. Outside a pass, only its owner can. */
+  public final void backwardFrom(RRef root, boolean retainGraph) {
+    await(BACKWARD_FROM, Objects.requireNonNull(root), retainGraph);
+  }
+
+  /** Starts a {@link #backwardFrom}. */
+  public final CompletableFuture<Void> backwardFromAsync(RRef root, boolean retainGraph) {
+    return start(BACKWARD_FROM, Objects.requireNonNull(root), retainGraph);
   }
 
   /** Returns the gradient of {@code leaf}: in a pass the pass's, and otherwise its own. */
@@ -223,6 +286,11 @@ public class Context {
   /** Returns the transport of the link to {@code target}, which is empty until that is open. */
   public final String transportTo(Object target) {
     return (String) invoke("weft::transport_to", plain(target));
+  }
+
+  /** Returns what carries large tensors to {@code target}, likewise. */
+  public final String channelTo(Object target) {
+    return (String) invoke("weft::channel_to", plain(target));
   }
 
   /** Returns what this worker holds now. */
@@ -258,6 +326,10 @@ public class Context {
     }
     // Anything longer than a century is no limit, and might overflow a deadline.
     return timeout.toDays() > 36_500 ? 0 : timeout.toNanos();
+  }
+
+  static Duration durationOf(double seconds) {
+    return Duration.ofNanos(Math.round(seconds * 1e9));
   }
 
   private <R> CompletableFuture<R> promise(long outcome, RemoteFn<R> function) {
@@ -307,6 +379,9 @@ public class Context {
     long handle = base != null ? base.handle() : 0;
     if (timeoutNanos != INHERITED) {
       handle = temps.hold(Abi.weft_context_with_timeout(handle, timeoutNanos));
+    }
+    if (detached) {
+      handle = temps.hold(Abi.weft_context_detached(handle));
     }
     return withoutGrad ? temps.hold(Abi.weft_context_without_grad(handle)) : handle;
   }

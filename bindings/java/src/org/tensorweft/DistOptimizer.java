@@ -18,7 +18,11 @@ public final class DistOptimizer implements AutoCloseable {
             context.await(CREATE, spec.algorithm(), spec.options(), List.copyOf(parameters)));
   }
 
-  /** Applies the gradients of the pass that {@code pass} is in, and waits for every owner. */
+  /**
+   * Applies the gradients of the pass that {@code pass} is in, and waits for every owner. Each
+   * applies them once, however often this is called for one backward, so after any failure another
+   * call completes the step.
+   */
   public void step(Context pass) {
     pass.await(STEP, state);
   }
@@ -26,6 +30,11 @@ public final class DistOptimizer implements AutoCloseable {
   /** Starts a {@link #step}. */
   public CompletableFuture<Void> stepAsync(Context pass) {
     return pass.start(STEP, state);
+  }
+
+  /** Returns the owners that are known to have applied that step. */
+  public List<WorkerInfo> appliedBy(Context pass) {
+    return pass.invoke(RemoteFn.listOf("weft::dist_applied_by", WorkerInfo.class), state);
   }
 
   /** Changes the learning rate of later steps. */

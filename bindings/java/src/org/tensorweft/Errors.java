@@ -70,7 +70,8 @@ final class Errors {
           Code.forNumber(Abi.weft_error_code(error)),
           text(error, Abi.WEFT_ERROR_DESCRIPTION),
           text(error, Abi.WEFT_ERROR_MESSAGE),
-          worker.isEmpty() ? null : new WeftException.Origin(worker, function));
+          worker.isEmpty() ? null : new WeftException.Origin(worker, function),
+          Abi.weft_error_is_injected(error) != 0);
     } finally {
       Handles.free(error);
     }

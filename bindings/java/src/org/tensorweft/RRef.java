@@ -42,6 +42,14 @@ public final class RRef extends Resource {
     return Context.LOCAL.start(CREATED, this);
   }
 
+  /**
+   * Cancels the call of {@link Context#remote} that gave this reference. Returns false if that has
+   * its outcome already, and for any other reference.
+   */
+  public boolean cancelCreation() {
+    return (Boolean) Context.LOCAL.invoke("weft::cancel_creation", this);
+  }
+
   private Object info(String key) {
     return Context.LOCAL.invoke(INFO, this).get(key);
   }

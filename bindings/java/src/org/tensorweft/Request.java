@@ -1,14 +1,18 @@
 package org.tensorweft;
 
 import java.lang.ref.Reference;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /**
  * A call that is being served. Use it as the context of operators and of further calls: it is in
  * the caller's pass. Its scope owns the arguments too, and closes once the call has been answered,
- * so {@link #keep} whatever should last longer.
+ * so {@link #keep} whatever should last longer. Calls made through it share its deadline and are
+ * cancelled with it, unless they are {@link #detached}.
  */
 public final class Request extends Context {
   /** Holding the arguments natively keeps a served object from being released under its method. */
@@ -53,6 +57,24 @@ public final class Request extends Context {
   /** Returns the worker that made the call. */
   public WorkerInfo caller() {
     return WorkerInfo.from(invoke("weft::caller"));
+  }
+
+  /**
+   * Returns whether the answer is no longer wanted: the call was cancelled, its deadline has
+   * passed, or the worker has stopped.
+   */
+  public boolean isCancelled() {
+    return (Boolean) invoke("weft::cancelled");
+  }
+
+  /** Returns a future that completes when that becomes true, and fails if the answer is first. */
+  public CompletableFuture<Void> whenCancelled() {
+    return start(RemoteFn.of("weft::when_cancelled", Void.class));
+  }
+
+  /** Returns the time until the caller's deadline, if it has one. */
+  public Optional<Duration> timeLeft() {
+    return Optional.ofNullable((Double) invoke("weft::time_left")).map(Context::durationOf);
   }
 
   /** Answers, now or later, whatever {@code handler} does. */

@@ -55,6 +55,9 @@ final class Values {
       return Abi.weft_int_list_new((long[]) value);
     } else if (value instanceof Dtype) {
       return Abi.weft_int_new(((Dtype) value).number);
+    } else if (value instanceof WorkerInfo) {
+      Object[] parts = {((WorkerInfo) value).name(), ((WorkerInfo) value).rank()};
+      return container(Abi.WEFT_KIND_TUPLE, parts, temps, depth);
     } else if (value instanceof ServedObject) {
       return ObjectLoan.lend((ServedObject) value);
     } else if (value instanceof List) {
@@ -228,6 +231,8 @@ final class Values {
       return (T) Double.valueOf(((Number) value).doubleValue());
     } else if (value instanceof Number && wrapper == Float.class) {
       return (T) Float.valueOf(((Number) value).floatValue());
+    } else if (value instanceof Tuple && type == WorkerInfo.class && ((Tuple) value).size() == 2) {
+      return (T) WorkerInfo.from(value);
     }
     String found = value == null ? "null" : value.getClass().getSimpleName();
     throw Errors.invalid("expected %s but got %s", type.getSimpleName(), found);

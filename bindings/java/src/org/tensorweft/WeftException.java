@@ -14,17 +14,19 @@ public final class WeftException extends RuntimeException {
   private final Code code;
   private final String reason;
   private final Origin origin;
+  private final boolean injected;
 
   /** Makes an exception for a handler to throw. */
   public WeftException(Code code, String reason) {
-    this(code, reason, reason, null);
+    this(code, reason, reason, null, false);
   }
 
-  WeftException(Code code, String description, String reason, Origin origin) {
+  WeftException(Code code, String description, String reason, Origin origin, boolean injected) {
     super(description);
     this.code = Objects.requireNonNull(code, "code");
     this.reason = Objects.requireNonNull(reason, "reason");
     this.origin = origin;
+    this.injected = injected;
   }
 
   /** Returns what kind of failure this is. */
@@ -40,5 +42,10 @@ public final class WeftException extends RuntimeException {
   /** Returns where a remote failure arose. It is empty for a failure of the call itself. */
   public Optional<Origin> origin() {
     return Optional.ofNullable(origin);
+  }
+
+  /** Returns whether it began, on any worker, as a fault from {@link Worker#injectFaults}. */
+  public boolean isInjected() {
+    return injected;
   }
 }

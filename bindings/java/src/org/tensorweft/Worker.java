@@ -2,10 +2,12 @@ package org.tensorweft;
 
 import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 
 /**
- * One member of a group, which makes calls and serves them. A process may have several.
+ * A member or a client of a group, which makes calls and serves them. A process may have several.
  *
  * <pre>{@code
  * try (Worker worker = new Worker(WorkerOptions.defaults().withName("server"))) {
@@ -25,10 +27,12 @@ public final class Worker extends Context implements AutoCloseable {
   /** Checks {@code options}, and makes a worker that has not started. */
   public Worker(WorkerOptions options) {
     super(create(options), null, null);
-    this.options =
-        new WorkerOptions(
-            RemoteFn.mapOf("options", Object.class)
-                .decode(Errors.check(Abi.weft_worker_options(base.handle())), null));
+    Map<String, Object> resolved =
+        RemoteFn.mapOf("options", Object.class)
+            .decode(Errors.check(Abi.weft_worker_options(base.handle())), null);
+    // The store comes back as a second handle, which nobody would close.
+    Values.closeAll(resolved.put("store", options.asMap().get("store")));
+    this.options = new WorkerOptions(resolved);
     this.handlers = new Handlers(base, this.options.threads());
   }
 
@@ -44,7 +48,7 @@ public final class Worker extends Context implements AutoCloseable {
     }
   }
 
-  /** Returns its options, with the defaults filled in. */
+  /** Returns its options, with the defaults filled in. {@link #info} has what joining assigns. */
   public WorkerOptions options() {
     return options;
   }
@@ -61,11 +65,43 @@ public final class Worker extends Context implements AutoCloseable {
     handlers.add(Objects.requireNonNull(schema, "schema"), Objects.requireNonNull(handler));
   }
 
-  /** Waits until every member has joined, and begins to serve. An interrupt stops the worker. */
+  /**
+   * Begins to serve. It waits until every member of a static group has joined, or the members of a
+   * dynamic one know of this worker. An interrupt stops the worker.
+   */
   public void start() {
     long handle = base.handle();
     Waits.blockElsewhere("weft-start", () -> Abi.weft_worker_start(handle), this::stopNatively);
     handlers.start();
+  }
+
+  /** Returns the timeout of a call whose context has none of its own. Zero is no limit. */
+  public Duration defaultTimeout() {
+    return durationOf((Double) invoke("weft::default_timeout"));
+  }
+
+  /** Changes that for later calls. */
+  public void setDefaultTimeout(Duration timeout) {
+    invoke("weft::set_default_timeout", nanosOf(timeout) / 1e9);
+  }
+
+  /**
+   * Replaces what this worker does to the messages that it sends, by their kind. The runtime itself
+   * tries "fork", "accept", "delete" and "release" again, but not "call", "remote", "fetch",
+   * "backward" or "step". See {@link WeftException#isInjected}.
+   */
+  public void injectFaults(Map<String, Fault> faults) {
+    Map<String, Tuple> table = new LinkedHashMap<>();
+    faults.forEach((kind, fault) -> table.put(kind, fault.toTuple()));
+    invoke("weft::inject_faults", table);
+  }
+
+  /** Returns what {@link #injectFaults} last set. */
+  public Map<String, Fault> faults() {
+    Map<String, Fault> faults = new LinkedHashMap<>();
+    invoke(RemoteFn.mapOf("weft::faults", Tuple.class))
+        .forEach((kind, parts) -> faults.put(kind, Fault.from(parts)));
+    return faults;
   }
 
   /** Calls {@link #shutdown(Duration)} with no limit. */
@@ -76,7 +112,7 @@ public final class Worker extends Context implements AutoCloseable {
   /**
    * Serves until every member has called this and no call is active, and then stops. If a member is
    * lost, {@code timeout} passes or the thread is interrupted, it stops all the same and throws.
-   * Zero is no limit.
+   * Zero is no limit. A client, or a member of a dynamic group, only finishes its calls and leaves.
    */
   public void shutdown(Duration timeout) {
     long handle = base.handle();
@@ -124,6 +160,8 @@ public final class Worker extends Context implements AutoCloseable {
     try (Handles temps = new Handles()) {
       long worker = Abi.weft_worker_new(Values.encode(options.asMap(), temps));
       return new Resource("worker", Errors.check(worker));
+    } finally {
+      Reference.reachabilityFence(options);
     }
   }
 }

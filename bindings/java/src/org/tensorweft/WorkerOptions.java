@@ -22,20 +22,36 @@ public final class WorkerOptions {
 
   /**
    * Sets its name: 1 to 127 ASCII letters, digits, '-', '_' and ':'. By default, "worker" and
-   * the rank.
+   * the rank, or "client-" and a number.
    */
   public WorkerOptions withName(String name) {
     return with("name", name);
   }
 
-  /** Sets its place in the group, from 0. By default, {@code RANK}. */
+  /**
+   * Sets its place in the group, from 0. By default {@code RANK}, or else in a dynamic group the
+   * lowest that is free.
+   */
   public WorkerOptions withRank(int rank) {
     return with("rank", rank);
   }
 
-  /** Sets the size of the group. By default {@code WORLD_SIZE}, and with no rank a group of one. */
+  /**
+   * Sets the size of a static group. By default, {@code WORLD_SIZE}. With none the group is
+   * dynamic, and with no store either it is a group of one.
+   */
   public WorkerOptions withWorldSize(int members) {
     return with("world_size", members);
+  }
+
+  /** Sets whether it attaches to a group, of either kind, without being a member. */
+  public WorkerOptions withClient(boolean client) {
+    return with("client", client);
+  }
+
+  /** Sets a meeting place in this process, in place of a host and a port. */
+  public WorkerOptions withStore(MemoryStore store) {
+    return with("store", store);
   }
 
   /** Sets where the members meet. By default, {@code MASTER_ADDR} or 127.0.0.1. */
@@ -61,6 +77,21 @@ public final class WorkerOptions {
   /** Sets the transports that it allows. By default, "shm" and "tcp". */
   public WorkerOptions withTransports(String... transports) {
     return with("transports", List.of(transports));
+  }
+
+  /** Sets the channels that it allows for large tensors. */
+  public WorkerOptions withChannels(String... channels) {
+    return with("channels", List.of(channels));
+  }
+
+  /** Sets whether its backwards give the same bits whatever order their messages come in. */
+  public WorkerOptions withDeterministic(boolean deterministic) {
+    return with("deterministic", deterministic);
+  }
+
+  /** Sets what a shutdown does about references still counted: "warn", "error" or "ignore". */
+  public WorkerOptions withOnLeak(String action) {
+    return with("on_leak", action);
   }
 
   /** Sets how many handlers may run at once, not counting those that wait for a call: 16. */

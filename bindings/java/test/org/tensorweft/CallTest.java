@@ -175,6 +175,24 @@ public final class CallTest {
     assertEquals(1, scope.localValue(own, Tensor.class).item(), 0);
   }
 
+  // X17
+  @Test
+  public void interruptReachesTheHandler() throws InterruptedException {
+    server.register(
+        "linger",
+        r -> {
+          arrivals.release();
+          return r.whenCancelled().thenRun(() -> gate.complete(r.isCancelled()));
+        });
+    Thread caller =
+        new Thread(() -> assertFails(Code.CANCELLED, "", () -> client.call("b", "linger")));
+    caller.start();
+    arrivals.acquire();
+    caller.interrupt();
+    assertEquals(true, gate.join());
+    caller.join();
+  }
+
   // X35
   @Test
   public void interruptingOwnersWaitLeavesTheValueToOthers() throws InterruptedException {
@@ -234,6 +252,7 @@ public final class CallTest {
     }
   }
 
+  // C8, X16
   @Test
   public void nestedCallsGoDeeperThanTheThreadLimit() {
     group.each(
@@ -249,7 +268,7 @@ public final class CallTest {
                       ? r.callAsync(r.caller(), "bounce", left - 1).join()
                       : r.call(r.caller(), "bounce", left - 1);
                 }));
-    assertEquals("bottom", client.call("b", "bounce", 30 * THREADS));
+    assertEquals("bottom", client.call("b", "bounce", 1000));
     eventually("the extra threads end", () -> threadsNamed("weft-handler") <= 2 * THREADS);
   }
 
@@ -303,8 +322,9 @@ public final class CallTest {
     try (Scope brief = client.newScope()) {
       late = brief.callAsync("b", "gated", x, x);
     }
-    client.callAsync("b", "gated", x).complete("something else");
+    CompletableFuture<Object> replaced = client.callAsync("b", "gated", x);
     arrivals.acquire(2);
+    replaced.complete("something else");
     gate.complete(null);
     assertFails(Code.FAILED_PRECONDITION, "the scope is closed", () -> outcomeOf(late));
   }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.Rule;
@@ -24,6 +25,8 @@ public final class ConformanceTest {
   @Parameterized.Parameter public Path program;
 
   private final CountDownLatch released = new CountDownLatch(1);
+  private final Semaphore begun = new Semaphore(0);
+  private final Semaphore told = new Semaphore(0);
 
   /** Returns their file names. */
   @Parameterized.Parameters(name = "{0}")
@@ -75,6 +78,26 @@ public final class ConformanceTest {
           return null;
         });
     worker.register(
+        "linger",
+        r -> {
+          begun.release();
+          return r.whenCancelled().thenRun(() -> giveUp(r));
+        });
+    worker.register("await_begun() -> ()", r -> take(begun));
+    worker.register("await_told() -> ()", r -> take(told));
+    worker.register("has_deadline", r -> r.timeLeft().isPresent());
+    worker.register(
+        "detach(str target, str function) -> Any",
+        r -> r.detached().call(r.get(0, String.class), r.get(1, String.class)));
+    worker.register(
+        "Layer.reread(Layer self) -> Tensor[]",
+        r -> {
+          Tensor before = Ops.clone(r, Layer.of(r).weight);
+          begun.release();
+          released.await();
+          return List.of(before, Ops.clone(r, Layer.of(r).weight));
+        });
+    worker.register(
         "make_layer(Tensor weight) -> Any",
         r -> new Layer(r.keep(Ops.clone(r.withoutGrad(), r.tensor(0))).requireGrad()));
     worker.register("Layer.forward(Layer self, Tensor x) -> Tensor", r -> Layer.of(r).forward(r));
@@ -82,6 +105,18 @@ public final class ConformanceTest {
     worker.register("Layer.weight(Layer self) -> Tensor", r -> Layer.of(r).weight);
     worker.register(
         "Layer.gradient(Layer self) -> Tensor?", r -> r.gradient(Layer.of(r).weight).orElse(null));
+  }
+
+  private void giveUp(Request request) {
+    if (request.isCancelled()) {
+      told.release();
+    }
+    throw new WeftException(Code.CANCELLED, "told to stop");
+  }
+
+  private static Object take(Semaphore events) throws InterruptedException {
+    events.acquire();
+    return null;
   }
 
   private static final class Layer implements ServedObject {

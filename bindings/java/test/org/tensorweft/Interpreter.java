@@ -98,6 +98,7 @@ final class Interpreter implements AutoCloseable {
       case "expect" -> assertSameValue(pop(), pop());
       case "fails" -> expectFailure(Code.valueOf(first), words.subList(2, words.size()));
       case "failure" -> stack.add(failure());
+      case "injected" -> stack.add(lastFailure.isInjected());
       case "origin" -> stack.add(failure().subList(1, 3));
       default -> throw new AssertionError("unknown instruction");
     }

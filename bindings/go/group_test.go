@@ -1,0 +1,117 @@
+package weft_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	weft "github.com/tensorweft/tensorweft/bindings/go"
+	"github.com/tensorweft/tensorweft/bindings/go/internal/testgroup"
+	"github.com/tensorweft/tensorweft/bindings/go/ops"
+)
+
+// M1, M5, M6, M7, M12
+func TestMembersAndClientsComeAndGo(t *testing.T) {
+	withoutCollector(t)
+	testgroup.ExpectNoLeak(t)
+	store := must(weft.NewMemoryStore())
+	defer store.Close()
+	join := func(options weft.Options) *weft.Worker {
+		options.Store = store
+		w := must(weft.Join(background, options))
+		t.Cleanup(func() { w.Close() })
+		return w
+	}
+	a, assigned, client := join(weft.Options{Name: "a", Rank: 7}), join(weft.Options{}), join(weft.Options{Client: true})
+	members := []weft.Member{{Name: "worker0"}, {Name: "a", Rank: 7}}
+	expectEqual(t, assigned.Options().Rank, weft.NoRank)
+	expectEqual(t, must(assigned.Self()), members[0])
+	expectEqual(t, must(client.Members()), members)
+	testgroup.Check(t, a.Register("who", (*weft.Scope).Requester))
+	expectEqual(t, must(weft.Call[weft.Member](background, client, members[1], "who")), must(client.Self()))
+	expectEqual(t, must(client.Self()).Rank, weft.NoRank)
+	expectEqual(t, must(client.ChannelTo("a")) != "", true)
+	expectError(t, weft.Barrier(background, client), weft.ErrFailedPrecondition, "client")
+	testgroup.InParallel(2, func(i int) {
+		w := []*weft.Worker{assigned, a}[i]
+		expectEqual(t, must(weft.AllGather(background, w, i)), map[string]int{"worker0": 0, "a": 1})
+		expectEqual(t, weft.Barrier(background, w, "a", "worker0"), nil)
+	})
+	testgroup.Check(t, assigned.Shutdown(background))
+	expectEqual(t, must(a.Members()), members[1:])
+	expectError(t, errorOf(weft.Call[any](background, a, "worker0", "who")), weft.ErrNotFound, "unknown worker")
+}
+
+// T1, F2
+func TestSettingsReadBack(t *testing.T) {
+	a, _ := startPair(t, handlers{})
+	expectEqual(t, must(a.DefaultTimeout()), time.Minute)
+	testgroup.Check(t, a.SetDefaultTimeout(0))
+	expectEqual(t, must(a.DefaultTimeout()), -1)
+	faults := weft.Faults{"fork": {FailedSends: 1, LostReplies: 2, Delay: time.Second / 4}}
+	testgroup.Check(t, a.InjectFaults(faults))
+	expectError(t, a.InjectFaults(weft.Faults{"call": {Delay: -1}}), weft.ErrInvalidArgument, "negative")
+	expectEqual(t, must(a.Faults()), faults)
+}
+
+// A11, R10, X2, X3, X17
+func TestReferencesAreAskedCanceledAndTrained(t *testing.T) {
+	a, b := startPair(t, handlers{"hold": newGate().hold})
+	pass := closing(t, a.BeginPass())
+	held := must(weft.Remote(background, pass, "b", "hold"))
+	expectEqual(t, held.CancelCreation(), true)
+	expectError(t, held.Wait(background), context.Canceled, "")
+
+	weight := weft.FromSlice(pass, []float32{3})
+	testgroup.Check(t, weight.RequireGrad())
+	optimizer := must(weft.NewDistOptimizer(background, pass, weft.SGD(1), must(weft.Share(pass, weight))))
+	loss := must(weft.Remote(background, pass, must(b.Self()), "aten::sum", ops.MulScalar(pass, weight, 2)))
+	expectEqual(t, must(weft.TypeOf(background, pass, loss)), "Tensor")
+	testgroup.Check(t, pass.BackwardFrom(background, loss, false))
+	testgroup.Check(t, optimizer.Step(background, pass))
+	testgroup.Check(t, optimizer.Step(background, pass))
+	expectEqual(t, must(optimizer.AppliedBy(pass)), []weft.Member{{Name: "a"}})
+	expectEqual(t, must(weight.Item()), 1)
+}
+
+// X17, X18
+func TestAHandlersContextFollowsItsCallers(t *testing.T) {
+	contexts, leave := make(chan context.Context), make(chan struct{})
+	g := newGate()
+	a, _ := startPair(t, handlers{
+		"look": func(ctx context.Context) { contexts <- ctx; <-leave },
+		"hold": g.hold,
+		"defer": func(ctx context.Context, s *weft.Scope) *weft.Future[any] {
+			contexts <- ctx
+			return weft.CallAsync[any](ctx, s, "a", "hold")
+		},
+	})
+	s := closing(t, a.NewScope())
+	ctx, cancel := context.WithTimeout(background, time.Hour)
+	defer cancel()
+
+	// One that only polls hears of a cancellation too.
+	weft.CallAsync[any](ctx, s, "b", "look")
+	served := <-contexts
+	deadline, _ := served.Deadline()
+	expectEqual(t, time.Until(deadline) > time.Minute && time.Until(deadline) <= time.Hour, true)
+	expectEqual(t, served.Err(), nil)
+	cancel()
+	testgroup.Eventually(t, "it is told", func() bool { return errors.Is(served.Err(), context.Canceled) })
+	<-served.Done()
+	close(leave)
+
+	answered := weft.CallAsync[any](background, s, "b", "look")
+	served = <-contexts
+	must(answered.Wait(background))
+	<-served.Done()
+
+	deferred := weft.CallAsync[any](background, s, "b", "defer")
+	served = <-contexts
+	<-g.entered
+	expectEqual(t, served.Err(), nil)
+	close(g.opened)
+	must(deferred.Wait(background))
+	<-served.Done()
+}
