@@ -234,9 +234,9 @@ TEST_F(Calls, APromiseIsCompletedOnceAndMayBeAnAnswer) {
 TEST_F(Workers, MembersAndClientsComeAndGo) {
   const weft_value store = Invoke(0, "weft::memory_store");
   const auto join = [&](bool client) {
-    const weft_worker worker = Make(
-        weft_worker_new,
-        Dict({String("store"), store, String("client"), Make(weft_bool_new, client ? 1 : 0)}));
+    const weft_worker worker =
+        Make(weft_worker_new,
+             Dict({String("store"), store, String("client"), Make(weft_bool_new, client ? 1 : 0)}));
     EXPECT_EQ(At(Make(weft_worker_options, worker), "rank"), 0);
     Check(weft_worker_start(worker));
     return worker;

@@ -115,3 +115,18 @@ func TestAHandlersContextFollowsItsCallers(t *testing.T) {
 	must(deferred.Wait(background))
 	<-served.Done()
 }
+
+// X17
+func TestADetachedScopeOutlivesItsCanceledCall(t *testing.T) {
+	scopes, ended := make(chan *weft.Scope), make(chan struct{})
+	a, _ := startPair(t, handlers{"spawn": func(ctx context.Context, s *weft.Scope) {
+		scopes <- s.Detached()
+		<-ctx.Done()
+		close(ended)
+	}})
+	call := weft.CallAsync[any](background, closing(t, a.NewScope()), "b", "spawn")
+	detached := closing(t, <-scopes)
+	call.Cancel()
+	<-ended
+	expectEqual(t, must(weft.Call[int](background, detached, "a", "echo", 1)), 1)
+}
