@@ -20,7 +20,7 @@ constexpr size_t kBufferBytes = 8192;
 constexpr int64_t kCacheLine = 64;
 // An output this large would not stay in the caches beside its inputs, and writing past them saves
 // reading it first.
-constexpr size_t kBytesToStream = size_t{8} << 20;
+constexpr size_t kBytesToStream = size_t{32} << 20;
 
 constexpr int64_t kElementsWorthAThread = 1 << 16;
 constexpr int64_t kElementsWorthTransposing = 1 << 13;

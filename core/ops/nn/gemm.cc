@@ -15,7 +15,7 @@ namespace weft::ops {
 namespace {
 
 // The multiplications that are worth a thread.
-constexpr double kThreadWork = 1 << 22;
+constexpr double kThreadWork = 1 << 20;
 
 bool HasDenseRows(const Matrix& x) { return x.column_stride == 1 && x.row_stride >= x.columns; }
 
