@@ -66,3 +66,12 @@ absl::Status SystemFailure(int error_number, std::string_view action) {
 }
 
 }  // namespace weft
+
+#ifdef __SANITIZE_THREAD__
+// The prebuilt Abseil lowers a shared Status's count where the thread sanitizer cannot see it, so
+// that the last drop looks like a race. This definition is linked in its place.
+void absl::Status::UnrefNonInlined(uintptr_t rep) {
+  auto* const shared = RepToPointer(rep);
+  if (shared->ref.fetch_sub(1, std::memory_order_acq_rel) == 1) delete shared;
+}
+#endif
