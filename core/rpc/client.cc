@@ -349,6 +349,7 @@ std::shared_ptr<Link> Client::LinkTo(const Peer& callee) const {
 std::vector<PeerRef> Client::Callees() const {
   const std::lock_guard lock(mutex_);
   std::vector<PeerRef> callees;
+  callees.reserve(lines_.size());
   for (const auto& [id, line] : lines_) callees.push_back(line->callee);
   return callees;
 }

@@ -81,7 +81,7 @@ Future<Value> Gathering::Arrive(ServedCall& call, Key key, const Value& names, D
                 .first;
   }
   Round& round = entry->second;
-  round.values.try_emplace(call.caller->member.rank, call.caller->name(), std::move(value));
+  round.values[call.caller->member.rank] = {call.caller->name(), std::move(value)};
   const Future<Value> result = round.result.future();
   if (round.values.size() >= round.expected.size()) {
     const auto complete = rounds_.extract(entry);

@@ -89,6 +89,7 @@ absl::StatusOr<PeerRef> Membership::FindClient(std::string_view name) const {
   }
   if (found) return found;
   std::vector<std::string> names;
+  names.reserve(by_rank_.size());
   for (const auto& [rank, peer] : by_rank_) names.push_back(peer->name());
   return Failure(Code::kNotFound, "unknown worker \"%s\"; the group has %s", name,
                  ListNames(names));

@@ -29,13 +29,13 @@ Ref<Owned> OwnerTable::Find(RRefId id) {
 Ref<Owned> OwnerTable::NoteCreation(RRefId id, rpc::PeerRef creator) {
   const std::lock_guard lock(mutex_);
   const Ref<Owned>& owned = Slot(id);
-  if (!std::exchange(owned->creation_seen_, true)) owned->holders_.emplace(id, std::move(creator));
+  if (!std::exchange(owned->creation_seen_, true)) owned->holders_[id] = std::move(creator);
   return owned;
 }
 
 void OwnerTable::AddHolder(const Ref<Owned>& owned, ForkId fork, rpc::PeerRef holder) {
   const std::lock_guard lock(mutex_);
-  owned->holders_.emplace(fork, std::move(holder));
+  owned->holders_[fork] = std::move(holder);
   listed_.try_emplace(owned->id, owned);
 }
 

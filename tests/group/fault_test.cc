@@ -188,6 +188,7 @@ std::vector<float> GradientOfManyUses(uint64_t seed, bool deterministic) {
   Generator random(1);
   const Pass pass = group[0].BeginPass();
   std::vector<Tensor> roots;
+  roots.reserve(12);
   for (int use = 0; use < 12; ++use) {
     roots.push_back(Sum(pass.Call<Tensor>(use % 3, "onward", x, use / 3 % 3) *
                         Exp(Rand({16}, DType::kFloat32, random) * 10)));

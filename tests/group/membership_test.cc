@@ -140,7 +140,7 @@ TEST_P(MembershipTest, ManyJoinGatherAndLeaveAtOnce) {
 TEST_P(MembershipTest, AClientTrainsOnAStaticGroupButIsNoMemberOfIt) {
   const Tensor weight = RequireGrad(Floats({3}));
   const auto server = New({.name = "server", .world_size = 1, .on_leak = "error"});
-  server->Register("weight", [weight] { return weight; });
+  server->Register("weight", [weight] { return Value(weight); });
   server->Start();
   WEFT_EXPECT_ERROR(Join({}), kFailedPrecondition, "cannot be mixed");
   WEFT_EXPECT_ERROR(Join({.name = "server", .client = true}), kAlreadyExists, "\"server\"");

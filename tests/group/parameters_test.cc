@@ -82,7 +82,7 @@ TEST_P(ParametersTest, StepsUseNoMoreMemoryThanWhatIsPinnedNeeds) {
 
 TEST_P(ParametersTest, ASparseStepChangesRowsInPlaceEvenWhileTheTableIsPinned) {
   const Tensor table = RequireGrad(Ones({4, 1}));
-  b.Register("table", [table] { return table; });
+  b.Register("table", [table] { return Value(table); });
   b.Register("look_up",
              [table](const Tensor& rows) { return Embedding(table, rows, {.sparse = true}); });
   const DistOptimizer optimizer(a, Sgd{.lr = 1}, {a.Remote("b", "table")});

@@ -44,7 +44,7 @@ void AddCalls(Worker& worker) {
 
 void AddTraining(Worker& worker) {
   const Tensor weight = RequireGrad(Full({1}, 3.0));
-  worker.Register("weight", [weight] { return weight; });
+  worker.Register("weight", [weight] { return Value(weight); });
   worker.Register("scale", [weight](const Context& context, const RRef& x) {
     return context.ToHere<Tensor>(x) * weight;
   });

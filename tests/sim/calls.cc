@@ -56,6 +56,7 @@ void Calls::Gather() {
     party[member.worker->options().name] = &member;
   }
   std::vector<std::string> names;
+  names.reserve(party.size());
   for (const auto& [name, member] : party) names.push_back(name);
   const int64_t round = world_.NewSerial();
   for (const auto& [name, member] : party) {

@@ -63,7 +63,7 @@ Training::Training(World& world) : world_(world) {
     expected_weights_[number] = {0.5 + number / 8.0, -0.75};
     const Tensor weight = weights_[number] = Leaf(expected_weights_[number]);
     Worker& worker = *actor.worker;
-    worker.Register("weight", [weight] { return weight; });
+    worker.Register("weight", [weight] { return Value(weight); });
     worker.Register("gradient",
                     [weight](const Context& context) { return context.Gradient(weight); });
     worker.Register("program",

@@ -187,7 +187,7 @@ Caller World::Impatient(const Caller& caller, bool& may_expire) {
 }
 
 void World::Expect(const std::string& what, const Future<Value>& future, bool may_expire,
-                   bool may_cancel, Callback then) {
+                   bool may_cancel, const Callback& then) {
   const bool cancels = may_cancel && OneIn(8);
   if (cancels) {
     After(Moment(), [this, what, future] {

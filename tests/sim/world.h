@@ -71,7 +71,7 @@ class World {
   // Checks that `future` completes once, and fails only for a reason that this run has given it.
   // It may be cancelled at some time. `then` runs as an event afterwards.
   void Expect(const std::string& what, const Future<Value>& future, bool may_expire,
-              bool may_cancel, Callback then = nullptr);
+              bool may_cancel, const Callback& then = nullptr);
   // The same check for a failure that has happened.
   void CheckFailure(const std::string& what, const absl::Status& status, bool may_be_cut_short);
   // Runs `start`, which may throw because a worker has left. Returns whether it did not.
