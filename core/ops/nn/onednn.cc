@@ -23,14 +23,19 @@ void WaitForUsers() {
 
 OneDnnUse::OneDnnUse(std::initializer_list<int64_t> kind) {
   for (const int64_t part : kind) kind_ = (kind_ + part) * 0x9e3779b97f4a7c15;
+  // One that is turned away must not count, or threads that keep computing would hold up the exit.
+  allowed_ = !exiting;
+  if (!allowed_) return;
   ++users;
   allowed_ = !exiting;
+  if (!allowed_) --users;
 }
 
 // The newest exit handler runs first, and a new kind of use may have made oneDNN add one.
 OneDnnUse::~OneDnnUse() {
+  if (!allowed_) return;
   std::atomic<bool>& seen = kinds_seen[kind_ >> (64 - kKindBits)];
-  if (allowed_ && !seen && !seen.exchange(true)) seen = std::atexit(WaitForUsers) == 0;
+  if (!seen && !seen.exchange(true)) seen = std::atexit(WaitForUsers) == 0;
   --users;
 }
 
