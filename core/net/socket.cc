@@ -124,36 +124,78 @@ absl::StatusOr<Address> Address::OfSocket(const Fd& socket) {
   return address;
 }
 
+Address Address::OfIp(const sockaddr& raw) {
+  Address address;
+  address.size_ = raw.sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+  std::memcpy(&address.storage_, &raw, address.size_);
+  return address;
+}
+
 std::string Address::ToString() const {
+  if (family() == AF_UNIX) return host();
+  return family() == AF_INET6 ? absl::StrFormat("[%s]:%d", host(), port())
+                              : absl::StrFormat("%s:%d", host(), port());
+}
+
+std::string Address::host() const {
   if (family() == AF_UNIX) {
     const size_t length = size_ > kUnixNameOffset ? size_ - kUnixNameOffset : 0;
     return std::string("@").append(reinterpret_cast<const char*>(raw()) + kUnixNameOffset, length);
   }
   char host[NI_MAXHOST] = "?";
   getnameinfo(raw(), size_, host, sizeof host, nullptr, 0, NI_NUMERICHOST);
-  return family() == AF_INET6 ? absl::StrFormat("[%s]:%d", host, port())
-                              : absl::StrFormat("%s:%d", host, port());
+  return host;
 }
 
 int Address::port() const {
-  if (family() == AF_INET) return ntohs(reinterpret_cast<const sockaddr_in*>(raw())->sin_port);
-  if (family() == AF_INET6) return ntohs(reinterpret_cast<const sockaddr_in6*>(raw())->sin6_port);
-  return 0;
+  if (family() == AF_INET) return ntohs(ipv4().sin_port);
+  return family() == AF_INET6 ? ntohs(ipv6().sin6_port) : 0;
 }
 
 bool Address::is_loopback() const {
-  if (family() == AF_INET) {
-    const in_addr host = reinterpret_cast<const sockaddr_in*>(raw())->sin_addr;
-    return ntohl(host.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  if (family() == AF_INET)
+    return ntohl(ipv4().sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  if (family() != AF_INET6) return true;
+  const in6_addr& host = ipv6().sin6_addr;
+  return IN6_IS_ADDR_LOOPBACK(&host) ||
+         (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[12] == IN_LOOPBACKNET);
+}
+
+bool Address::is_wildcard() const {
+  if (family() == AF_INET) return ipv4().sin_addr.s_addr == INADDR_ANY;
+  return family() == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&ipv6().sin6_addr);
+}
+
+bool Address::is_link_local() const {
+  return family() == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&ipv6().sin6_addr);
+}
+
+uint32_t Address::scope() const { return is_link_local() ? ipv6().sin6_scope_id : 0; }
+
+Address Address::WithPort(int port) const {
+  Address changed = *this;
+  if (family() == AF_INET)
+    reinterpret_cast<sockaddr_in*>(&changed.storage_)->sin_port = htons(port);
+  if (family() == AF_INET6) {
+    reinterpret_cast<sockaddr_in6*>(&changed.storage_)->sin6_port = htons(port);
   }
-  return family() != AF_INET6 ||
-         IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(raw())->sin6_addr);
+  return changed;
+}
+
+Address Address::WithScope(uint32_t scope) const {
+  Address changed = *this;
+  if (is_link_local()) reinterpret_cast<sockaddr_in6*>(&changed.storage_)->sin6_scope_id = scope;
+  return changed;
 }
 
 absl::StatusOr<Fd> Listen(const Address& address) {
   WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
   // Lets a restarted worker have its port back while old connections linger.
   ShareAddress(fd);
+  if (address.family() == AF_INET6) {
+    const int off = 0;
+    setsockopt(fd.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+  }
   if (bind(fd.get(), address.raw(), address.size()) != 0 || listen(fd.get(), SOMAXCONN) != 0) {
     const int error = errno;
     return Failure(error == EADDRINUSE ? Code::kAlreadyExists : Code::kUnavailable,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <string>
@@ -37,25 +38,41 @@ class Address {
   // The inverse of ToString(). Never blocks.
   static absl::StatusOr<Address> Parse(const std::string& text);
   static absl::StatusOr<Address> OfSocket(const Fd& socket);
+  // `raw` is a whole address of IPv4 or IPv6.
+  static Address OfIp(const sockaddr& raw);
 
   // "127.0.0.1:29500", "[::1]:29500" or "@name".
   std::string ToString() const;
+  // The same without the port and brackets.
+  std::string host() const;
   // 0 for a Unix address.
   int port() const;
   bool is_loopback() const;
+  // 0.0.0.0 or ::, which listens on every address of this host.
+  bool is_wildcard() const;
+  // Such an IPv6 address is of use only with the number of an interface, its scope.
+  bool is_link_local() const;
+  uint32_t scope() const;
+
+  Address WithPort(int port) const;
+  // Changes only a link-local address.
+  Address WithScope(uint32_t scope) const;
 
   int family() const { return storage_.ss_family; }
   const sockaddr* raw() const { return reinterpret_cast<const sockaddr*>(&storage_); }
   socklen_t size() const { return size_; }
 
  private:
+  const sockaddr_in& ipv4() const { return *reinterpret_cast<const sockaddr_in*>(&storage_); }
+  const sockaddr_in6& ipv6() const { return *reinterpret_cast<const sockaddr_in6*>(&storage_); }
+
   sockaddr_storage storage_{};
   socklen_t size_ = 0;
 };
 
 // The sockets that these return never block, are closed on exec and send without delay.
 
-// Binds that address alone. A port in use is ALREADY_EXISTS.
+// Binds that address alone; "::" takes in IPv4 too. A port in use is ALREADY_EXISTS.
 absl::StatusOr<Fd> Listen(const Address& address);
 
 // Binds a free loopback port without listening. While the socket lives the system gives that port

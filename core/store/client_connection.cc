@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/store/admission.h"
+
 namespace weft::store {
 namespace {
 
@@ -39,32 +41,99 @@ absl::StatusOr<net::Fd> Connect(const net::Address& address, TimePoint deadline)
   return socket;
 }
 
+template <class Record>
+std::string_view BytesOf(const Record& record) {
+  return {reinterpret_cast<const char*>(&record), sizeof record};
+}
+
 }  // namespace
 
 absl::StatusOr<ClientConnection> ClientConnection::Open(const net::Address& address,
-                                                        Duration timeout) {
+                                                        Duration timeout,
+                                                        const net::Secret& secret) {
+  const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
+  while (true) {
+    absl::StatusOr<ClientConnection> connection = OpenOnce(address, timeout, secret);
+    if (!absl::IsAborted(connection.status())) return connection;
+    // A store that knows no secret hangs up on the challenge, but so does one that is crowded or
+    // closing. A plain ping, which gives nothing away, tells them apart.
+    absl::Status plain = OpenOnce(address, timeout, {}).status();
+    if (plain.ok()) {
+      return Failure(Code::kUnauthenticated,
+                     "the store at %s has no secret, but this process has one; %s. If it is "
+                     "PyTorch's store, which cannot take one, set WEFT_PLAIN_STORE=1 for workers",
+                     address.ToString(), net::kShareOneSecret);
+    }
+    if (!absl::IsUnauthenticated(plain)) return plain;
+    if (steady_clock::now() >= deadline) {
+      return absl::UnavailableError(connection.status().message());
+    }
+  }
+}
+
+// ABORTED if the other end did not see the challenge through.
+absl::StatusOr<ClientConnection> ClientConnection::OpenOnce(const net::Address& address,
+                                                            Duration timeout,
+                                                            const net::Secret& secret) {
   absl::StatusOr<net::Fd> socket = Connect(address, DeadlineAfter(steady_clock::now(), timeout));
   if (!socket.ok()) {
     return Failure(Code::kUnavailable, "cannot reach the store at %s: %s", address.ToString(),
                    socket.status().message());
   }
   ClientConnection connection(*std::move(socket), address);
-  WEFT_RETURN_IF_ERROR(connection.Send(
-      {{.op = Op::kValidate, .number = kMagic}, {.op = Op::kPing, .number = kNonce}}));
-  if (connection.AwaitReply(DeadlineAfter(steady_clock::now(), timeout))) {
-    WEFT_ASSIGN_OR_RETURN(const uint32_t echo, connection.Read<uint32_t>());
-    if (echo == kNonce) return connection;
+  if (secret) {
+    const absl::Status proved = connection.ExchangeProofs(secret, timeout);
+    if (absl::IsUnavailable(proved)) return absl::AbortedError(proved.message());
+    WEFT_RETURN_IF_ERROR(proved);
   }
+  WEFT_RETURN_IF_ERROR(connection.Validate(timeout));
+  return connection;
+}
+
+absl::Status ClientConnection::ExchangeProofs(const net::Secret& secret, Duration timeout) {
+  using Prover = net::Challenge::Prover;
+  const Hello hello{.nonce = net::FreshNonce()};
+  WEFT_RETURN_IF_ERROR(SendBytes(BytesOf(hello)));
+  if (!AwaitReply(DeadlineAfter(steady_clock::now(), timeout))) return Lost("no answer");
+  WEFT_ASSIGN_OR_RETURN(const Hello reply, Read<Hello>());
+  if (reply.magic != hello.magic) return NotAStore();
+  const net::Challenge challenge{kProofSubject, hello.nonce, reply.nonce};
+  WEFT_ASSIGN_OR_RETURN(const net::Proof own, secret.Prove(Prover::kDialer, challenge));
+  WEFT_RETURN_IF_ERROR(SendBytes(BytesOf(own)));
+  WEFT_ASSIGN_OR_RETURN(const net::Proof theirs, Read<net::Proof>());
+  if (secret.Accepts(theirs, Prover::kAcceptor, challenge)) return absl::OkStatus();
+  return Failure(Code::kUnauthenticated, "the store at %s has another secret than this process; %s",
+                 address_.ToString(), net::kShareOneSecret);
+}
+
+absl::Status ClientConnection::Validate(Duration timeout) {
+  WEFT_RETURN_IF_ERROR(
+      Send({{.op = Op::kValidate, .number = kMagic}, {.op = Op::kPing, .number = kNonce}}));
+  if (!AwaitReply(DeadlineAfter(steady_clock::now(), timeout))) return NotAStore();
+  WEFT_ASSIGN_OR_RETURN(const uint32_t echo, Read<uint32_t>());
+  if (echo == kSecretWanted) {
+    return Failure(Code::kUnauthenticated,
+                   "the store at %s wants a secret, but this process has none for it; %s",
+                   address_.ToString(), net::kShareOneSecret);
+  }
+  return echo == kNonce ? absl::OkStatus() : NotAStore();
+}
+
+absl::Status ClientConnection::NotAStore() const {
   return Failure(Code::kFailedPrecondition,
                  "%s accepts connections but does not answer as a store; another program may hold "
                  "that port",
-                 address.ToString());
+                 address_.ToString());
 }
 
 absl::Status ClientConnection::Send(std::initializer_list<Request> requests) {
   ByteWriter bytes;
   for (const Request& request : requests) WEFT_RETURN_IF_ERROR(Encode(request, bytes));
-  for (std::string_view rest = bytes.view(); !rest.empty();) {
+  return SendBytes(bytes.view());
+}
+
+absl::Status ClientConnection::SendBytes(std::string_view bytes) {
+  for (std::string_view rest = bytes; !rest.empty();) {
     const iovec part{const_cast<char*>(rest.data()), rest.size()};
     const absl::StatusOr<size_t> sent = net::Send(socket_, &part, 1);
     if (!sent.ok()) return Lost(sent.status().message());

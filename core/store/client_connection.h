@@ -5,6 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/status_macros.h"
+#include "core/net/security.h"
 #include "core/net/socket.h"
 #include "core/store/protocol.h"
 
@@ -14,8 +15,10 @@ namespace weft::store {
 // UNAVAILABLE, which names the store, it is out of step and must be dropped.
 class ClientConnection {
  public:
-  // Connects and checks that a store answers. FAILED_PRECONDITION if something else listens there.
-  static absl::StatusOr<ClientConnection> Open(const net::Address& address, Duration timeout);
+  // Connects and checks that a store answers. FAILED_PRECONDITION if something else listens there,
+  // and UNAUTHENTICATED unless the store has the same secret, or neither has one.
+  static absl::StatusOr<ClientConnection> Open(const net::Address& address, Duration timeout,
+                                               const net::Secret& secret);
 
   // Sends the requests together, or none if one is over a limit (INVALID_ARGUMENT).
   absl::Status Send(std::initializer_list<Request> requests);
@@ -43,6 +46,13 @@ class ClientConnection {
   ClientConnection(net::Fd socket, const net::Address& address)
       : socket_(std::move(socket)), address_(address) {}
 
+  static absl::StatusOr<ClientConnection> OpenOnce(const net::Address& address, Duration timeout,
+                                                   const net::Secret& secret);
+  absl::Status ExchangeProofs(const net::Secret& secret, Duration timeout);
+  absl::Status Validate(Duration timeout);
+  absl::Status NotAStore() const;
+
+  absl::Status SendBytes(std::string_view bytes);
   absl::Status ReadBytes(char* out, size_t size);
   absl::Status AwaitProgress(short events) const;
   absl::Status Lost(absl::string_view cause) const;

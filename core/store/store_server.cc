@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <list>
 #include <thread>
 
 #include "absl/container/flat_hash_set.h"
 #include "core/base/status_macros.h"
 #include "core/net/acceptor.h"
+#include "core/store/admission.h"
 #include "core/store/server_session.h"
 
 namespace weft {
@@ -15,31 +17,26 @@ namespace {
 using store::ServerSession;
 
 constexpr Duration kLastRepliesTimeout = std::chrono::seconds(1);
+constexpr Duration kTimeToProve = std::chrono::seconds(30);
 
-// Takes the first of a name's addresses that this machine has.
-absl::StatusOr<net::Fd> ListenOn(const std::string& host, int port) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<net::Address> addresses,
-                        net::Address::Resolve(host, port));
-  absl::StatusOr<net::Fd> listener;
-  for (const net::Address& address : addresses) {
-    listener = net::Listen(address);
-    if (listener.ok()) break;
-    if (absl::IsAlreadyExists(listener.status())) {
-      return Failure(Code::kAlreadyExists,
-                     "the store cannot listen on %s, because that port is in use; stop the program "
-                     "that holds it, or give every worker another port (MASTER_PORT)",
-                     address.ToString());
-    }
-  }
-  return listener;
+absl::StatusOr<net::Fd> ListenOn(const net::Address& address, const net::Security& security) {
+  WEFT_RETURN_IF_ERROR(security.CheckListener("the store", address));
+  absl::StatusOr<net::Fd> listener = net::Listen(address);
+  if (!absl::IsAlreadyExists(listener.status())) return listener;
+  return Failure(Code::kAlreadyExists,
+                 "the store cannot listen on %s, because that port is in use; stop the program "
+                 "that holds it, or give every worker another port (WEFT_STORE or MASTER_PORT). If "
+                 "that program is the store, set WEFT_HOSTS_STORE=0",
+                 address.ToString());
 }
 
 class ThreadedServer final : public StoreServer {
  public:
-  ThreadedServer(std::shared_ptr<net::Reactor> reactor, net::Fd listener, int port)
+  ThreadedServer(std::shared_ptr<net::Reactor> reactor, std::vector<net::Fd> listeners, int port,
+                 const net::Secret& secret)
       : reactor_(std::move(reactor)),
         port_(port),
-        thread_(&ThreadedServer::Run, this, std::move(listener)) {}
+        thread_(&ThreadedServer::Run, this, std::move(listeners), secret) {}
 
   ~ThreadedServer() override {
     stopping_ = true;
@@ -50,10 +47,15 @@ class ThreadedServer final : public StoreServer {
   int port() const override { return port_; }
 
  private:
-  void Run(net::Fd listener) {
+  void Run(std::vector<net::Fd> listeners, const net::Secret& secret) {
     {
-      const net::Acceptor acceptor(*reactor_, std::move(listener),
-                                   [this](net::Fd socket) { StartSession(std::move(socket)); });
+      store::Admission admission(*reactor_, secret, kTimeToProve,
+                                 std::bind_front(&ThreadedServer::StartSession, this));
+      std::list<net::Acceptor> acceptors;
+      for (net::Fd& listener : listeners) {
+        acceptors.emplace_back(*reactor_, std::move(listener),
+                               std::bind_front(&store::Admission::Examine, &admission));
+      }
       while (!stopping_) reactor_->Sleep();
     }
     const TimePoint deadline = reactor_->Now() + kLastRepliesTimeout;
@@ -81,11 +83,35 @@ class ThreadedServer final : public StoreServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<StoreServer>> StoreServer::Start(const std::string& host, int port) {
-  WEFT_ASSIGN_OR_RETURN(net::Fd listener, ListenOn(host, port));
-  WEFT_ASSIGN_OR_RETURN(const net::Address bound, net::Address::OfSocket(listener));
+absl::StatusOr<std::unique_ptr<StoreServer>> StoreServer::Start(
+    const std::string& host, int port, const std::optional<net::Security>& security) {
+  WEFT_ASSIGN_OR_RETURN(const net::Security chosen,
+                        security ? *security : net::Security::FromEnvironment());
+  WEFT_ASSIGN_OR_RETURN(const std::vector<net::Address> addresses,
+                        net::Address::Resolve(host, port));
+  // Takes the first of a name's addresses that this machine has.
+  absl::StatusOr<std::unique_ptr<StoreServer>> server;
+  for (const net::Address& address : addresses) {
+    server = StartOn({address}, chosen);
+    if (!absl::IsUnavailable(server.status())) break;
+  }
+  return server;
+}
+
+absl::StatusOr<std::unique_ptr<StoreServer>> StoreServer::StartOn(
+    const std::vector<net::Address>& addresses, const net::Security& security) {
+  if (addresses.empty()) return InvalidArgument("a store needs an address to listen on");
+  std::vector<net::Fd> listeners;
+  int port = addresses.front().port();
+  for (const net::Address& address : addresses) {
+    WEFT_ASSIGN_OR_RETURN(net::Fd listener, ListenOn(address.WithPort(port), security));
+    WEFT_ASSIGN_OR_RETURN(const net::Address bound, net::Address::OfSocket(listener));
+    port = bound.port();
+    listeners.push_back(std::move(listener));
+  }
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<net::Reactor> reactor, net::Reactor::Create());
-  return std::make_unique<ThreadedServer>(std::move(reactor), std::move(listener), bound.port());
+  return std::make_unique<ThreadedServer>(std::move(reactor), std::move(listeners), port,
+                                          security.secret);
 }
 
 }  // namespace weft

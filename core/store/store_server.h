@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/net/security.h"
 
 namespace weft {
 
@@ -12,7 +15,14 @@ namespace weft {
 class StoreServer {
  public:
   // Listens on that address alone; port 0 takes any free one. A port in use is ALREADY_EXISTS.
-  static absl::StatusOr<std::unique_ptr<StoreServer>> Start(const std::string& host, int port);
+  // With a secret it serves only clients that prove it, which PyTorch's cannot. With none, an
+  // address beyond loopback is UNAUTHENTICATED unless `insecure` is set. By default both come from
+  // the environment.
+  static absl::StatusOr<std::unique_ptr<StoreServer>> Start(
+      const std::string& host, int port, const std::optional<net::Security>& security = {});
+  // The same on each of several addresses, which all take the port of the first.
+  static absl::StatusOr<std::unique_ptr<StoreServer>> StartOn(
+      const std::vector<net::Address>& addresses, const net::Security& security);
 
   // First sends the replies that are queued, unless their clients take over a second to read them.
   virtual ~StoreServer() = default;

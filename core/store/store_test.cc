@@ -290,7 +290,7 @@ TEST(RequestParserTest, TakesBytesInAnyPieces) {
 TEST(ConnectTest, WaitsForAStoreThatIsNotUpYet) {
   const net::Fd reserved = ValueOrThrow(net::ReserveLoopbackPort());
   const int port = PortOf(reserved);
-  auto early = std::async(std::launch::async, ConnectToStore, kHost, port, kPatience);
+  auto early = std::async(std::launch::async, ConnectToStore, kHost, port, kPatience, std::nullopt);
   ExpectFailure(ConnectToStore(kHost, port, 5ms).status(), Code::kDeadlineExceeded,
                 Loopback(port).ToString());
   const auto server = ValueOrThrow(StoreServer::Start(kHost, port));
@@ -300,7 +300,7 @@ TEST(ConnectTest, WaitsForAStoreThatIsNotUpYet) {
 // The test plays the server.
 struct ScriptedServerTest : testing::Test {
   auto StartConnecting() const {
-    return std::async(std::launch::async, ConnectToStore, kHost, port, kPatience);
+    return std::async(std::launch::async, ConnectToStore, kHost, port, kPatience, std::nullopt);
   }
   Wire Connect() {
     auto connecting = StartConnecting();

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <thread>
 
+#include "core/net/host.h"
+#include "core/net/setting.h"
 #include "core/store/client_connection.h"
 
 namespace weft {
@@ -40,7 +42,8 @@ absl::StatusOr<bool> AwaitKeys(ClientConnection& connection, const Strings& keys
 // A connection carries one operation at a time, so threads that overlap each get their own.
 class TcpStore final : public Store {
  public:
-  TcpStore(const net::Address& address, ClientConnection connection) : address_(address) {
+  TcpStore(const net::Address& address, net::Secret secret, ClientConnection connection)
+      : address_(address), secret_(std::move(secret)) {
     idle_.push_back(std::move(connection));
   }
 
@@ -102,7 +105,7 @@ class TcpStore final : public Store {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) {
       lock.unlock();
-      return ClientConnection::Open(address_, kLongestAttempt);
+      return ClientConnection::Open(address_, kLongestAttempt, secret_);
     }
     ClientConnection connection = std::move(idle_.back());
     idle_.pop_back();
@@ -154,42 +157,62 @@ class TcpStore final : public Store {
   }
 
   const net::Address address_;
+  const net::Secret secret_;
   std::mutex mutex_;
   std::vector<ClientConnection> idle_;
 };
 
-absl::StatusOr<std::unique_ptr<Store>> TryToConnect(const std::string& host, int port,
-                                                    Duration timeout) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<net::Address> addresses,
-                        net::Address::Resolve(host, port));
+absl::StatusOr<ReachedStore> TryToConnect(const std::string& host, int port, Duration timeout,
+                                          const net::Secret& secret) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<net::Address> addresses, net::Address::Resolve(host, port));
+  if (std::ranges::none_of(addresses, &net::Address::is_loopback) &&
+      std::ranges::any_of(addresses, net::IsOwn)) {
+    addresses.push_back(net::Loopback(port));
+  }
   absl::Status failure;
   for (const net::Address& address : addresses) {
-    absl::StatusOr<ClientConnection> connection = ClientConnection::Open(address, timeout);
+    absl::StatusOr<ClientConnection> connection = ClientConnection::Open(address, timeout, secret);
     if (connection.ok()) {
       // PyTorch's clients put a slash before every key.
-      return WithPrefix("", std::make_shared<TcpStore>(address, *std::move(connection)));
+      return ReachedStore{
+          WithPrefix("", std::make_shared<TcpStore>(address, secret, *std::move(connection))),
+          address};
     }
-    if (failure.ok() || absl::IsUnavailable(failure)) failure = connection.status();
+    if (failure.ok() ||
+        (absl::IsUnavailable(failure) && !absl::IsUnavailable(connection.status()))) {
+      failure = connection.status();
+    }
   }
   return failure;
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(const std::string& host, int port,
-                                                      Duration timeout) {
+absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
+    const std::string& host, int port, Duration timeout,
+    const std::optional<net::Security>& security) {
+  WEFT_ASSIGN_OR_RETURN(const net::Security chosen,
+                        security ? *security : net::Security::FromEnvironment());
+  WEFT_ASSIGN_OR_RETURN(ReachedStore reached, ReachStore(host, port, timeout, chosen));
+  return std::move(reached.store);
+}
+
+absl::StatusOr<ReachedStore> ReachStore(const std::string& host, int port, Duration timeout,
+                                        const net::Security& security) {
   if (port == 0) return InvalidArgument("cannot connect to port 0; give the store's own port");
   const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
   // Growing slowly keeps the time lost to the last pause a small part of the whole wait.
   for (Duration pause = kFirstRetryPause;;
        pause = std::min(pause + pause / 4, kLongestRetryPause)) {
     auto store = TryToConnect(
-        host, port, std::clamp(deadline - steady_clock::now(), kShortestAttempt, kLongestAttempt));
+        host, port, std::clamp(deadline - steady_clock::now(), kShortestAttempt, kLongestAttempt),
+        security.secret);
     if (!absl::IsUnavailable(store.status())) return store;
     const Duration left = deadline - steady_clock::now();
     if (left <= Duration::zero()) {
-      return Failure(Code::kDeadlineExceeded, "no store came up at %s:%d within %s (%s)", host,
-                     port, FormatDuration(timeout), store.status().message());
+      return Failure(Code::kDeadlineExceeded, "no store came up at %s within %s (%s)",
+                     net::HostPort{host, port}.ToString(), FormatDuration(timeout),
+                     store.status().message());
     }
     std::this_thread::sleep_for(std::min(pause, left));
   }

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "core/net/security.h"
+#include "core/net/socket.h"
 #include "core/store/store.h"
 
 namespace weft {
@@ -12,7 +15,22 @@ namespace weft {
 // It keeps trying a store that is not up yet, and gives DEADLINE_EXCEEDED after `timeout`. A
 // listener that is not a store is FAILED_PRECONDITION. Later, a store that closes, or is silent for
 // 30 seconds when it owes an answer, is UNAVAILABLE. Keys may have up to 8 KiB and values 8 MiB.
-absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(const std::string& host, int port,
-                                                      Duration timeout);
+//
+// Each try resolves `host` again. Where that gives an address of this host, it also tries loopback,
+// which is where a store without a secret stays.
+//
+// Unless the store has the same secret, or neither has one, it is UNAUTHENTICATED at once. By
+// default `security` comes from the environment; PyTorch's store needs `net::Security()`.
+absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
+    const std::string& host, int port, Duration timeout,
+    const std::optional<net::Security>& security = {});
+
+// The same, for one who needs to know which address answered.
+struct ReachedStore {
+  std::unique_ptr<Store> store;
+  net::Address address;
+};
+absl::StatusOr<ReachedStore> ReachStore(const std::string& host, int port, Duration timeout,
+                                        const net::Security& security);
 
 }  // namespace weft

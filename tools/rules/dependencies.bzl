@@ -30,6 +30,12 @@ def tensorweft_dependencies():
     )
     maybe(
         system_library,
+        name = "libcrypto",
+        apt = "libssl-dev",
+        pkg_config = ["libcrypto"],
+    )
+    maybe(
+        system_library,
         name = "tensorpipe",
         apt = "libtensorpipe-dev libnop-dev",
         header = "tensorpipe/tensorpipe.h",
