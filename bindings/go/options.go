@@ -1,6 +1,7 @@
 package weft
 
 import (
+	"fmt"
 	"math"
 	"time"
 )
@@ -16,8 +17,8 @@ type Options struct {
 	Rank, WorldSize int
 	// Client attaches to a group of either kind without being a member of it.
 	Client bool
-	// StoreHost and StorePort are where the members meet. They default to MASTER_ADDR or 127.0.0.1,
-	// and MASTER_PORT.
+	// StoreHost and StorePort are where the members meet. StoreHost may bring the port with it, as in
+	// "node1:29500". They default to WEFT_STORE, or else MASTER_ADDR or 127.0.0.1, and MASTER_PORT.
 	StoreHost string
 	StorePort int
 	// HostsStore says whether this worker serves the store. By default rank 0 does, except under
@@ -27,7 +28,24 @@ type Options struct {
 	Store *MemoryStore
 	// Group keeps apart the groups that share a store.
 	Group string
+	// Token is the secret that the workers and their store prove to each other, and TokenFile a file
+	// that holds it. They default to WEFT_TOKEN and WEFT_TOKEN_FILE. [Worker.Options] leaves Token out.
+	Token     Secret
+	TokenFile string
+	// Insecure lets it listen beyond loopback with no secret. It defaults to WEFT_INSECURE.
+	Insecure *bool
+	// PlainStore says that the store has no secret, as PyTorch's cannot. It defaults to
+	// WEFT_PLAIN_STORE, or else is true of torchrun's store alone.
+	PlainStore *bool
+	// Bind is where it listens for TCP, and Advertise what it tells the others to dial: an address, a
+	// host name or an interface, with or without a port. They default to WEFT_BIND and WEFT_ADVERTISE,
+	// or else the address that reaches the store.
+	Bind, Advertise string
+	// Port is its one TCP port, or with LastPort the first free one of a range. They default to
+	// WEFT_PORT, or else any.
+	Port, LastPort int
 	// Transports carry calls, and Channels large tensors. Each link uses the best that both ends allow.
+	// They default to WEFT_TRANSPORTS and WEFT_CHANNELS.
 	Transports, Channels []string
 	// Threads is how many native functions, such as operators, may be served at once. The default is
 	// 16. It does not limit Go handlers.
@@ -45,6 +63,23 @@ type Options struct {
 	OnLeak string
 }
 
+// A Secret is a string that fmt, log and the encoding packages do not show.
+type Secret string
+
+// Format hides the secret from every verb.
+func (s Secret) Format(state fmt.State, _ rune) {
+	text, _ := s.MarshalText()
+	state.Write(text)
+}
+
+// MarshalText hides the secret from encoders.
+func (s Secret) MarshalText() ([]byte, error) {
+	if s == "" {
+		return nil, nil
+	}
+	return []byte("(hidden)"), nil
+}
+
 func (o Options) table() (table Dict) {
 	set := func(given bool, key string, value any) {
 		if given {
@@ -60,6 +95,14 @@ func (o Options) table() (table Dict) {
 	set(o.StorePort != 0, "store_port", o.StorePort)
 	set(o.HostsStore != nil, "hosts_store", o.HostsStore)
 	set(o.Group != "", "group", o.Group)
+	set(o.Token != "", "token", string(o.Token))
+	set(o.TokenFile != "", "token_file", o.TokenFile)
+	set(o.Insecure != nil, "insecure", o.Insecure)
+	set(o.PlainStore != nil, "plain_store", o.PlainStore)
+	set(o.Bind != "", "bind", o.Bind)
+	set(o.Advertise != "", "advertise", o.Advertise)
+	set(o.Port != 0, "port", o.Port)
+	set(o.LastPort != 0, "last_port", o.LastPort)
 	set(len(o.Transports) > 0, "transports", o.Transports)
 	set(len(o.Channels) > 0, "channels", o.Channels)
 	set(o.Deterministic, "deterministic", true)
@@ -80,15 +123,22 @@ func optionsFrom(table map[string]any) Options {
 	}
 	text := func(key string) string { value, _ := table[key].(string); return value }
 	number := func(key string) int { value, _ := table[key].(int64); return int(value) }
-	hostsStore, _ := table["hosts_store"].(bool)
+	flag := func(key string) *bool { value, _ := table[key].(bool); return &value }
 	o := Options{
 		Name:           text("name"),
 		Rank:           number("rank"),
 		WorldSize:      number("world_size"),
 		StoreHost:      text("store_host"),
 		StorePort:      number("store_port"),
-		HostsStore:     &hostsStore,
+		HostsStore:     flag("hosts_store"),
 		Group:          text("group"),
+		TokenFile:      text("token_file"),
+		Insecure:       flag("insecure"),
+		PlainStore:     flag("plain_store"),
+		Bind:           text("bind"),
+		Advertise:      text("advertise"),
+		Port:           number("port"),
+		LastPort:       number("last_port"),
 		Client:         table["client"].(bool),
 		Transports:     texts("transports"),
 		Channels:       texts("channels"),

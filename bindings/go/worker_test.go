@@ -2,10 +2,13 @@ package weft_test
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -22,13 +25,27 @@ func TestOptionsReachTheLibraryAndComeBack(t *testing.T) {
 		Group: "g", Transports: []string{"tcp"}, Threads: 3, ComputeThreads: 5,
 		CallTimeout: -1, JoinTimeout: time.Second,
 		Channels: []string{"basic"}, Deterministic: true, OnLeak: "error",
+		Token: "sesame", Insecure: new(bool), PlainStore: new(bool),
+		Bind: "lo", Advertise: "node1:9", Port: 7, LastPort: 8,
 	}
 	w := must(weft.NewWorker(given))
 	defer w.Close()
+	shown := fmt.Sprintf("%v %+v %#v %s", given, given, given, must(json.Marshal(given)))
+	expectEqual(t, strings.Contains(shown, "sesame"), false)
+	given.Token = ""
 	expectEqual(t, w.Options(), given)
 	expectError(t, errorOf(w.Members()), weft.ErrFailedPrecondition, "not been started")
 	expectError(t, errorOf(weft.NewWorker(weft.Options{Transports: []string{"udp"}})),
 		weft.ErrInvalidArgument, "udp")
+}
+
+func TestAWorkerWithASecretRefusesAStoreWithNone(t *testing.T) {
+	testgroup.ExpectNoLeak(t)
+	store := must(weft.StartStore("127.0.0.1", 0))
+	defer store.Close()
+	w := must(weft.NewWorker(weft.Options{StoreHost: fmt.Sprint("tcp://localhost:", store.Port()), Token: "sesame"}))
+	defer w.Close()
+	expectError(t, w.Start(background), weft.ErrUnauthenticated, "WEFT_TOKEN")
 }
 
 func TestAWorkerKnowsItsGroup(t *testing.T) {

@@ -107,7 +107,8 @@ absl::StatusOr<Address> Address::Parse(const std::string& text) {
     const bool bracketed = host.starts_with('[') && host.ends_with(']');
     if (bracketed) host = host.substr(1, host.size() - 2);
     in6_addr literal{};
-    if (inet_pton(bracketed ? AF_INET6 : AF_INET, host.c_str(), &literal) == 1) {
+    const std::string unscoped = bracketed ? host.substr(0, host.find('%')) : host;
+    if (inet_pton(bracketed ? AF_INET6 : AF_INET, unscoped.c_str(), &literal) == 1) {
       WEFT_ASSIGN_OR_RETURN(const std::vector<Address> resolved, Resolve(host, port));
       return resolved.front();
     }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <gtest/gtest.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <stdexcept>
@@ -45,6 +47,32 @@ inline ptrdiff_t CountEntries(const char* directory) {
   return std::distance(std::filesystem::directory_iterator(directory), {});
 }
 inline ptrdiff_t OpenDescriptors() { return CountEntries("/proc/self/fd"); }
+
+// Sets environment variables, and unsets them at its end. No other thread may read one meanwhile.
+// NOLINTBEGIN(concurrency-mt-unsafe)
+class Variables {
+ public:
+  ~Variables() {
+    for (const char* name : names_) unsetenv(name);
+  }
+  void Set(const char* name, const std::string& value) {
+    setenv(names_.emplace_back(name), value.c_str(), 1);
+  }
+
+ private:
+  std::vector<const char*> names_;
+};
+// NOLINTEND(concurrency-mt-unsafe)
+
+// The path of a new file in the test's scratch folder.
+inline std::string FileHolding(const std::string& text) {
+  std::string path = testing::TempDir() + "/fileXXXXXX";
+  const Fd file(mkstemp(path.data()));
+  if (write(file.get(), text.data(), text.size()) != std::ssize(text)) {
+    throw std::runtime_error("cannot write " + path);
+  }
+  return path;
+}
 
 // While it lives, the process can open only `spare` more descriptors.
 class DescriptorShortage {

@@ -12,9 +12,10 @@ absl::Status NotRunning(const std::string& label) {
   return Failure(Code::kFailedPrecondition, "cannot finish %s: this worker is not running", label);
 }
 
-absl::Status NotSent(const Peer& callee, const std::string& label, std::string_view why) {
-  return Failure(Code::kUnavailable, "cannot reach worker \"%s\" (%s); %s did not run",
-                 callee.name(), why, label);
+absl::Status NotSent(const Peer& callee, const std::string& label, std::string_view why,
+                     Code code = Code::kUnavailable) {
+  return Failure(code, "cannot reach worker \"%s\" (%s); %s did not run", callee.name(), why,
+                 label);
 }
 
 absl::Status Lost(const Peer& callee, const std::string& label, std::string_view why) {
@@ -270,10 +271,12 @@ void Client::OnClosed(Line& line, const absl::Status& reason) {
   if (absl::IsNotFound(reason)) line.callee->gone = true;
   lock.unlock();
   const std::string why(reason.message());
+  // Trying again will not help with that one.
+  const Code code = absl::IsUnauthenticated(reason) ? reason.code() : Code::kUnavailable;
   const bool opened = !line.link->transport().empty();
   for (Pending& call : calls) {
     opened ? call.Settle(Lost(*line.callee, call.label, why))
-           : call.SettleUnread(NotSent(*line.callee, call.label, why));
+           : call.SettleUnread(NotSent(*line.callee, call.label, why, code));
   }
 }
 

@@ -28,7 +28,7 @@ inline constexpr uint32_t kSecretWanted = 0x48545541;
 // said something. It holds only so many, and only for so long. Poller only.
 class Admission {
  public:
-  static constexpr size_t kMaxWaiting = 512;
+  static constexpr size_t kMaxWaiting = 256;
 
   Admission(net::Reactor& reactor, net::Secret secret, Duration time_allowed,
             std::function<void(net::Fd)> on_admitted);

@@ -14,6 +14,8 @@ using std::chrono::steady_clock;
 
 // How long a request that does not block may go without a byte moving.
 constexpr Duration kSilenceLimit = std::chrono::seconds(30);
+// Enough for TCP to repeat its first packet twice. A host that is not up yet may be silent.
+constexpr Duration kLongestConnect = std::chrono::seconds(4);
 constexpr uint32_t kNonce = 0x54464557;
 
 bool AwaitEvents(const net::Fd& socket, short events, TimePoint deadline) {
@@ -75,7 +77,8 @@ absl::StatusOr<ClientConnection> ClientConnection::Open(const net::Address& addr
 absl::StatusOr<ClientConnection> ClientConnection::OpenOnce(const net::Address& address,
                                                             Duration timeout,
                                                             const net::Secret& secret) {
-  absl::StatusOr<net::Fd> socket = Connect(address, DeadlineAfter(steady_clock::now(), timeout));
+  absl::StatusOr<net::Fd> socket =
+      Connect(address, steady_clock::now() + std::min(timeout, kLongestConnect));
   if (!socket.ok()) {
     return Failure(Code::kUnavailable, "cannot reach the store at %s: %s", address.ToString(),
                    socket.status().message());

@@ -162,12 +162,11 @@ class TcpStore final : public Store {
   std::vector<ClientConnection> idle_;
 };
 
-absl::StatusOr<ReachedStore> TryToConnect(const std::string& host, int port, Duration timeout,
+absl::StatusOr<ReachedStore> TryToConnect(std::vector<net::Address> addresses, Duration timeout,
                                           const net::Secret& secret) {
-  WEFT_ASSIGN_OR_RETURN(std::vector<net::Address> addresses, net::Address::Resolve(host, port));
   if (std::ranges::none_of(addresses, &net::Address::is_loopback) &&
       std::ranges::any_of(addresses, net::IsOwn)) {
-    addresses.push_back(net::Loopback(port));
+    addresses.push_back(net::Loopback(addresses.front().port()));
   }
   absl::Status failure;
   for (const net::Address& address : addresses) {
@@ -197,16 +196,20 @@ absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
   return std::move(reached.store);
 }
 
-absl::StatusOr<ReachedStore> ReachStore(const std::string& host, int port, Duration timeout,
-                                        const net::Security& security) {
+absl::StatusOr<ReachedStore> ReachStore(
+    const std::string& host, int port, Duration timeout, const net::Security& security,
+    const std::function<absl::Status(const std::vector<net::Address>&)>& go_on) {
   if (port == 0) return InvalidArgument("cannot connect to port 0; give the store's own port");
   const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
   // Growing slowly keeps the time lost to the last pause a small part of the whole wait.
   for (Duration pause = kFirstRetryPause;;
        pause = std::min(pause + pause / 4, kLongestRetryPause)) {
-    auto store = TryToConnect(
-        host, port, std::clamp(deadline - steady_clock::now(), kShortestAttempt, kLongestAttempt),
-        security.secret);
+    const absl::StatusOr<std::vector<net::Address>> addresses = net::Address::Resolve(host, port);
+    if (go_on) WEFT_RETURN_IF_ERROR(go_on(addresses.value_or(std::vector<net::Address>())));
+    const Duration patience =
+        std::clamp(deadline - steady_clock::now(), kShortestAttempt, kLongestAttempt);
+    auto store =
+        addresses.ok() ? TryToConnect(*addresses, patience, security.secret) : addresses.status();
     if (!absl::IsUnavailable(store.status())) return store;
     const Duration left = deadline - steady_clock::now();
     if (left <= Duration::zero()) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/net/security.h"
 #include "core/net/socket.h"
@@ -25,12 +27,14 @@ absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
     const std::string& host, int port, Duration timeout,
     const std::optional<net::Security>& security = {});
 
-// The same, for one who needs to know which address answered.
+// The same, for one who needs to know which address answered. Before each try, `go_on` hears what
+// the host resolved to, which may be nothing, and can end the wait by failing.
 struct ReachedStore {
   std::unique_ptr<Store> store;
   net::Address address;
 };
-absl::StatusOr<ReachedStore> ReachStore(const std::string& host, int port, Duration timeout,
-                                        const net::Security& security);
+absl::StatusOr<ReachedStore> ReachStore(
+    const std::string& host, int port, Duration timeout, const net::Security& security,
+    const std::function<absl::Status(const std::vector<net::Address>&)>& go_on = nullptr);
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/transport/connection.h"
+#include "core/transport/contact.h"
 #include "core/transport/handshake.h"
 #include "core/transport/pipe_guard.h"
 #include "core/transport/testing.h"
@@ -111,11 +112,14 @@ class GuardTest : public PairingFixture {
   }
   Greeted Greet(const Greeting& greeting) {
     Greeted peer{.socket = ConnectAndSay(BytesOf(greeting))};
+    AwaitAnswer(peer);
+    return peer;
+  }
+  void AwaitAnswer(Greeted& peer) {
     char* answer = reinterpret_cast<char*>(&peer.answer);
     Retry(peer.socket, false, [&] {
       return net::ReceiveWithFd(peer.socket, answer, sizeof(Answer), peer.shared).value_or(1) > 0;
     });
-    return peer;
   }
   Stream& OpenLane(Lane lane) {
     if (lane == Lane::kCall) ++link_;
@@ -154,7 +158,7 @@ class GuardTest : public PairingFixture {
   }
 
   // What the client makes of a listener that answers every greeting with these bytes.
-  absl::Status DialOneThatAnswers(std::string bytes, int routes = 1) {
+  absl::Status DialOneThatAnswers(std::string bytes, int routes = 1, Network* from = nullptr) {
     net::Fd listener = ValueOrThrow(net::Listen(ValueOrThrow(transport_.listen_address())));
     std::string address = server_.address();
     address.resize(address.rfind(' ' + name_ + ' '));
@@ -166,7 +170,7 @@ class GuardTest : public PairingFixture {
       EXPECT_EQ(net::Send(socket, &part, 1).value_or(0), bytes.size());
       answered_.push_back(std::move(socket));
     });
-    return ReasonForClosing(Dial(client_, address));
+    return ReasonForClosing(Dial(from ? *from : client_, address));
   }
 
   const Transport& transport_ = name_ == kTcp.name ? kTcp : kSharedMemory;
@@ -217,6 +221,92 @@ TEST_P(GuardTest, AWrongTokenGetsNoLinkAndNoMemory) {
   const std::string address = server_.address();
   EXPECT_THAT(ReasonForClosing(Dial(client_, "0" + address.substr(address.find(' ')))),
               FailsWith(Code::kNotFound, "another worker"));
+  EXPECT_EQ(accepted_.size(), 0);
+}
+
+// The same peer, before a server that has a secret.
+class GuardedBySecretTest : public GuardTest {
+ protected:
+  using Prover = net::Challenge::Prover;
+
+  Network& Guard(Duration greeting_timeout = kNoLimit) {
+    NetworkOptions options = options_;
+    options.security.secret = secret_;
+    options.greeting_timeout = greeting_timeout;
+    Network& network = Open(options);
+    const Contact contact = ValueOrThrow(Contact::Parse(network.address()));
+    address_ = ValueOrThrow(net::Address::Parse(contact.routes.front().location));
+    greeting_ = {.token = contact.token, .nonce = net::FreshNonce()};
+    return network;
+  }
+  net::Proof ProofFor(const Greeted& peer, Prover prover) const {
+    EXPECT_EQ(peer.answer.verdict, Verdict::kChallenge);
+    EXPECT_FALSE(peer.shared.valid());
+    return ValueOrThrow(
+        secret_.Prove(prover, {BytesOf(greeting_), greeting_.nonce, peer.answer.evidence}));
+  }
+  Verdict Respond(Greeted& peer, const net::Proof& proof) {
+    Response response{.proof = proof};
+    const iovec part{&response, sizeof response};
+    EXPECT_EQ(net::Send(peer.socket, &part, 1).value_or(0), sizeof response);
+    AwaitAnswer(peer);
+    return peer.answer.verdict;
+  }
+
+  const net::Secret secret_ = "right";
+  Greeting greeting_;
+};
+INSTANTIATE_TEST_SUITE_P(, GuardedBySecretTest, ::testing::Values(Pairing{"shm"}, Pairing{"tcp"}),
+                         ::testing::PrintToStringParamName());
+
+TEST_P(GuardedBySecretTest, AProofOpensOnlyTheConnectionThatItWasMadeFor) {
+  Guard();
+  Greeted first = Greet(greeting_);
+  const net::Proof proof = ProofFor(first, Prover::kDialer);
+  Greeted replay = Greet(greeting_);
+  EXPECT_EQ(Respond(replay, proof), Verdict::kWrongSecret);
+  Greeted reflection = Greet(greeting_);
+  EXPECT_EQ(Respond(reflection, ProofFor(reflection, Prover::kAcceptor)), Verdict::kWrongSecret);
+  Greeting altered = greeting_;
+  ++altered.link;
+  Greeted relayed = Greet(altered);
+  EXPECT_EQ(Respond(relayed, ProofFor(relayed, Prover::kDialer)), Verdict::kWrongSecret);
+  for (const Greeted* peer : {&replay, &reflection, &relayed}) {
+    EXPECT_FALSE(peer->shared.valid());
+    EXPECT_EQ(peer->answer.evidence, net::Proof{});
+    ExpectSilentHangUp(peer->socket);
+  }
+  EXPECT_EQ(accepted_.size(), 0);
+  EXPECT_EQ(Respond(first, proof), Verdict::kWelcome);
+  EXPECT_EQ(Greet({.lane = Lane::kBulk, .token = greeting_.token}).answer.verdict,
+            Verdict::kSecretWanted);
+}
+
+TEST_P(GuardedBySecretTest, AWelcomeWithoutAProofIsRefused) {
+  Network& guarded = Guard();
+  const std::string challenge = BytesOf(Answer{.verdict = Verdict::kChallenge});
+  for (const std::string& bytes : {BytesOf(Answer()), challenge + BytesOf(Answer())}) {
+    EXPECT_THAT(DialOneThatAnswers(bytes, 1, &guarded),
+                FailsWith(Code::kUnauthenticated, "did not prove"));
+  }
+}
+
+TEST_P(GuardedBySecretTest, SilentStrangersCannotCrowdOutOneWhoIsProving) {
+  Guard();
+  Greeted peer = Greet(greeting_);
+  std::vector<net::Fd> crowd(300);
+  for (net::Fd& socket : crowd) socket = ConnectAndSay("T");
+  ExpectSilentHangUp(crowd.front());
+  EXPECT_EQ(Respond(peer, ProofFor(peer, Prover::kDialer)), Verdict::kWelcome);
+}
+
+TEST_P(GuardedBySecretTest, AHalfOpenConnectionTimesOut) {
+  Guard(std::chrono::milliseconds(20));
+  for (const std::string& bytes : {std::string("T"), BytesOf(greeting_)}) {
+    const net::Fd socket = ConnectAndSay(bytes);
+    std::array<char, sizeof(Answer)> heard;
+    Retry(socket, false, [&] { return !net::Receive(socket, heard.data(), heard.size()).ok(); });
+  }
   EXPECT_EQ(accepted_.size(), 0);
 }
 

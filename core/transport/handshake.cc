@@ -7,9 +7,22 @@
 namespace weft::transport {
 namespace {
 
-// Silent strangers may hold only so many descriptors, and only for so long.
+using Prover = net::Challenge::Prover;
+
+// Half-open connections may hold only so many descriptors.
 constexpr size_t kMaxUngreeted = 256;
-constexpr Duration kTimeToGreet = std::chrono::seconds(30);
+constexpr size_t kMaxChallenged = 1024;
+
+// The proofs cover every byte of it.
+static_assert(std::has_unique_object_representations_v<Greeting>);
+
+net::Challenge ChallengeOver(const Greeting& greeting, const net::Nonce& acceptor) {
+  return {{reinterpret_cast<const char*>(&greeting), sizeof greeting}, greeting.nonce, acceptor};
+}
+
+absl::Status Mismatch(const char* how) {
+  return Failure(Code::kUnauthenticated, "%s; %s", how, net::kShareOneSecret);
+}
 
 // A fixed-size record as it arrives.
 template <class Record>
@@ -39,6 +52,13 @@ absl::Status Interpret(const Answer& answer, const Greeting& greeting) {
                      answer.version, greeting.version);
     case Verdict::kWrongToken:
       return absl::NotFoundError("another worker answers there");
+    case Verdict::kChallenge:
+    case Verdict::kSecretWanted:
+      return Mismatch("it wants a secret, but this worker has none");
+    case Verdict::kSecretUnwanted:
+      return Mismatch("it has no secret, but this worker has one");
+    case Verdict::kWrongSecret:
+      return Mismatch("it has another secret than this worker");
     case Verdict::kNoResources:
       break;
   }
@@ -83,7 +103,7 @@ struct Handshaker::Wire {
 
 struct Handshaker::Outgoing {
   // True once it has been welcomed.
-  absl::StatusOr<bool> Step() {
+  absl::StatusOr<bool> Step(const net::Secret& secret) {
     if (!std::exchange(greeted, true)) {
       WEFT_RETURN_IF_ERROR(wire.Connected());
       WEFT_RETURN_IF_ERROR(wire.Send(greeting, net::Fd()));
@@ -91,8 +111,19 @@ struct Handshaker::Outgoing {
       return false;
     }
     WEFT_ASSIGN_OR_RETURN(const bool whole, answer.ReadFrom(wire, shared));
-    if (whole) WEFT_RETURN_IF_ERROR(Interpret(answer.record, greeting));
-    return whole;
+    if (!whole) return false;
+    const Answer heard = std::exchange(answer, {}).record;
+    if (secret && !challenge && heard.verdict == Verdict::kChallenge) {
+      challenge = ChallengeOver(greeting, heard.evidence);
+      WEFT_ASSIGN_OR_RETURN(const net::Proof proof, secret.Prove(Prover::kDialer, *challenge));
+      WEFT_RETURN_IF_ERROR(wire.Send(Response{.proof = proof}, net::Fd()));
+      return false;
+    }
+    WEFT_RETURN_IF_ERROR(Interpret(heard, greeting));
+    if (secret && !(challenge && secret.Accepts(heard.evidence, Prover::kAcceptor, *challenge))) {
+      return Mismatch("it did not prove that it has this worker's secret");
+    }
+    return true;
   }
 
   Wire wire;
@@ -101,26 +132,42 @@ struct Handshaker::Outgoing {
   net::Fd shared;
   bool greeted = false;
   Partial<Answer> answer;
+  std::optional<net::Challenge> challenge;
   Clock::Timer expiry;
   std::optional<net::Reactor::Watch> watch;
 };
 
 struct Handshaker::Incoming {
-  absl::StatusOr<std::unique_ptr<Stream>> Respond(const Token& token) {
-    const Greeting& hello = greeting.record;
-    // Compared without a branch, so that timing tells nothing about the token.
-    const bool right_token = ((hello.token[0] ^ token[0]) | (hello.token[1] ^ token[1])) == 0;
-    absl::StatusOr<net::Fd> shared = absl::PermissionDeniedError("refused");
-    Answer answer;
-    if (hello.version != kWireVersion) {
-      answer.verdict = Verdict::kWrongVersion;
-    } else if (!right_token) {
-      answer.verdict = Verdict::kWrongToken;
-    } else if (shared = wire.CreateShared(); !shared.ok()) {
-      answer.verdict = Verdict::kNoResources;
+  // The verdict on the record that was awaited, once that is whole.
+  absl::StatusOr<std::optional<Verdict>> Hear(const Terms& terms) {
+    net::Fd unwanted;
+    WEFT_ASSIGN_OR_RETURN(const bool whole, challenge ? response.ReadFrom(wire, unwanted)
+                                                      : greeting.ReadFrom(wire, unwanted));
+    if (!whole) return std::nullopt;
+    if (challenge) {
+      return terms.secret.Accepts(response.record.proof, Prover::kDialer, *challenge)
+                 ? Verdict::kWelcome
+                 : Verdict::kWrongSecret;
     }
+    const Greeting& hello = greeting.record;
+    if (hello.version != kWireVersion) return Verdict::kWrongVersion;
+    // Compared without a branch, so that timing tells nothing about the token.
+    if (((hello.token[0] ^ terms.token[0]) | (hello.token[1] ^ terms.token[1])) != 0) {
+      return Verdict::kWrongToken;
+    }
+    const bool offers_proof = hello.nonce != net::Nonce{};
+    if (terms.secret) return offers_proof ? Verdict::kChallenge : Verdict::kSecretWanted;
+    return offers_proof ? Verdict::kSecretUnwanted : Verdict::kWelcome;
+  }
+
+  absl::StatusOr<std::unique_ptr<Stream>> Welcome(const net::Secret& secret) {
+    Answer answer;
+    if (challenge) {
+      WEFT_ASSIGN_OR_RETURN(answer.evidence, secret.Prove(Prover::kAcceptor, *challenge));
+    }
+    const absl::StatusOr<net::Fd> shared = wire.CreateShared();
     if (!shared.ok()) {
-      wire.Send(answer, net::Fd()).IgnoreError();
+      Refuse(Verdict::kNoResources);
       return shared.status();
     }
     WEFT_RETURN_IF_ERROR(wire.Send(answer, *shared));
@@ -128,23 +175,26 @@ struct Handshaker::Incoming {
     return wire.Open(*shared, Side::kAcceptor);
   }
 
+  void Refuse(Verdict verdict) const {
+    wire.Send(Answer{.verdict = verdict}, net::Fd()).IgnoreError();
+  }
+
   std::string transport;
   Wire wire;
   Partial<Greeting> greeting;
+  std::optional<net::Challenge> challenge;
+  Partial<Response> response;
   Clock::Timer expiry;
   std::optional<net::Reactor::Watch> watch;
 };
 
-Handshaker::Handshaker(net::Reactor& reactor, const Token& token, Duration dial_timeout,
-                       AcceptCallback on_accept)
-    : reactor_(reactor),
-      token_(token),
-      dial_timeout_(dial_timeout),
-      on_accept_(std::move(on_accept)) {}
+Handshaker::Handshaker(net::Reactor& reactor, Terms terms, AcceptCallback on_accept)
+    : reactor_(reactor), terms_(std::move(terms)), on_accept_(std::move(on_accept)) {}
 
 Handshaker::~Handshaker() {
   for (const Outgoing& outgoing : outgoing_) reactor_.Cancel(outgoing.expiry);
-  while (!incoming_.empty()) Drop(incoming_.begin());
+  while (!ungreeted_.empty()) Drop(ungreeted_.begin());
+  while (!challenged_.empty()) Drop(challenged_.begin());
 }
 
 void Handshaker::Listen(const Transport& transport, net::Fd listener) {
@@ -175,11 +225,13 @@ void Handshaker::Greet(Wire wire, const Greeting& greeting, DialCallback done) {
   const auto outgoing = outgoing_.emplace(outgoing_.end());
   outgoing->wire = std::move(wire);
   outgoing->greeting = greeting;
+  if (terms_.secret) outgoing->greeting.nonce = net::FreshNonce();
   outgoing->done = std::move(done);
-  outgoing->expiry = reactor_.RunAt(DeadlineAfter(reactor_.Now(), dial_timeout_), [this, outgoing] {
-    Finish(outgoing, Failure(Code::kDeadlineExceeded, "no answer came within %s",
-                             FormatDuration(dial_timeout_)));
-  });
+  outgoing->expiry =
+      reactor_.RunAt(DeadlineAfter(reactor_.Now(), terms_.dial_timeout), [this, outgoing] {
+        Finish(outgoing, Failure(Code::kDeadlineExceeded, "no answer came within %s",
+                                 FormatDuration(terms_.dial_timeout)));
+      });
   outgoing->watch
       .emplace(reactor_, outgoing->wire.watched().get(),
                [this, outgoing](bool, bool) { Advance(outgoing); })
@@ -187,7 +239,7 @@ void Handshaker::Greet(Wire wire, const Greeting& greeting, DialCallback done) {
 }
 
 void Handshaker::Advance(std::list<Outgoing>::iterator outgoing) {
-  const absl::StatusOr<bool> welcomed = outgoing->Step();
+  const absl::StatusOr<bool> welcomed = outgoing->Step(terms_.secret);
   if (welcomed.value_or(true)) Finish(outgoing, welcomed.status());
 }
 
@@ -203,12 +255,12 @@ void Handshaker::Finish(std::list<Outgoing>::iterator outgoing, const absl::Stat
 }
 
 void Handshaker::AwaitGreeting(std::string transport, Wire wire) {
-  if (incoming_.size() == kMaxUngreeted) Drop(incoming_.begin());
-  const auto incoming = incoming_.emplace(incoming_.end());
+  if (ungreeted_.size() == kMaxUngreeted) Drop(ungreeted_.begin());
+  const auto incoming = ungreeted_.emplace(ungreeted_.end());
   incoming->transport = std::move(transport);
   incoming->wire = std::move(wire);
-  incoming->expiry =
-      reactor_.RunAt(reactor_.Now() + kTimeToGreet, [this, incoming] { Drop(incoming); });
+  incoming->expiry = reactor_.RunAt(DeadlineAfter(reactor_.Now(), terms_.greeting_timeout),
+                                    [this, incoming] { Drop(incoming); });
   incoming->watch
       .emplace(reactor_, incoming->wire.watched().get(),
                [this, incoming](bool, bool) { Advance(incoming); })
@@ -216,20 +268,30 @@ void Handshaker::AwaitGreeting(std::string transport, Wire wire) {
 }
 
 void Handshaker::Advance(std::list<Incoming>::iterator incoming) {
-  net::Fd unwanted;
-  const absl::StatusOr<bool> whole = incoming->greeting.ReadFrom(incoming->wire, unwanted);
-  if (whole.ok()) {
-    if (!*whole) return;
-    if (auto stream = incoming->Respond(token_); stream.ok()) {
-      on_accept_(incoming->transport, incoming->greeting.record, *std::move(stream));
-    }
+  const absl::StatusOr<std::optional<Verdict>> heard = incoming->Hear(terms_);
+  if (!heard.ok()) return Drop(incoming);
+  const std::optional<Verdict> verdict = *heard;
+  if (!verdict) return;
+  if (verdict == Verdict::kChallenge) return SendChallenge(incoming);
+  if (verdict != Verdict::kWelcome) {
+    incoming->Refuse(*verdict);
+  } else if (auto stream = incoming->Welcome(terms_.secret); stream.ok()) {
+    on_accept_(incoming->transport, incoming->greeting.record, *std::move(stream));
   }
   Drop(incoming);
 }
 
+void Handshaker::SendChallenge(std::list<Incoming>::iterator incoming) {
+  const Answer answer{.verdict = Verdict::kChallenge, .evidence = net::FreshNonce()};
+  if (!incoming->wire.Send(answer, net::Fd()).ok()) return Drop(incoming);
+  if (challenged_.size() == kMaxChallenged) Drop(challenged_.begin());
+  incoming->challenge = ChallengeOver(incoming->greeting.record, answer.evidence);
+  challenged_.splice(challenged_.end(), ungreeted_, incoming);
+}
+
 void Handshaker::Drop(std::list<Incoming>::iterator incoming) {
   reactor_.Cancel(incoming->expiry);
-  incoming_.erase(incoming);
+  (incoming->challenge ? challenged_ : ungreeted_).erase(incoming);
 }
 
 }  // namespace weft::transport

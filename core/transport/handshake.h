@@ -8,11 +8,12 @@
 
 #include "core/net/acceptor.h"
 #include "core/net/reactor.h"
+#include "core/net/security.h"
 #include "core/transport/stream.h"
 
 namespace weft::transport {
 
-inline constexpr uint32_t kWireVersion = 2;
+inline constexpr uint32_t kWireVersion = 3;
 inline constexpr std::array<char, 8> kMagic = {'T', 'N', 'S', 'R', 'W', 'E', 'F', 'T'};
 
 // Random, and part of a worker's address: it keeps out whoever merely found the port, and whoever
@@ -22,6 +23,11 @@ using Token = std::array<uint64_t, 2>;
 enum class Lane : uint16_t { kCall = 1, kBulk = 2 };
 
 // The first bytes on every socket. No length is read from a peer until these have been accepted.
+// With a secret there are two more steps, and both proofs cover the whole greeting:
+//
+//   dialer: Greeting    acceptor: kChallenge    dialer: Response    acceptor: kWelcome
+//
+// The dialer goes first, so a stranger who merely connects learns nothing to guess the secret from.
 struct Greeting {
   std::array<char, 8> magic = kMagic;
   uint32_t version = kWireVersion;
@@ -31,19 +37,32 @@ struct Greeting {
   Token token{};
   // Chosen by the dialer; the same on all connections of one link.
   uint64_t link = 0;
+  // All zero unless the dialer has a secret. The handshake fills it in.
+  net::Nonce nonce{};
 };
 
 enum class Verdict : uint32_t {
   kWelcome = 0,
   kWrongVersion = 1,
   kWrongToken = 2,
-  kNoResources = 3
+  kNoResources = 3,
+  kChallenge = 4,
+  kSecretWanted = 5,
+  kSecretUnwanted = 6,
+  kWrongSecret = 7,
 };
 
 struct Answer {
   std::array<char, 8> magic = kMagic;
   uint32_t version = kWireVersion;
   Verdict verdict = Verdict::kWelcome;
+  // The acceptor's nonce in a challenge, and its proof in the welcome that follows.
+  std::array<uint8_t, 32> evidence{};
+};
+
+struct Response {
+  std::array<char, 8> magic = kMagic;
+  net::Proof proof{};
 };
 
 // Turns sockets into streams, in both directions. Destroying it drops the handshakes that are
@@ -54,14 +73,22 @@ class Handshaker {
   using AcceptCallback =
       std::function<void(const std::string& transport, const Greeting&, std::unique_ptr<Stream>)>;
 
-  // A dial that has no answer after `dial_timeout` fails with DEADLINE_EXCEEDED.
-  Handshaker(net::Reactor& reactor, const Token& token, Duration dial_timeout,
-             AcceptCallback on_accept);
+  struct Terms {
+    Token token{};
+    net::Secret secret;
+    // A dial that has no answer by then fails with DEADLINE_EXCEEDED.
+    Duration dial_timeout{};
+    // A connection that has not earned its welcome by then is closed.
+    Duration greeting_timeout{};
+  };
+
+  Handshaker(net::Reactor& reactor, Terms terms, AcceptCallback on_accept);
   ~Handshaker();
 
   // Anything that connects and does not greet properly is closed, and disturbs nothing else.
   void Listen(const Transport& transport, net::Fd listener);
-  // May call `done` before it returns. NOT_FOUND means that the worker is no longer there.
+  // May call `done` before it returns. NOT_FOUND means that the worker is no longer there, and
+  // UNAUTHENTICATED that the two do not have the same secret.
   void Dial(const Transport& transport, const net::Address& address, const Greeting& greeting,
             DialCallback done);
 
@@ -79,15 +106,17 @@ class Handshaker {
   void Finish(std::list<Outgoing>::iterator outgoing, const absl::Status& outcome);
   void AwaitGreeting(std::string transport, Wire wire);
   void Advance(std::list<Incoming>::iterator incoming);
+  void SendChallenge(std::list<Incoming>::iterator incoming);
   void Drop(std::list<Incoming>::iterator incoming);
 
   net::Reactor& reactor_;
-  const Token token_;
-  const Duration dial_timeout_;
+  const Terms terms_;
   const AcceptCallback on_accept_;
   std::list<net::Acceptor> acceptors_;
   std::list<Outgoing> outgoing_;
-  std::list<Incoming> incoming_;
+  // Both oldest first. They are apart so that strangers cannot crowd out one who knew the token.
+  std::list<Incoming> ungreeted_;
+  std::list<Incoming> challenged_;
 };
 
 }  // namespace weft::transport

@@ -18,6 +18,13 @@ std::string TransportNames(const Contact& contact) {
   });
 }
 
+absl::Status OnAnotherHost(const absl::Status& failure, const Contact::Route& route) {
+  return Failure(failure.code(),
+                 "%s at %s; if it still runs, open that port, or give it an address that this host "
+                 "can reach (WEFT_BIND or WEFT_ADVERTISE)",
+                 failure.message(), route.location);
+}
+
 // A link that is looking for a transport.
 struct Attempt {
   std::shared_ptr<StreamLink> link;
@@ -29,18 +36,21 @@ struct Attempt {
 
 class SocketNetworkImpl final : public SocketNetwork {
  public:
-  SocketNetworkImpl(std::shared_ptr<net::Reactor> reactor, Duration handshake_timeout)
-      : reactor_(std::move(reactor)), handshake_timeout_(handshake_timeout) {}
+  SocketNetworkImpl(std::shared_ptr<net::Reactor> reactor, NetworkOptions options)
+      : reactor_(std::move(reactor)), options_(std::move(options)) {}
 
   absl::Status Bind(const std::vector<TransportEntry>& transports) {
+    const net::Address& bind = options_.placement.bind;
+    const bool tcp_was_placed = bind.port() != 0 || !bind.is_loopback();
     std::vector<std::pair<std::string, absl::Status>> failures;
     for (const TransportEntry& entry : transports) {
-      absl::StatusOr<std::unique_ptr<Port>> port =
-          entry.create ? OpenPluginPort(reactor_, entry, log_)
-                       : OpenSocketPort(entry.name == kTcp.name ? kTcp : kSharedMemory);
+      absl::StatusOr<std::unique_ptr<Port>> port = OpenPort(entry);
       if (port.ok()) {
         self_.routes.push_back((*port)->route());
         ports_.emplace(entry.name, *std::move(port));
+      } else if (absl::IsUnauthenticated(port.status()) ||
+                 (entry.name == kTcp.name && tcp_was_placed)) {
+        return port.status();
       } else {
         failures.emplace_back(entry.name, port.status());
       }
@@ -64,9 +74,10 @@ class SocketNetworkImpl final : public SocketNetwork {
 
   void Serve(AcceptFunction accept) override {
     accept_ = std::move(accept);
-    handshaker_ =
-        std::make_unique<Handshaker>(*reactor_, self_.token, handshake_timeout_,
-                                     std::bind_front(&SocketNetworkImpl::OnGreeted, this));
+    const Handshaker::Terms terms{self_.token, options_.security.secret, options_.handshake_timeout,
+                                  options_.greeting_timeout};
+    handshaker_ = std::make_unique<Handshaker>(
+        *reactor_, terms, std::bind_front(&SocketNetworkImpl::OnGreeted, this));
     for (const auto& [name, port] : ports_) port->Serve(*handshaker_);
   }
 
@@ -105,24 +116,38 @@ class SocketNetworkImpl final : public SocketNetwork {
  private:
   static absl::Status Closing() { return absl::CancelledError("the worker is shutting down"); }
 
+  absl::StatusOr<std::unique_ptr<Port>> OpenPort(const TransportEntry& entry) {
+    if (entry.create) {
+      return OpenPluginPort(reactor_, entry, options_.placement, options_.security, log_);
+    }
+    return entry.name == kTcp.name ? OpenTcpPort(options_.placement, options_.security)
+                                   : OpenSharedMemoryPort();
+  }
+
   std::shared_ptr<StreamLink> NewLink(uint64_t id) {
     return StreamLink::Create(reactor_, log_, [this, id] { links_.erase(id); });
   }
 
-  // The peer's contact, with the routes that this worker allows, in this worker's order.
+  // The peer's contact, with the routes that this worker allows and can reach, in this worker's
+  // order.
   absl::StatusOr<Contact> SharedRoutes(const std::string& address) const {
     WEFT_ASSIGN_OR_RETURN(Contact peer, Contact::Parse(address));
-    if (peer.host != self_.host) {
-      return absl::FailedPreconditionError(
-          "it is on another host or network namespace, and workers listen on loopback only");
-    }
+    absl::Status out_of_reach;
     std::vector<Contact::Route> shared;
     for (const Contact::Route& ours : self_.routes) {
       for (const Contact::Route& theirs : peer.routes) {
-        if (theirs.transport == ours.transport) shared.push_back(theirs);
+        if (theirs.transport != ours.transport) continue;
+        const absl::StatusOr<std::string> location =
+            options_.placement.Locate(theirs.location, peer.host == self_.host);
+        if (location.ok()) {
+          shared.push_back({theirs.transport, *location, theirs.domain});
+        } else {
+          out_of_reach = location.status();
+        }
       }
     }
     if (shared.empty()) {
+      WEFT_RETURN_IF_ERROR(out_of_reach);
       return Failure(Code::kFailedPrecondition,
                      "no transport in common: it allows %s, and this worker %s",
                      TransportNames(peer), TransportNames(self_));
@@ -158,8 +183,10 @@ class SocketNetworkImpl final : public SocketNetwork {
         return;
       }
       attempt->failures.push_back(stream.status());
+      if (absl::IsUnauthenticated(stream.status())) return attempt->link->Fail(stream.status());
       if (attempt->failures.size() < attempt->peer.routes.size()) return TryNextRoute(attempt);
-      attempt->link->Fail(stream.status());
+      attempt->link->Fail(attempt->peer.host == self_.host ? stream.status()
+                                                           : OnAnotherHost(stream.status(), route));
     });
   }
 
@@ -192,7 +219,7 @@ class SocketNetworkImpl final : public SocketNetwork {
   }
 
   const std::shared_ptr<net::Reactor> reactor_;
-  const Duration handshake_timeout_;
+  const NetworkOptions options_;
   Contact self_ = Contact::Create();
   FallbackLog log_;
   std::map<std::string, std::unique_ptr<Port>> ports_;
@@ -213,7 +240,7 @@ absl::StatusOr<std::shared_ptr<SocketNetwork>> OpenNetwork(std::shared_ptr<net::
     return InvalidArgument("the handshake timeout must be positive, not %s",
                            FormatDuration(options.handshake_timeout));
   }
-  auto network = std::make_shared<SocketNetworkImpl>(std::move(reactor), options.handshake_timeout);
+  auto network = std::make_shared<SocketNetworkImpl>(std::move(reactor), options);
   WEFT_RETURN_IF_ERROR(network->Bind(transports));
   network->Allow(channels);
   return network;

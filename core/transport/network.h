@@ -8,6 +8,8 @@
 #include "absl/status/statusor.h"
 #include "core/link/link.h"
 #include "core/net/reactor.h"
+#include "core/net/security.h"
+#include "core/transport/placement.h"
 #include "core/transport/registry.h"
 
 namespace weft::transport {
@@ -22,6 +24,10 @@ struct NetworkOptions {
   ChannelRegistry channel_registry;
   // How long a peer may take to answer on one transport, before the next is tried.
   Duration handshake_timeout = std::chrono::seconds(20);
+  // How long a connection may take to greet, and to prove the secret, before it is closed.
+  Duration greeting_timeout = std::chrono::seconds(30);
+  Placement placement;
+  net::Security security;
 };
 
 // Links over real transports. Only Dial() and address() may be called off the poller.
@@ -31,8 +37,9 @@ class SocketNetwork : public Network {
   virtual void Close() = 0;
 };
 
-// Binds one listener for each allowed transport, reachable from this host only. What cannot be
-// used here is logged and left out. It fails if that leaves no transport.
+// Binds one listener for each allowed transport. What cannot be used here is logged and left out.
+// It fails if that leaves no transport, if TCP cannot have a port or an address that was chosen for
+// it, or if a listener would be beyond loopback without leave.
 absl::StatusOr<std::shared_ptr<SocketNetwork>> OpenNetwork(std::shared_ptr<net::Reactor> reactor,
                                                            const NetworkOptions& options);
 

@@ -27,11 +27,22 @@ class PluginPort final : public Port {
     context_->join();
   }
 
-  absl::Status Listen(const TransportEntry& entry) try {
-    listener_ = context_->listen(entry.listen_address);
+  absl::Status Listen(const TransportEntry& entry, const Placement& placement,
+                      const net::Security& security) try {
+    const bool follows_tcp = entry.listen_address.empty();
+    listener_ = context_->listen(follows_tcp ? placement.bind.WithPort(0).ToString()
+                                             : entry.listen_address);
     route_ = {entry.name, listener_ ? listener_->addr() : "", context_->domainDescriptor()};
     if (route_.location.empty() || !std::ranges::all_of(route_.location, absl::ascii_isgraph)) {
       return Failure(Code::kUnavailable, "its address \"%s\" is not one word", route_.location);
+    }
+    // Only the plug-in knows what its address meant. It has accepted nobody yet.
+    if (const absl::StatusOr<net::Address> bound = net::Address::Parse(route_.location);
+        bound.ok()) {
+      WEFT_RETURN_IF_ERROR(security.CheckListener("the worker", *bound));
+      if (follows_tcp) {
+        route_.location = placement.Advertised(*bound).WithPort(bound->port()).ToString();
+      }
     }
     return absl::OkStatus();
   } catch (...) {
@@ -64,10 +75,6 @@ class PluginPort final : public Port {
   absl::StatusOr<std::unique_ptr<Stream>> Connect(const Contact::Route& peer) try {
     if (!context_->canCommunicateWithRemote(peer.domain)) {
       return absl::FailedPreconditionError("the two workers are in different domains of it");
-    }
-    if (auto address = net::Address::Parse(peer.location);
-        address.ok() && !address->is_loopback()) {
-      return InvalidArgument("%s is not on this host", peer.location);
     }
     return OpenPluginStream(context_->connect(peer.location));
   } catch (...) {
@@ -113,10 +120,12 @@ class PluginPort final : public Port {
 
 absl::StatusOr<std::unique_ptr<Port>> OpenPluginPort(std::shared_ptr<net::Reactor> reactor,
                                                      const TransportEntry& entry,
+                                                     const Placement& placement,
+                                                     const net::Security& security,
                                                      FallbackLog& log) {
   WEFT_ASSIGN_OR_RETURN(auto context, CreatePlugin(entry.create));
   auto port = std::make_unique<PluginPort>(std::move(reactor), std::move(context), log);
-  WEFT_RETURN_IF_ERROR(port->Listen(entry));
+  WEFT_RETURN_IF_ERROR(port->Listen(entry, placement, security));
   return port;
 }
 

@@ -5,6 +5,7 @@
 #include "core/transport/contact.h"
 #include "core/transport/fallback_log.h"
 #include "core/transport/handshake.h"
+#include "core/transport/placement.h"
 #include "core/transport/registry.h"
 
 namespace weft::transport {
@@ -25,9 +26,15 @@ class Port {
                     Handshaker::DialCallback done) = 0;
 };
 
-absl::StatusOr<std::unique_ptr<Port>> OpenSocketPort(const Transport& transport);
+absl::StatusOr<std::unique_ptr<Port>> OpenSharedMemoryPort();
+// These two are UNAUTHENTICATED if `security` forbids the address.
+absl::StatusOr<std::unique_ptr<Port>> OpenTcpPort(const Placement& placement,
+                                                  const net::Security& security);
 // For a TensorPipe transport. `log` outlives the port.
 absl::StatusOr<std::unique_ptr<Port>> OpenPluginPort(std::shared_ptr<net::Reactor> reactor,
-                                                     const TransportEntry& entry, FallbackLog& log);
+                                                     const TransportEntry& entry,
+                                                     const Placement& placement,
+                                                     const net::Security& security,
+                                                     FallbackLog& log);
 
 }  // namespace weft::transport

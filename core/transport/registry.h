@@ -31,8 +31,8 @@ struct TransportEntry {
   bool is_default = true;
   // Called once for each network. Null for those that the library implements itself.
   std::function<std::shared_ptr<tensorpipe::transport::Context>()> create;
-  // What the context is asked to listen on.
-  std::string listen_address = "127.0.0.1:0";
+  // What the context is asked to listen on. By default, a free port at the worker's own address.
+  std::string listen_address;
 };
 
 // How large tensors cross a link. The fields are those of a transport.

@@ -1,15 +1,20 @@
 #include "core/worker/meeting.h"
 
+#include <algorithm>
+
 #include "core/base/status_macros.h"
+#include "core/net/host.h"
 #include "core/rpc/rendezvous.h"
 #include "core/rpc/roster.h"
-#include "core/store/tcp_store.h"
 
 namespace weft {
 
-Meeting::Meeting(const WorkerOptions& options, std::string address)
-    : options_(options), self_{options.name, std::move(address), options.rank.value_or(kNoRank)} {
-  if (options.client && self_.name.empty()) {
+Meeting::Meeting(const WorkerOptions& options)
+    : options_(options), self_{options.name, "", options.rank.value_or(kNoRank)} {}
+
+void Meeting::SetAddress(std::string address) {
+  self_.address = std::move(address);
+  if (options_.client && self_.name.empty()) {
     self_.name = absl::StrFormat("client-%x", rpc::IdOf(self_.address));
   }
 }
@@ -21,7 +26,12 @@ Duration Meeting::TimeLeft() const {
 
 void Meeting::ThrowCannotJoin(const absl::Status& cause) const {
   const std::string who = self_.name.empty() ? "the worker" : "worker \"" + self_.name + "\"";
-  Throw(Failure(cause.code(), "%s cannot join its group: %s", who, cause.message()));
+  Throw(Failure(
+      cause.code(), "%s cannot join its group: %s%s", who, cause.message(),
+      confines_store_ && absl::IsDeadlineExceeded(cause)
+          ? ". With no secret its store listens on loopback only, so set WEFT_TOKEN everywhere if "
+            "there are members on other hosts"
+          : ""));
 }
 
 std::shared_ptr<rpc::Membership> Meeting::Meet(const std::atomic<bool>& abandoned) {
@@ -33,7 +43,6 @@ std::shared_ptr<rpc::Membership> Meeting::Meet(const std::atomic<bool>& abandone
 absl::StatusOr<std::shared_ptr<rpc::Membership>> Meeting::TryToMeet(
     const std::atomic<bool>& abandoned) {
   if (!options_.store && !options_.store_port) return rpc::Membership::Static({self_}, self_);
-  WEFT_RETURN_IF_ERROR(Reach(abandoned));
   const Duration timeout = CheckedTimeout(options_.join_timeout);
   std::optional<int> size = options_.world_size;
   if (options_.client) {
@@ -48,27 +57,47 @@ absl::StatusOr<std::shared_ptr<rpc::Membership>> Meeting::TryToMeet(
   return group;
 }
 
-absl::Status Meeting::Reach(const std::atomic<bool>& abandoned) {
+transport::Placement Meeting::Reach(const std::atomic<bool>& abandoned) {
+  const absl::StatusOr<transport::Placement> placement = TryToReach(abandoned);
+  if (!placement.ok()) ThrowCannotJoin(placement.status());
+  return *placement;
+}
+
+absl::StatusOr<transport::Placement> Meeting::TryToReach(const std::atomic<bool>& abandoned) {
+  WEFT_ASSIGN_OR_RETURN(const Addressing addressing, Addressing::For(options_));
   std::shared_ptr<Store> store = options_.store;
-  if (!store) {
-    const std::string& host = options_.store_host;
-    const int port = *options_.store_port;
-    const Duration timeout = CheckedTimeout(options_.join_timeout);
-    if (*options_.hosts_store) {
-      WEFT_ASSIGN_OR_RETURN(server_, StoreServer::Start(host, port));
-    }
-    const absl::Status waited = rpc::WaitInSlices(timeout, abandoned, [&](Duration slice) {
-      WEFT_ASSIGN_OR_RETURN(store, ConnectToStore(host, port, slice));
-      return absl::OkStatus();
-    });
-    if (absl::IsDeadlineExceeded(waited)) {
-      return Failure(waited.code(), "no store answered at %s:%d within %s", host, port,
-                     FormatDuration(timeout));
-    }
-    WEFT_RETURN_IF_ERROR(waited);
+  std::optional<net::Address> store_address;
+  if (!store && options_.store_port) {
+    WEFT_ASSIGN_OR_RETURN(ReachedStore reached, Connect(addressing, abandoned));
+    store = std::move(reached.store);
+    store_address = reached.address;
   }
-  store_ = WithPrefix("weft/" + options_.group, std::move(store));
-  return absl::OkStatus();
+  if (store) store_ = WithPrefix("weft/" + options_.group, std::move(store));
+  return addressing.PlaceWorker(store_address);
+}
+
+absl::StatusOr<ReachedStore> Meeting::Connect(const Addressing& addressing,
+                                              const std::atomic<bool>& abandoned) {
+  net::Security security = SecurityOf(options_);
+  if (*options_.plain_store) security.secret = {};
+  if (*options_.hosts_store) {
+    WEFT_ASSIGN_OR_RETURN(const std::vector<net::Address> addresses, addressing.PlaceStore());
+    WEFT_ASSIGN_OR_RETURN(server_, StoreServer::StartOn(addresses, security));
+    confines_store_ = !security.may_leave_loopback() && options_.store_host != addresses[0].host();
+  }
+  bool is_remote = false;
+  absl::StatusOr<ReachedStore> reached =
+      ReachStore(options_.store_host, *options_.store_port, CheckedTimeout(options_.join_timeout),
+                 security, [&](const std::vector<net::Address>& addresses) {
+                   if (abandoned) return absl::CancelledError("it was stopped");
+                   is_remote = !addresses.empty() && std::ranges::none_of(addresses, net::IsOwn);
+                   return addressing.CheckWayTo(addresses);
+                 });
+  if (!absl::IsDeadlineExceeded(reached.status()) || !is_remote) return reached;
+  return Failure(Code::kDeadlineExceeded, "%s; %s", reached.status().message(),
+                 server_ ? "this worker hosts the store, but that name leads to another host"
+                         : "check that it runs there, that its port is open, and that it has the "
+                           "secret, without which it listens on loopback only");
 }
 
 std::shared_ptr<Store> Meeting::store() {

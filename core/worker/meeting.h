@@ -6,6 +6,8 @@
 
 #include "core/store/store.h"
 #include "core/store/store_server.h"
+#include "core/store/tcp_store.h"
+#include "core/worker/addressing.h"
 #include "core/worker/runtime.h"
 
 namespace weft {
@@ -13,11 +15,14 @@ namespace weft {
 // A worker's dealings with its group's store. Its methods block.
 class Meeting {
  public:
-  // `options` are resolved, and `address` is the worker's.
-  Meeting(const WorkerOptions& options, std::string address);
+  // `options` are resolved.
+  explicit Meeting(const WorkerOptions& options);
 
-  // Reaches the store, and waits for the members of a static group. A dynamic group is still empty
-  // afterwards. Ends soon after `abandoned` is set. Throws Error.
+  // The steps of joining, in order. They end soon after `abandoned` is set, and throw Error.
+  // Reaches the store, if there is one, and so learns where the worker is to listen.
+  transport::Placement Reach(const std::atomic<bool>& abandoned);
+  void SetAddress(std::string address);
+  // Waits for the members of a static group. A dynamic group is still empty afterwards.
   std::shared_ptr<rpc::Membership> Meet(const std::atomic<bool>& abandoned);
 
   // Joins a dynamic group, once `runtime` serves. Throws Error.
@@ -30,7 +35,9 @@ class Meeting {
 
  private:
   absl::StatusOr<std::shared_ptr<rpc::Membership>> TryToMeet(const std::atomic<bool>& abandoned);
-  absl::Status Reach(const std::atomic<bool>& abandoned);
+  absl::StatusOr<transport::Placement> TryToReach(const std::atomic<bool>& abandoned);
+  absl::StatusOr<ReachedStore> Connect(const Addressing& addressing,
+                                       const std::atomic<bool>& abandoned);
   Duration TimeLeft() const;
   std::shared_ptr<Store> store();
   [[noreturn]] void ThrowCannotJoin(const absl::Status& cause) const;
@@ -39,6 +46,9 @@ class Meeting {
   const TimePoint began_ = std::chrono::steady_clock::now();
   // As it asks to be known.
   rpc::Member self_;
+
+  // Whether it hosts the store where, for want of a secret, no other host can reach it.
+  bool confines_store_ = false;
 
   std::mutex mutex_;
   std::unique_ptr<StoreServer> server_;

@@ -30,6 +30,15 @@ struct ValueTraits<std::shared_ptr<Store>> {
   }
 };
 
+template <>
+struct ValueTraits<net::Secret> {
+  static net::Secret From(const Value& value) {
+    // Another message could show the value.
+    if (value.kind() != Value::Kind::kString) Throw(InvalidArgument("expected a string"));
+    return value.As<std::string>();
+  }
+};
+
 namespace {
 
 template <class Options, class Visit>
@@ -43,6 +52,14 @@ void ForEachField(Options& options, Visit visit) {
   visit("hosts_store", options.hosts_store);
   visit("store", options.store);
   visit("group", options.group);
+  visit("token", options.token);
+  visit("token_file", options.token_file);
+  visit("insecure", options.insecure);
+  visit("plain_store", options.plain_store);
+  visit("bind", options.bind);
+  visit("advertise", options.advertise);
+  visit("port", options.port);
+  visit("last_port", options.last_port);
   visit("transports", options.transports);
   visit("channels", options.channels);
   visit("threads", options.threads);
@@ -80,8 +97,8 @@ WorkerOptions OptionsFromTable(const Value& table) {
 
 Value TableOfOptions(const WorkerOptions& options) {
   Value::Entries entries;
-  ForEachField(options, [&](const char* name, const auto& field) {
-    entries.emplace_back(name, ToValue(field));
+  ForEachField(options, [&]<class T>(const char* name, const T& field) {
+    if constexpr (!std::is_same_v<T, net::Secret>) entries.emplace_back(name, ToValue(field));
   });
   return Value::Dict(std::move(entries));
 }

@@ -8,6 +8,7 @@ namespace weft {
 
 // Also takes none. Throws INVALID_ARGUMENT for an unknown key or a value of the wrong type.
 WorkerOptions OptionsFromTable(const Value& table);
+// Leaves out the token.
 Value TableOfOptions(const WorkerOptions& options);
 
 // A store, as the value of the option "store".

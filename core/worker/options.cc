@@ -1,21 +1,18 @@
 #include "core/worker/options.h"
 
-#include <cstdlib>
-
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/net/setting.h"
 #include "core/rpc/worker_info.h"
+#include "core/worker/network_settings.h"
 
 namespace weft {
 namespace {
 
-// Empty if it is not set.
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never set any.
-  return value != nullptr ? value : "";
-}
+using net::Variable;
 
 std::optional<int> IntVariable(const char* name) {
   const std::string text = Variable(name);
@@ -58,13 +55,12 @@ void ResolvePlace(WorkerOptions& options) {
 }
 
 void ResolveStore(WorkerOptions& options) {
-  if (options.store_host.empty()) options.store_host = Variable("MASTER_ADDR");
   if (options.store_host.empty()) options.store_host = "127.0.0.1";
   if (options.store_port) {
     CheckRange("the store's port", *options.store_port, 1, 65535);
   } else if (!options.store && options.world_size != 1) {
     Throw(InvalidArgument(
-        "%s at a store: set store_port or MASTER_PORT",
+        "%s at a store: set WEFT_STORE to its host:port, or set store_port or MASTER_PORT",
         options.client ? "a client finds its group"
         : options.world_size
             ? absl::StrFormat("a group of %d meets", *options.world_size)
@@ -73,18 +69,13 @@ void ResolveStore(WorkerOptions& options) {
   if (options.store && options.hosts_store == true) {
     Throw(InvalidArgument("a worker that is given a store cannot also host one"));
   }
+  if (!options.hosts_store && !options.store && !options.client) {
+    options.hosts_store = ValueOrThrow(net::FlagVariable("WEFT_HOSTS_STORE"));
+  }
   if (!options.hosts_store) {
-    options.hosts_store =
-        !options.store && options.rank == 0 && Variable("TORCHELASTIC_USE_AGENT_STORE") != "True";
+    options.hosts_store = !options.store && options.rank == 0 && !IsTorchrunsStore(options);
   }
   if (options.group.empty()) options.group = "group" + Variable("TORCHELASTIC_RESTART_COUNT");
-}
-
-template <class Registry>
-void ResolveNames(std::vector<std::string>& names, const Registry& registry) {
-  const auto allowed = ValueOrThrow(registry.Select(names));
-  if (!names.empty()) return;
-  for (const auto& entry : allowed) names.push_back(entry.name);
 }
 
 }  // namespace
@@ -92,17 +83,17 @@ void ResolveNames(std::vector<std::string>& names, const Registry& registry) {
 std::optional<int> LauncherRank() { return IntVariable("RANK"); }
 
 WorkerOptions Resolve(WorkerOptions options) {
-  if (!HasStore(options)) options.store_port = IntVariable("MASTER_PORT");
+  ReadStoreAddress(options);
   ResolvePlace(options);
   if (!options.name.empty()) ThrowIfError(CheckWorkerName(options.name));
   ResolveStore(options);
-  ResolveNames(options.transports, options.transport_registry);
-  ResolveNames(options.channels, options.channel_registry);
+  ReadNetworkSettings(options);
   if (options.threads < 1) {
     Throw(InvalidArgument("threads must be at least 1, not %d", options.threads));
   }
   if (!options.compute_threads) options.compute_threads = UsableCores();
   CheckRange("compute_threads", *options.compute_threads, 1, 4096);
+  options.on_leak = absl::AsciiStrToLower(net::Trimmed(options.on_leak));
   if (options.on_leak != "warn" && options.on_leak != "error" && options.on_leak != "ignore") {
     Throw(InvalidArgument("on_leak must be warn, error or ignore, not \"%s\"", options.on_leak));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/executor.h"
+#include "core/net/security.h"
 #include "core/transport/registry.h"
 
 namespace weft {
@@ -26,19 +27,35 @@ struct WorkerOptions {
   // members, and takes no part in collectives or in the group's shutdown.
   bool client = false;
 
-  // The store where the members meet.
-  std::string store_host;         // MASTER_ADDR, or else 127.0.0.1
-  std::optional<int> store_port;  // MASTER_PORT
+  // The store where the members meet. The host may bring the port with it, as in "node1:29500".
+  std::string store_host;         // WEFT_STORE, MASTER_ADDR, or else 127.0.0.1
+  std::optional<int> store_port;  // WEFT_STORE, MASTER_PORT
   // Whether this worker serves that store. By default rank 0 does, unless torchrun already does.
-  std::optional<bool> hosts_store;
+  std::optional<bool> hosts_store;  // WEFT_HOSTS_STORE
   // A store of your own, in place of those three.
   std::shared_ptr<Store> store;
   // Keeps apart the groups that share a store. By default it tells torchrun's restarts apart.
   std::string group;
 
+  // The secret that the workers and their store prove to each other, or a file that holds it.
+  net::Secret token;       // WEFT_TOKEN
+  std::string token_file;  // WEFT_TOKEN_FILE
+  // Lets the worker, and a store that it hosts, listen beyond loopback with no secret.
+  std::optional<bool> insecure;  // WEFT_INSECURE
+  // Says that the store has no secret, as PyTorch's cannot. By default only torchrun's has none.
+  std::optional<bool> plain_store;  // WEFT_PLAIN_STORE
+
+  // Where it listens for TCP, and what it tells the others to dial. Each is an address, a host name
+  // or an interface, with or without a port. By default, the address that reaches the store.
+  std::string bind;       // WEFT_BIND
+  std::string advertise;  // WEFT_ADVERTISE
+  // Its one TCP port, or with `last_port` the first free one of a range. By default, any.
+  std::optional<int> port;  // WEFT_PORT, as "29600" or "29600-29615"
+  std::optional<int> last_port;
+
   // Each link uses the best of these that both ends allow. An empty list allows the defaults.
-  std::vector<std::string> transports;
-  std::vector<std::string> channels;
+  std::vector<std::string> transports;  // WEFT_TRANSPORTS
+  std::vector<std::string> channels;    // WEFT_CHANNELS
   // What those names mean, and their priorities.
   transport::TransportRegistry transport_registry;
   transport::ChannelRegistry channel_registry;
@@ -63,6 +80,11 @@ std::optional<int> LauncherRank();
 // Fills in every default, except the port of a store that is not needed, and a name and a rank
 // that joining assigns. Throws INVALID_ARGUMENT.
 WorkerOptions Resolve(WorkerOptions options);
+
+// Of resolved options.
+inline net::Security SecurityOf(const WorkerOptions& options) {
+  return {options.token, options.insecure.value_or(false)};
+}
 
 // A timeout as users give it, with zero turned into kNoLimit. Throws for a negative one.
 Duration CheckedTimeout(Duration timeout);

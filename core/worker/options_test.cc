@@ -2,27 +2,16 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
+#include "core/net/testing.h"
 #include "core/tensor/testing.h"
+#include "core/worker/option_table.h"
 
 namespace weft {
 namespace {
 
 using namespace std::chrono_literals;
 
-// NOLINTBEGIN(concurrency-mt-unsafe): these tests start no thread.
-class OptionsTest : public ::testing::Test {
- protected:
-  ~OptionsTest() override {
-    for (const char* name : names_) unsetenv(name);
-  }
-  void Set(const char* name, const char* value) { setenv(names_.emplace_back(name), value, 1); }
-
- private:
-  std::vector<const char*> names_;
-};
-// NOLINTEND(concurrency-mt-unsafe)
+class OptionsTest : public ::testing::Test, protected net::Variables {};
 
 // M2, T1
 TEST_F(OptionsTest, NothingGivenIsAGroupOfOne) {
@@ -94,6 +83,108 @@ TEST_F(OptionsTest, MistakesAreNamed) {
   WEFT_EXPECT_ERROR(Resolve({.call_timeout = -1s}), kInvalidArgument, "negative");
   Set("RANK", "first");
   WEFT_EXPECT_ERROR(Resolve({}), kInvalidArgument, "RANK", "\"first\"");
+}
+
+std::string StoreOf(const WorkerOptions& given) {
+  const WorkerOptions options = Resolve(given);
+  return options.store_host + " " + std::to_string(options.store_port.value_or(0));
+}
+
+TEST_F(OptionsTest, OptionsWinOverWeftStoreAndThatOverMasterAddr) {
+  Set("MASTER_ADDR", " tcp://master:1 ");
+  EXPECT_EQ(StoreOf({}), "master 1");
+  Set("MASTER_PORT", "2");
+  WEFT_EXPECT_ERROR(Resolve({}), kInvalidArgument, "MASTER_ADDR", "MASTER_PORT is 2", "once");
+  Set("MASTER_ADDR", "[::1]");
+  EXPECT_EQ(StoreOf({}), "::1 2");
+  Set("WEFT_STORE", "ours");
+  EXPECT_EQ(StoreOf({}), "ours 2");
+  Set("MASTER_PORT", "");
+  EXPECT_EQ(StoreOf({}), "ours 29500");
+  Set("MASTER_PORT", "nonsense");
+  WEFT_EXPECT_ERROR(Resolve({}), kInvalidArgument, "MASTER_PORT", "nonsense");
+  Set("WEFT_STORE", "TCP://[fd00::1]:3");
+  EXPECT_EQ(StoreOf({}), "fd00::1 3");
+  EXPECT_EQ(StoreOf({.store_port = 4}), "fd00::1 4");
+  EXPECT_EQ(StoreOf({.store_host = "given:5"}), "given 5");
+  Set("WEFT_STORE", "ours:0");
+  WEFT_EXPECT_ERROR(Resolve({}), kInvalidArgument, "WEFT_STORE", "port 0");
+}
+
+TEST_F(OptionsTest, OnlyTorchrunsOwnStoreIsTakenToBePlain) {
+  Set("MASTER_PORT", "1");
+  EXPECT_EQ(Resolve({.rank = 0}).plain_store, false);
+  Set("TORCHELASTIC_USE_AGENT_STORE", "True");
+  EXPECT_EQ(Resolve({.rank = 0}).plain_store, true);
+  Set("WEFT_STORE", ":2");
+  EXPECT_EQ(Resolve({.rank = 0}).plain_store, false);
+  EXPECT_EQ(Resolve({.rank = 0}).hosts_store, true);
+  Set("WEFT_PLAIN_STORE", "yes");
+  Set("WEFT_HOSTS_STORE", "no");
+  EXPECT_EQ(Resolve({.rank = 0}).plain_store, true);
+  EXPECT_EQ(Resolve({.rank = 0}).hosts_store, false);
+}
+
+TEST_F(OptionsTest, VariablesConfigureAnUnchangedProgram) {
+  Set("WEFT_BIND", " eth0 ");
+  Set("WEFT_ADVERTISE", "tcp://[fd00::1]:9");
+  Set("WEFT_PORT", "7 - 8");
+  Set("WEFT_TRANSPORTS", "TCP, shm");
+  Set("WEFT_CHANNELS", "Mpt");
+  Set("WEFT_INSECURE", "On");
+  Set("WEFT_TOKEN", "sesame");
+  const WorkerOptions options = Resolve(Resolve({}));
+  EXPECT_EQ(options.bind, "eth0");
+  EXPECT_EQ(options.advertise, "[fd00::1]:9");
+  EXPECT_EQ(options.port, 7);
+  EXPECT_EQ(options.last_port, 8);
+  EXPECT_THAT(options.transports, testing::ElementsAre("tcp", "shm"));
+  EXPECT_THAT(options.channels, testing::ElementsAre("mpt"));
+  EXPECT_EQ(options.insecure, true);
+  EXPECT_EQ(options.token, net::Secret("sesame"));
+
+  const WorkerOptions overridden = Resolve({.token_file = net::FileHolding("filed\n"),
+                                            .insecure = false,
+                                            .bind = "lo:5",
+                                            .transports = {" Shm"}});
+  EXPECT_EQ(overridden.token, net::Secret("filed"));
+  EXPECT_EQ(overridden.insecure, false);
+  EXPECT_EQ(overridden.port, 5);
+  EXPECT_EQ(overridden.last_port, std::nullopt);
+  EXPECT_THAT(overridden.transports, testing::ElementsAre("shm"));
+}
+
+TEST_F(OptionsTest, AWrongVariableIsNamedWithItsFix) {
+  for (const auto& [name, value, fix] : std::vector<std::array<const char*, 3>>{
+           {"WEFT_STORE", "http://node1", "tcp://"},
+           {"WEFT_BIND", "eth0:port", "number"},
+           {"WEFT_ADVERTISE", "[::1", "bracket"},
+           {"WEFT_PORT", "9-8", "29600-29615"},
+           {"WEFT_PORT", "65536", "65535"},
+           {"WEFT_PORT", "-1", "65535"},
+           {"WEFT_TRANSPORTS", "udp", "shm, tcp"},
+           {"WEFT_CHANNELS", "fast", "basic"},
+           {"WEFT_INSECURE", "sure", "1 or 0"},
+       }) {
+    net::Variables variables;
+    variables.Set(name, value);
+    WEFT_EXPECT_ERROR(Resolve({}), kInvalidArgument, name, value, fix);
+  }
+  WEFT_EXPECT_ERROR(Resolve({.bind = "lo:1", .port = 2}), kInvalidArgument, "once");
+  WEFT_EXPECT_ERROR(Resolve({.last_port = 2}), kInvalidArgument, "last_port");
+}
+
+TEST_F(OptionsTest, TheVariableOfAKubernetesServiceIsNoPort) {
+  Set("WEFT_SERVICE_HOST", "10.96.0.7");
+  Set("WEFT_PORT", "tcp://10.96.0.7:29500");
+  EXPECT_EQ(Resolve({}).port, std::nullopt);
+}
+
+TEST_F(OptionsTest, TheTableTakesTheTokenButNeverShowsIt) {
+  const WorkerOptions options = Resolve(OptionsFromTable(Value::Dict({{"token", "sesame"}})));
+  EXPECT_EQ(options.token, net::Secret("sesame"));
+  const Value table = TableOfOptions(options);
+  for (const auto& [key, value] : table.entries()) EXPECT_NE(key.ToString(), "token");
 }
 
 }  // namespace

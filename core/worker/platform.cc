@@ -2,11 +2,15 @@
 
 namespace weft {
 
-Platform::Platform(const WorkerOptions& options)
+Platform::Platform(const WorkerOptions& options, const transport::Placement& placement)
     : reactor_(ValueOrThrow(net::Reactor::Create())),
-      network_(ValueOrThrow(transport::OpenNetwork(
-          reactor_, {options.transports, options.channels, options.transport_registry,
-                     options.channel_registry}))),
+      network_(ValueOrThrow(
+          transport::OpenNetwork(reactor_, {.transports = options.transports,
+                                            .channels = options.channels,
+                                            .transport_registry = options.transport_registry,
+                                            .channel_registry = options.channel_registry,
+                                            .placement = placement,
+                                            .security = SecurityOf(options)}))),
       scheduler_(
           MakeRef<net::Scheduler>(reactor_, net::Scheduler::Options{.threads = options.threads})) {}
 

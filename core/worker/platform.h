@@ -13,7 +13,7 @@ namespace weft {
 class Platform {
  public:
   // Binds the listeners. `options` are resolved. Throws Error.
-  explicit Platform(const WorkerOptions& options);
+  Platform(const WorkerOptions& options, const transport::Placement& placement);
   ~Platform() { Close(); }
 
   rpc::Environment environment() const { return {reactor_, scheduler_, network_}; }

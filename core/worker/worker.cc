@@ -111,14 +111,17 @@ void Worker::Register(Function function) {
 
 void Worker::Start() {
   ClaimStart();
-  auto platform = std::make_unique<Platform>(options());
+  auto meeting = std::make_unique<Meeting>(options());
+  auto platform = std::make_unique<Platform>(options(), meeting->Reach(parts_->stopped));
   const rpc::Environment environment = platform->environment();
-  Run(environment, nullptr, std::move(platform));
+  Run(environment, nullptr, std::move(meeting), std::move(platform));
 }
 
 void Worker::StartIn(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group) {
   ClaimStart();
-  Run(environment, std::move(group), nullptr);
+  auto meeting = std::make_unique<Meeting>(options());
+  if (!group) meeting->Reach(parts_->stopped);
+  Run(environment, std::move(group), std::move(meeting), nullptr);
 }
 
 void Worker::ClaimStart() {
@@ -129,8 +132,8 @@ void Worker::ClaimStart() {
 }
 
 void Worker::Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group,
-                 std::unique_ptr<Platform> platform) {
-  auto meeting = std::make_unique<Meeting>(options(), environment.network->address());
+                 std::unique_ptr<Meeting> meeting, std::unique_ptr<Platform> platform) {
+  meeting->SetAddress(environment.network->address());
   if (!group) group = meeting->Meet(parts_->stopped);
   {
     const std::lock_guard lock(parts_->mutex);

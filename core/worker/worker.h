@@ -77,7 +77,7 @@ class Worker : public Caller {
 
   void ClaimStart();
   void Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group,
-           std::unique_ptr<class Platform> platform);
+           std::unique_ptr<class Meeting> meeting, std::unique_ptr<class Platform> platform);
 
   const std::shared_ptr<Parts> parts_;
 };

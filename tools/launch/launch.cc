@@ -11,6 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/net/security.h"
+#include "core/net/setting.h"
 #include "tools/launch/process.h"
 #include "tools/launch/relay.h"
 #include "tools/launch/signal_inbox.h"
@@ -25,15 +27,31 @@ constexpr Duration kTimeToEndUnasked = std::chrono::seconds(1);
 constexpr Duration kTimeToObeySigterm = std::chrono::seconds(3);
 constexpr char kMessagePrefix[] = "weft: ";
 
-Variables Environment(const LaunchOptions& options, int rank, int port) {
+// What all the processes of a launch have in common.
+Variables GroupEnvironment(const LaunchOptions& options, int port) {
   Variables variables = OwnVariables();
   // An enclosing torchrun's would tell rank 0 that the store is hosted already.
   std::erase_if(variables,
                 [](const auto& entry) { return entry.first.starts_with("TORCHELASTIC_"); });
-  variables["RANK"] = variables["LOCAL_RANK"] = std::to_string(rank);
   variables["WORLD_SIZE"] = variables["LOCAL_WORLD_SIZE"] = std::to_string(options.count);
   variables["MASTER_ADDR"] = "127.0.0.1";
   variables["MASTER_PORT"] = std::to_string(port);
+  // Keeps out the other users of this machine, who can reach loopback too.
+  const auto is_set = [&](const char* name) {
+    return !net::Variable(name).empty() ||
+           std::ranges::count(options.environment, name, [](auto& entry) { return entry.first; }) >
+               0;
+  };
+  // A store that runs already cannot know a new secret.
+  const bool store_runs = net::FlagVariable("WEFT_HOSTS_STORE").value_or(true) == false;
+  if (!is_set("WEFT_TOKEN") && !is_set("WEFT_TOKEN_FILE") && !store_runs) {
+    variables["WEFT_TOKEN"] = net::Secret::Generate();
+  }
+  return variables;
+}
+
+Variables Environment(const LaunchOptions& options, Variables variables, int rank) {
+  variables["RANK"] = variables["LOCAL_RANK"] = std::to_string(rank);
   for (const auto& [name, value] : options.environment) variables[name] = value;
   return variables;
 }
@@ -51,9 +69,10 @@ class Job {
   explicit Job(Pipe signal_pipe) : signals_(std::move(signal_pipe)) {}
 
   absl::Status Start(const LaunchOptions& options, int port) {
+    const Variables common = GroupEnvironment(options, port);
     std::vector<pid_t> groups;
     for (int rank = 0; rank < options.count; ++rank) {
-      WEFT_RETURN_IF_ERROR(StartMember(options, rank, port));
+      WEFT_RETURN_IF_ERROR(StartMember(options, rank, common));
       groups.push_back(members_.back().process->id());
     }
     WEFT_ASSIGN_OR_RETURN(guardian_, Process::StartGuardian(groups));
@@ -87,7 +106,7 @@ class Job {
     bool running = true;
   };
 
-  absl::Status StartMember(const LaunchOptions& options, int rank, int port) {
+  absl::Status StartMember(const LaunchOptions& options, int rank, const Variables& common) {
     const std::string number = std::to_string(rank);
     const std::string& label = rank < std::ssize(options.labels) ? options.labels[rank] : number;
     std::string name = "rank " + number;
@@ -101,7 +120,7 @@ class Job {
     }
     WEFT_ASSIGN_OR_RETURN(
         std::unique_ptr<Process> process,
-        Process::Start(options.command, Environment(options, rank, port), out, err));
+        Process::Start(options.command, Environment(options, common, rank), out, err));
     members_.push_back({std::move(name), std::move(process)});
     return absl::OkStatus();
   }

@@ -18,7 +18,8 @@ struct LaunchOptions {
 };
 
 // Runs a group of processes on this machine, with RANK, WORLD_SIZE, LOCAL_RANK, LOCAL_WORLD_SIZE,
-// MASTER_ADDR and a free MASTER_PORT for rank 0's store, until all have ended.
+// MASTER_ADDR and a free MASTER_PORT for rank 0's store, until all have ended. Unless they are
+// given a secret, they get a new one in WEFT_TOKEN.
 //
 // When one fails, the rest have a second to do so with a message of their own, then get SIGTERM,
 // and three seconds later SIGKILL. SIGINT, SIGTERM, SIGHUP and a closed stdout skip that first

@@ -80,6 +80,22 @@ TEST(LaunchTest, DescribesTheGroupInTheEnvironment) {
   EXPECT_EQ(launcher.Finish(), 0);
 }
 
+TEST(LaunchTest, MakesOneNewSecretForEachGroupThatIsGivenNone) {
+  const auto secret_of = [](std::vector<std::pair<std::string, std::string>> environment) {
+    LaunchOptions options = Script(2, "echo ${WEFT_TOKEN-unset}");
+    options.environment = std::move(environment);
+    const Launcher launcher(options);
+    const Lines lines = ReadLines(launcher.out);
+    EXPECT_EQ(launcher.Finish(), 0);
+    EXPECT_EQ(lines.at(0).substr(4), lines.at(1).substr(4));
+    return lines.at(0).substr(4);
+  };
+  EXPECT_EQ(secret_of({}).size(), 64);
+  EXPECT_NE(secret_of({}), secret_of({}));
+  EXPECT_EQ(secret_of({{"WEFT_TOKEN", "given"}}), "given");
+  EXPECT_EQ(secret_of({{"WEFT_TOKEN_FILE", "path"}}), "unset");
+}
+
 TEST(LaunchTest, HoldsThePortUntilAStoreListensOnIt) {
   const Launcher launcher(Script(1, "echo $MASTER_ADDR:$MASTER_PORT; read line"));
   const auto address =

@@ -10,7 +10,8 @@ constexpr int kMaxProcesses = 4096;
 constexpr char kDescription[] =
     R"(Starts N copies of PROGRAM on this machine, and labels each line of their output with its rank.
 Everything after PROGRAM is passed to it. Each copy finds its group in RANK, WORLD_SIZE,
-LOCAL_RANK, LOCAL_WORLD_SIZE, MASTER_ADDR and MASTER_PORT.
+LOCAL_RANK, LOCAL_WORLD_SIZE, MASTER_ADDR and MASTER_PORT. They share a new secret in WEFT_TOKEN,
+unless that or WEFT_TOKEN_FILE is set.
 
 If one fails, or on Ctrl-C, all are stopped. The exit code is that of the first to fail.)";
 

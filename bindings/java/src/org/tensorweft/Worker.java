@@ -158,7 +158,7 @@ public final class Worker extends Context implements AutoCloseable {
 
   private static Resource create(WorkerOptions options) {
     try (Handles temps = new Handles()) {
-      long worker = Abi.weft_worker_new(Values.encode(options.asMap(), temps));
+      long worker = Abi.weft_worker_new(Values.encode(options.includingToken(), temps));
       return new Resource("worker", Errors.check(worker));
     } finally {
       Reference.reachabilityFence(options);

@@ -1,5 +1,6 @@
 package org.tensorweft;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -9,6 +10,8 @@ import java.util.Objects;
 
 /** How a {@link Worker} joins its group. Immutable: each {@code with} method returns a copy. */
 public final class WorkerOptions {
+  private static final String TOKEN = "token";
+
   private final Map<String, Object> values;
 
   WorkerOptions(Map<String, Object> values) {
@@ -54,12 +57,15 @@ public final class WorkerOptions {
     return with("store", store);
   }
 
-  /** Sets where the members meet. By default, {@code MASTER_ADDR} or 127.0.0.1. */
+  /**
+   * Sets where the members meet, as "node1" or "node1:29500". By default, {@code WEFT_STORE},
+   * {@code MASTER_ADDR} or 127.0.0.1.
+   */
   public WorkerOptions withStoreHost(String host) {
     return with("store_host", host);
   }
 
-  /** Sets the store's port. By default, {@code MASTER_PORT}. */
+  /** Sets the store's port. By default, that of {@code WEFT_STORE}, or {@code MASTER_PORT}. */
   public WorkerOptions withStorePort(int port) {
     return with("store_port", port);
   }
@@ -74,12 +80,64 @@ public final class WorkerOptions {
     return with("group", group);
   }
 
-  /** Sets the transports that it allows. By default, "shm" and "tcp". */
+  /**
+   * Sets the secret that the workers and their store prove to each other. By default, {@code
+   * WEFT_TOKEN}. It cannot be read back.
+   */
+  public WorkerOptions withToken(String secret) {
+    return with(TOKEN, secret);
+  }
+
+  /** Sets a file that holds the secret. By default, {@code WEFT_TOKEN_FILE}. */
+  public WorkerOptions withTokenFile(Path file) {
+    return with("token_file", file.toString());
+  }
+
+  /** Sets whether it may listen beyond loopback with no secret, as {@code WEFT_INSECURE} does. */
+  public WorkerOptions withInsecure(boolean insecure) {
+    return with("insecure", insecure);
+  }
+
+  /**
+   * Sets whether the store has no secret, as PyTorch's cannot. By default {@code WEFT_PLAIN_STORE},
+   * or else true of torchrun's store alone.
+   */
+  public WorkerOptions withPlainStore(boolean plain) {
+    return with("plain_store", plain);
+  }
+
+  /**
+   * Sets where it listens for TCP: an address, a host name or an interface, with or without a port.
+   * By default {@code WEFT_BIND}, or else the address that reaches the store.
+   */
+  public WorkerOptions withBind(String address) {
+    return with("bind", address);
+  }
+
+  /**
+   * Sets what it tells the others to dial, in the same forms. By default {@code WEFT_ADVERTISE}, or
+   * else where it listens.
+   */
+  public WorkerOptions withAdvertise(String address) {
+    return with("advertise", address);
+  }
+
+  /** Sets its one TCP port. By default {@code WEFT_PORT}, or else any. */
+  public WorkerOptions withPort(int port) {
+    return with("port", port);
+  }
+
+  /** Has it take the first free port from {@code first} to {@code last}. */
+  public WorkerOptions withPortRange(int first, int last) {
+    return withPort(first).with("last_port", last);
+  }
+
+  /** Sets the transports that it allows. By default {@code WEFT_TRANSPORTS}, or "shm" and "tcp". */
   public WorkerOptions withTransports(String... transports) {
     return with("transports", List.of(transports));
   }
 
-  /** Sets the channels that it allows for large tensors. */
+  /** Sets the channels that it allows for large tensors. By default, {@code WEFT_CHANNELS}. */
   public WorkerOptions withChannels(String... channels) {
     return with("channels", List.of(channels));
   }
@@ -121,14 +179,20 @@ public final class WorkerOptions {
     return new WorkerOptions(changed);
   }
 
-  /** Returns the options that are set, by those names. Timeouts are in seconds. */
+  /** Returns the options that are set, by those names, but never the token. Timeouts are seconds. */
   public Map<String, Object> asMap() {
-    return values;
+    Map<String, Object> shown = new LinkedHashMap<>(values);
+    shown.remove(TOKEN);
+    return Collections.unmodifiableMap(shown);
   }
 
   @Override
   public String toString() {
-    return values.toString();
+    return asMap().toString();
+  }
+
+  Map<String, Object> includingToken() {
+    return values;
   }
 
   int threads() {

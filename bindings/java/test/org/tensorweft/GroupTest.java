@@ -42,6 +42,24 @@ public final class GroupTest {
     }
   }
 
+  @Test
+  public void theSecretReachesTheWorkerButIsNeverShown() {
+    try (StoreServer store = new StoreServer("127.0.0.1", 0)) {
+      WorkerOptions options =
+          WorkerOptions.defaults()
+              .withStoreHost("tcp://localhost:" + store.port())
+              .withToken("sesame")
+              .withInsecure(false)
+              .withBind("lo")
+              .withAdvertise("127.0.0.1");
+      assertFails(Code.UNAUTHENTICATED, "WEFT_TOKEN", () -> Worker.join(options));
+      try (Worker worker = Worker.join(options.withPlainStore(true))) {
+        assertEquals("lo", worker.options().asMap().get("bind"));
+        assertEquals(-1, (options + " " + options.asMap() + worker.options()).indexOf("sesame"));
+      }
+    }
+  }
+
   // M10, T1, F2
   @Test
   public void settingsReadBack() {
