@@ -4,17 +4,29 @@
 
 #include "absl/strings/numbers.h"
 #include "core/base/status_macros.h"
+#include "core/store/protocol.h"
 
 namespace weft::store {
 
 void KeyValueTable::Set(const std::string& key, absl::Cord value) {
-  values_[key] = std::move(value);
+  Put(key, std::move(value));
   Release(key);
 }
 
 absl::Cord KeyValueTable::Get(const std::string& key) const {
   const auto found = values_.find(key);
   return found == values_.end() ? absl::Cord() : found->second;
+}
+
+absl::Status KeyValueTable::Append(const std::string& key, absl::Cord value) {
+  absl::Cord whole = Get(key);
+  whole.Append(std::move(value));
+  if (whole.size() > kMaxValueBytes) {
+    return Failure(Code::kFailedPrecondition, "the value of \"%s\" would grow beyond %d bytes", key,
+                   kMaxValueBytes);
+  }
+  Set(key, std::move(whole));
+  return absl::OkStatus();
 }
 
 absl::Cord KeyValueTable::CompareSet(const std::string& key, const absl::Cord& expected,
@@ -27,6 +39,12 @@ absl::StatusOr<int64_t> KeyValueTable::Add(const std::string& key, int64_t amoun
   WEFT_ASSIGN_OR_RETURN(const int64_t sum, AddWithoutRelease(key, amount));
   Release(key);
   return sum;
+}
+
+bool KeyValueTable::Delete(const std::string& key) {
+  const auto entry = values_.extract(key);
+  if (!entry.empty()) bytes_ -= key.size() + entry.mapped().size();
+  return !entry.empty();
 }
 
 std::vector<std::string> KeyValueTable::Keys() const {
@@ -59,6 +77,18 @@ bool KeyValueTable::Exists(const std::string& key) const {
   return values_.contains(key) || queues_.contains(key);
 }
 
+bool KeyValueTable::AllExist(const std::vector<std::string>& keys) const {
+  return std::ranges::all_of(keys, [this](const std::string& key) { return Exists(key); });
+}
+
+std::vector<std::string> KeyValueTable::Missing(const std::vector<std::string>& keys) const {
+  std::vector<std::string> missing;
+  for (const std::string& key : keys) {
+    if (!Exists(key)) missing.push_back(key);
+  }
+  return missing;
+}
+
 void KeyValueTable::Wait(Waiter& waiter, const std::vector<std::string>& keys) {
   CancelWait(waiter);
   for (const std::string& key : keys) {
@@ -85,15 +115,21 @@ void KeyValueTable::CancelWait(Waiter& waiter) {
   }
 }
 
+void KeyValueTable::Put(const std::string& key, absl::Cord value) {
+  const auto [entry, is_new] = values_.try_emplace(key);
+  bytes_ += (is_new ? key.size() : 0) + value.size() - entry->second.size();
+  entry->second = std::move(value);
+}
+
 absl::StatusOr<int64_t> KeyValueTable::AddWithoutRelease(const std::string& key, int64_t amount) {
   int64_t sum = 0;
   if (values_.contains(key) && !absl::SimpleAtoi(std::string(Get(key)), &sum)) {
-    return InvalidArgument("the value of \"%s\" is not a number", key);
+    return Failure(Code::kFailedPrecondition, "the value of \"%s\" is not a number", key);
   }
   if (__builtin_add_overflow(sum, amount, &sum)) {
-    return InvalidArgument("adding %d to \"%s\" overflows", amount, key);
+    return Failure(Code::kFailedPrecondition, "adding %d to \"%s\" overflows", amount, key);
   }
-  values_[key] = std::to_string(sum);
+  Put(key, absl::Cord(std::to_string(sum)));
   return sum;
 }
 
@@ -115,6 +151,13 @@ void KeyValueTable::Release(const std::string& key, size_t at_most) {
   });
   waiters.erase(waiters.begin(), end);
   if (waiters.empty()) waiters_.erase(found);
+}
+
+std::string NameKeys(const std::vector<std::string>& keys) {
+  if (keys.empty()) return "no keys";
+  std::string names = absl::StrFormat("\"%s\"", keys.front());
+  if (keys.size() > 1) absl::StrAppendFormat(&names, " and %d more", keys.size() - 1);
+  return names;
 }
 
 }  // namespace weft::store

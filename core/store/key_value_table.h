@@ -30,12 +30,15 @@ class KeyValueTable {
   void Set(const std::string& key, absl::Cord value);
   // Empty if the key is missing.
   absl::Cord Get(const std::string& key) const;
-  // These three are described in store.h.
+  // These four are described in store.h.
+  absl::Status Append(const std::string& key, absl::Cord value);
   absl::Cord CompareSet(const std::string& key, const absl::Cord& expected, absl::Cord desired);
   absl::StatusOr<int64_t> Add(const std::string& key, int64_t amount);
-  bool Delete(const std::string& key) { return values_.erase(key) > 0; }
+  bool Delete(const std::string& key);
 
   size_t key_count() const { return values_.size(); }
+  // Of those keys and their values.
+  size_t bytes() const { return bytes_; }
   std::vector<std::string> Keys() const;
 
   // Queues are apart from keys, but one that is not empty exists for Exists() and Wait(). A push
@@ -45,6 +48,8 @@ class KeyValueTable {
   size_t QueueLength(const std::string& key) const;
 
   bool Exists(const std::string& key) const;
+  bool AllExist(const std::vector<std::string>& keys) const;
+  std::vector<std::string> Missing(const std::vector<std::string>& keys) const;
   // The wait ends, perhaps at once, when each key that is missing now has been written.
   void Wait(Waiter& waiter, const std::vector<std::string>& keys);
   // Adds 1 to the key, and waits until that has brought it to `count`.
@@ -52,15 +57,20 @@ class KeyValueTable {
   void CancelWait(Waiter& waiter);
 
  private:
+  void Put(const std::string& key, absl::Cord value);
   absl::StatusOr<int64_t> AddWithoutRelease(const std::string& key, int64_t amount);
   void Enlist(Waiter& waiter, const std::string& key);
   void Release(const std::string& key, size_t at_most = SIZE_MAX);
 
   absl::flat_hash_map<std::string, absl::Cord> values_;
+  size_t bytes_ = 0;
   // No container in these three is ever left empty.
   absl::flat_hash_map<std::string, std::deque<absl::Cord>> queues_;
   absl::flat_hash_map<std::string, std::vector<Waiter*>> waiters_;  // Oldest first.
   absl::flat_hash_map<Waiter*, absl::flat_hash_set<std::string>> awaited_keys_;
 };
+
+// For a message: the first key, and how many more there are.
+std::string NameKeys(const std::vector<std::string>& keys);
 
 }  // namespace weft::store

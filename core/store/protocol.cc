@@ -55,6 +55,20 @@ absl::Status CheckBlob(char field, uint64_t size, uint64_t earlier_bytes) {
 
 }  // namespace
 
+absl::Status CheckSizes(absl::Span<const std::string> keys, absl::Span<const std::string> values) {
+  WEFT_RETURN_IF_ERROR(CheckListLength(keys.size()));
+  uint64_t bytes = 0;
+  for (const std::string& key : keys) {
+    WEFT_RETURN_IF_ERROR(CheckLimit("bytes in a key", key.size(), Store::kMaxKeyBytes));
+    bytes += key.size() + 1;
+  }
+  for (const std::string& value : values) {
+    WEFT_RETURN_IF_ERROR(CheckLimit("bytes in a value", value.size(), kMaxValueBytes));
+    bytes += value.size();
+  }
+  return CheckLimit("bytes in a request", bytes, kMaxRequestBytes);
+}
+
 absl::Status Encode(const Request& request, ByteWriter& out) {
   out.Fixed(request.op);
   std::string_view fields = LayoutOf(request.op);
@@ -86,16 +100,19 @@ absl::Status Encode(const Request& request, ByteWriter& out) {
   return absl::OkStatus();
 }
 
-void RequestParser::Feed(std::string_view bytes) {
+void RequestParser::Feed(std::string_view bytes) { input_.append(bytes); }
+
+void RequestParser::DropConsumed() {
   // A copy, so that the room for one large value is not kept for good.
   if (consumed_ > 0) input_.substr(std::exchange(consumed_, 0)).swap(input_);
-  input_.append(bytes);
 }
 
 absl::StatusOr<std::optional<Request>> RequestParser::Next() {
   while (!request_ || !fields_.empty()) {
     WEFT_ASSIGN_OR_RETURN(const bool read, request_ ? ReadField(*request_) : ReadOpcode());
-    if (!read) return std::nullopt;
+    if (read) continue;
+    DropConsumed();
+    return std::nullopt;
   }
   if (request_->op == Op::kValidate) {
     if (request_->number != kMagic) return InvalidArgument("wrong magic number");

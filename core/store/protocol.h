@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "core/base/bytes.h"
+#include "core/store/store.h"
 
 // PyTorch's TCPStore protocol. A request is an opcode byte and its fields, with no overall length
 // and no id. Requests take effect in order. There is no error reply: the server hangs up.
@@ -43,11 +45,15 @@ inline constexpr uint8_t kSomeMissing = 1;
 inline constexpr uint8_t kWaitOver = 0;
 inline constexpr uint8_t kWaitCancelled = 1;
 
-// The first two limits are PyTorch's too.
-inline constexpr uint64_t kMaxKeyBytes = 8 << 10;
-inline constexpr uint64_t kMaxValueBytes = 8 << 20;
+// The first two limits are PyTorch's too. On the wire a key has a slash before it.
+inline constexpr uint64_t kMaxKeyBytes = Store::kMaxKeyBytes + 1;
+inline constexpr uint64_t kMaxValueBytes = Store::kMaxValueBytes;
 inline constexpr uint64_t kMaxListLength = 1 << 18;
 inline constexpr uint64_t kMaxRequestBytes = 64 << 20;  // Of keys and values together.
+
+// Holds a call of a store that has no wire to the same limits.
+absl::Status CheckSizes(absl::Span<const std::string> keys,
+                        absl::Span<const std::string> values = {});
 
 struct Request {
   Op op = Op::kValidate;
@@ -66,11 +72,15 @@ class RequestParser {
   void Feed(std::string_view bytes);
   // The next request, or nothing until more bytes are fed. An error is final.
   absl::StatusOr<std::optional<Request>> Next();
+  // Whether it has the beginning of a request, and nothing more to give without the rest.
+  bool is_mid_request() const { return request_.has_value(); }
 
  private:
   // Each returns false, and consumes nothing, if the item is not all there.
   absl::StatusOr<bool> ReadOpcode();
   absl::StatusOr<bool> ReadField(Request& request);
+
+  void DropConsumed();
 
   std::string input_;
   size_t consumed_ = 0;
