@@ -11,7 +11,10 @@
 #include "core/ops/ops.h"
 #include "core/optim/clipping.h"
 #include "core/optim/optimizer.h"
+#include "core/store/file_store.h"
 #include "core/store/memory_store.h"
+#include "core/store/store_collectives.h"
 #include "core/store/store_server.h"
+#include "core/store/tcp_store.h"
 #include "core/worker/worker.h"
 // IWYU pragma: end_exports

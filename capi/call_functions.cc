@@ -2,8 +2,6 @@
 #include <tuple>
 
 #include "capi/local_functions.h"
-#include "core/store/memory_store.h"
-#include "core/store/store_server.h"
 #include "core/worker/option_table.h"
 
 namespace weft::capi {
@@ -13,15 +11,6 @@ using Names = std::vector<std::string>;
 using Table = std::map<std::string, Value>;
 // Failed sends, lost replies, and the delay in seconds.
 using FaultTable = std::map<std::string, std::tuple<int, int, double>>;
-
-struct StoreServerObject final : Object {
-  static constexpr std::string_view kClassName = "StoreServer";
-  std::string_view class_name() const override { return kClassName; }
-
-  explicit StoreServerObject(std::unique_ptr<StoreServer> server) : server(std::move(server)) {}
-
-  const std::unique_ptr<StoreServer> server;
-};
 
 struct PromiseObject final : Object {
   static constexpr std::string_view kClassName = "Promise";
@@ -84,14 +73,6 @@ void AddGroup(Registry& functions) {
                  {"forks", stats.forks},
                  {"passes", stats.passes}};
   }));
-  functions.Add(MakeFunction(
-      "weft::start_store(str host, int port) -> (StoreServer server, int port)",
-      [](const std::string& host, uint16_t port) {
-        const auto store = MakeRef<StoreServerObject>(ValueOrThrow(StoreServer::Start(host, port)));
-        return std::tuple(store, store->server->port());
-      }));
-  functions.Add(MakeFunction("weft::memory_store() -> Store",
-                             [] { return MakeRef<StoreObject>(NewMemoryStore()); }));
 }
 
 void AddSettings(Registry& functions) {

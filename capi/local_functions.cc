@@ -41,6 +41,7 @@ const Registry& LocalFunctions() {
     auto* functions = new Registry(&BuiltinOperators());
     AddTrainingFunctions(*functions);
     AddCallFunctions(*functions);
+    AddStoreFunctions(*functions);
     AddData(*functions);
     return functions;
   }();

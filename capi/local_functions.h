@@ -24,6 +24,7 @@ class Here {
   const Caller& caller() const { return setting().caller(); }
   bool in_pass() const { return setting().worker && caller().pass_id(); }
   bool waits() const { return invocation_.patience > Duration::zero(); }
+  bool waits_for_ever() const { return invocation_.patience == kNoLimit; }
   Duration SpendPatience() const { return std::exchange(invocation_.patience, {}); }
 
  private:
@@ -48,5 +49,7 @@ const Registry& LocalFunctions();
 // The parts of them that are about the group and its calls, and about gradients and optimizers.
 void AddCallFunctions(Registry& functions);
 void AddTrainingFunctions(Registry& functions);
+// Stores, and the collectives that need only one.
+void AddStoreFunctions(Registry& functions);
 
 }  // namespace weft::capi

@@ -125,7 +125,7 @@ void AddStores(Registry& functions) {
   functions.Add(MakeFunction("weft::connect_to_store(str host, int port, float timeout=300) -> Store",
                              [](const Here& here, const String& host, uint16_t port, double timeout) {
                                return Perform(here, timeout, [=](const WaitLimit& limit) {
-                                 return ObjectOf(ValueOrThrow(ConnectToStore(host, port, limit)));
+                                 return ObjectOf(ValueOrThrow(ConnectToStore(host, port, limit.timeout)));
                                });
                              }));
   functions.Add(MakeFunction("weft::worker_store() -> Store",

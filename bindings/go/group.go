@@ -14,15 +14,3 @@ func Barrier(ctx context.Context, c Caller, members ...string) error {
 	_, err := Invoke[any](ctx, c, "weft::barrier", members)
 	return err
 }
-
-// A MemoryStore is where the workers of this process can meet without a port; see [Options].
-type MemoryStore Opaque
-
-// NewMemoryStore returns an empty store, which is yours to close.
-func NewMemoryStore() (*MemoryStore, error) {
-	s, err := ask[*Opaque](nowhere, "weft::memory_store")
-	return (*MemoryStore)(s), err
-}
-
-// Close gives up the store. The workers that have it keep it.
-func (s *MemoryStore) Close() error { return (*Opaque)(s).Close() }

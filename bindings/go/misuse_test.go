@@ -18,7 +18,7 @@ type kit struct {
 	future        *weft.Future[int]
 	optimizer     *weft.Optimizer
 	distOptimizer *weft.DistOptimizer
-	store         *weft.Store
+	store         *weft.StoreServer
 	scope         *weft.Scope
 	worker        *weft.Worker
 }
@@ -95,7 +95,7 @@ func TestWhatIsNilZeroOrClosedGivesErrors(t *testing.T) {
 	closed.close(t)
 	zero := kit{
 		new(weft.Tensor), new(weft.RRef), new(weft.Future[int]), new(weft.Optimizer),
-		new(weft.DistOptimizer), new(weft.Store), new(weft.Scope), new(weft.Worker),
+		new(weft.DistOptimizer), new(weft.StoreServer), new(weft.Scope), new(weft.Worker),
 	}
 	for state, k := range map[string]kit{"nil": {}, "zero": zero, "closed": closed} {
 		outcomes := k.use()

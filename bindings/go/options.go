@@ -24,8 +24,8 @@ type Options struct {
 	// HostsStore says whether this worker serves the store. By default rank 0 does, except under
 	// torchrun.
 	HostsStore *bool
-	// Store is a meeting place in this process, in place of those three.
-	Store *MemoryStore
+	// Store is where they meet, in place of those three.
+	Store *Store
 	// Group keeps apart the groups that share a store.
 	Group string
 	// Token is the secret that the workers and their store prove to each other, and TokenFile a file

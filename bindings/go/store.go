@@ -41,7 +41,7 @@ func (s *Store) Close() error { return (*Opaque)(s).Close() }
 
 // Set gives key a value of at most 8 MiB.
 func (s *Store) Set(ctx context.Context, key string, value []byte) error {
-	return errorOf(Invoke[any](ctx, nowhere, "weft::store_set", (*Opaque)(s), key, value))
+	return onlyError(Invoke[any](ctx, nowhere, "weft::store_set", (*Opaque)(s), key, value))
 }
 
 // MultiSet sets several keys at once.
@@ -50,12 +50,12 @@ func (s *Store) MultiSet(ctx context.Context, entries map[string][]byte) error {
 	for key, value := range entries {
 		keys, values = append(keys, key), append(values, value)
 	}
-	return errorOf(Invoke[any](ctx, nowhere, "weft::store_multi_set", (*Opaque)(s), keys, values))
+	return onlyError(Invoke[any](ctx, nowhere, "weft::store_multi_set", (*Opaque)(s), keys, values))
 }
 
 // Append adds to the end of a value, atomically. A missing key counts as empty.
 func (s *Store) Append(ctx context.Context, key string, value []byte) error {
-	return errorOf(Invoke[any](ctx, nowhere, "weft::store_append", (*Opaque)(s), key, value))
+	return onlyError(Invoke[any](ctx, nowhere, "weft::store_append", (*Opaque)(s), key, value))
 }
 
 // Get waits until key has been set, and returns its value.
@@ -70,7 +70,7 @@ func (s *Store) MultiGet(ctx context.Context, keys ...string) ([][]byte, error) 
 
 // Wait waits until every key has been set.
 func (s *Store) Wait(ctx context.Context, keys ...string) error {
-	return errorOf(awaitStore[any](ctx, "weft::store_wait", (*Opaque)(s), keys))
+	return onlyError(awaitStore[any](ctx, "weft::store_wait", (*Opaque)(s), keys))
 }
 
 // Check returns whether every key exists now.
@@ -101,7 +101,7 @@ func (s *Store) Delete(ctx context.Context, key string) (bool, error) {
 
 func asStore(o *Opaque, err error) (*Store, error) { return (*Store)(o), err }
 
-func errorOf(_ any, err error) error { return err }
+func onlyError(_ any, err error) error { return err }
 
 // How long past its deadline a wait on a store may take to say what it was missing.
 const timeToExplain = 2 * time.Second

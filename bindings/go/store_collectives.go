@@ -21,17 +21,17 @@ func (c *StoreCollectives) Close() error { return (*Opaque)(c).Close() }
 
 // Barrier returns once every rank has called it or Arrive.
 func (c *StoreCollectives) Barrier(ctx context.Context, key string) error {
-	return errorOf(awaitStore[any](ctx, "weft::store_barrier", (*Opaque)(c), key))
+	return onlyError(awaitStore[any](ctx, "weft::store_barrier", (*Opaque)(c), key))
 }
 
 // Arrive records this rank's arrival at a barrier, and does not wait.
 func (c *StoreCollectives) Arrive(ctx context.Context, key string) error {
-	return errorOf(awaitStore[any](ctx, "weft::store_arrive", (*Opaque)(c), key))
+	return onlyError(awaitStore[any](ctx, "weft::store_arrive", (*Opaque)(c), key))
 }
 
 // BroadcastSend gives value to every other rank, and does not wait.
 func (c *StoreCollectives) BroadcastSend(ctx context.Context, key string, value []byte) error {
-	return errorOf(awaitStore[any](ctx, "weft::store_broadcast_send", (*Opaque)(c), key, value))
+	return onlyError(awaitStore[any](ctx, "weft::store_broadcast_send", (*Opaque)(c), key, value))
 }
 
 // BroadcastReceive returns what one rank gives to BroadcastSend.
@@ -41,7 +41,7 @@ func (c *StoreCollectives) BroadcastReceive(ctx context.Context, key string) ([]
 
 // GatherSend gives value to the rank that calls GatherReceive, and does not wait.
 func (c *StoreCollectives) GatherSend(ctx context.Context, key string, value []byte) error {
-	return errorOf(awaitStore[any](ctx, "weft::store_gather_send", (*Opaque)(c), key, value))
+	return onlyError(awaitStore[any](ctx, "weft::store_gather_send", (*Opaque)(c), key, value))
 }
 
 // GatherReceive returns every rank's value in rank order, this one's included.

@@ -228,37 +228,3 @@ func (w *Worker) Stats() (Stats, error) {
 	table, err := ask[map[string]int](w, "weft::stats")
 	return Stats{table["pending_calls"], table["owned_rrefs"], table["forks"], table["passes"]}, err
 }
-
-// A Store is where the members of groups meet, for when none of them should host that.
-type Store struct {
-	server *Opaque
-	port   int
-}
-
-// StartStore serves a store until it is closed or unreachable. Port 0 takes a free one.
-func StartStore(host string, port int) (*Store, error) {
-	started, err := ask[struct {
-		Server *Opaque
-		Port   int
-	}](nowhere, "weft::start_store", host, port)
-	if err != nil {
-		return nil, err
-	}
-	return &Store{started.Server, started.Port}, nil
-}
-
-// Port returns the port that the store listens on.
-func (s *Store) Port() int {
-	if s == nil {
-		return 0
-	}
-	return s.port
-}
-
-// Close stops serving.
-func (s *Store) Close() error {
-	if s == nil {
-		return nil
-	}
-	return s.server.Close()
-}

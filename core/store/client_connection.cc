@@ -151,7 +151,9 @@ absl::Status ClientConnection::SendAndConfirm(Request request) {
   return Expect(kNonce);
 }
 
-bool ClientConnection::AwaitReply(TimePoint deadline) const {
+bool ClientConnection::AwaitReply(TimePoint deadline, const std::stop_token& stop) const {
+  // Hanging up wakes this thread and cancels the wait on the server, even one that is frozen.
+  const std::stop_callback hang_up(stop, [this] { shutdown(socket_.get(), SHUT_RDWR); });
   return AwaitEvents(socket_, POLLIN, deadline);
 }
 

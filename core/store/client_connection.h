@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <stop_token>
 #include <string>
 
 #include "core/base/clock.h"
@@ -25,8 +26,9 @@ class ClientConnection {
   // Sends a request that has no reply, and waits until the server has carried it out.
   absl::Status SendAndConfirm(Request request);
 
-  // Whether there is something to read by `deadline`; the end of the stream counts.
-  bool AwaitReply(TimePoint deadline) const;
+  // Whether there is something to read by `deadline`; the end of the stream counts. A request to
+  // stop ends the stream, so the connection must be dropped after one.
+  bool AwaitReply(TimePoint deadline, const std::stop_token& stop = {}) const;
 
   // These give up on a server that stays silent for long.
   template <class T>

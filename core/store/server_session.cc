@@ -1,6 +1,5 @@
 #include "core/store/server_session.h"
 
-#include <algorithm>
 #include <array>
 
 #include "core/base/status_macros.h"
@@ -8,17 +7,23 @@
 namespace weft::store {
 
 ServerSession::ServerSession(net::Reactor& reactor, net::Fd socket, KeyValueTable& table,
-                             std::function<void(ServerSession*)> on_end)
-    : socket_(std::move(socket)),
+                             Duration stall_limit, std::function<void(ServerSession*)> on_end)
+    : reactor_(reactor),
+      socket_(std::move(socket)),
       table_(table),
-      watch_(reactor, socket_.get(), [this, on_end = std::move(on_end)](bool read, bool write) {
+      stall_limit_(stall_limit),
+      on_end_(std::move(on_end)),
+      watch_(reactor, socket_.get(), [this](bool read, bool write) {
         const bool socket_failed = read && write;  // The session never asks for both.
-        Serve().ok() && !socket_failed ? UpdateWatch() : on_end(this);
+        Serve().ok() && !socket_failed ? UpdateWatch() : End();
       }) {
   UpdateWatch();
 }
 
-ServerSession::~ServerSession() { table_.CancelWait(*this); }
+ServerSession::~ServerSession() {
+  reactor_.Cancel(stall_);
+  table_.CancelWait(*this);
+}
 
 void ServerSession::OnWaitOver() {
   const bool stalled = has_unsent_replies();
@@ -69,21 +74,14 @@ absl::Status ServerSession::Execute(Request request) {
       Reply(sum);
       break;
     }
-    case Op::kAppend: {
-      absl::Cord value = table_.Get(keys[0]);
-      value.Append(take_value(0));
-      if (value.size() > kMaxValueBytes) return InvalidArgument("the value grew too large");
-      table_.Set(keys[0], std::move(value));
-      break;
-    }
+    case Op::kAppend:
+      return table_.Append(keys[0], take_value(0));
     case Op::kDelete:
       Reply<int64_t>(table_.Delete(keys[0]));
       break;
-    case Op::kCheck: {
-      const auto exists = [this](const std::string& key) { return table_.Exists(key); };
-      Reply(std::ranges::all_of(keys, exists) ? kAllExist : kSomeMissing);
+    case Op::kCheck:
+      Reply(table_.AllExist(keys) ? kAllExist : kSomeMissing);
       break;
-    }
     case Op::kWait:
       table_.Wait(*this, keys);
       break;
@@ -129,7 +127,18 @@ absl::Status ServerSession::Flush() {
   return absl::OkStatus();
 }
 
-void ServerSession::UpdateWatch() { watch_.Set(!has_unsent_replies(), has_unsent_replies()); }
+void ServerSession::UpdateWatch() {
+  watch_.Set(!has_unsent_replies(), has_unsent_replies());
+  if (stall_.due != kNever) reactor_.Cancel(std::exchange(stall_, {}));
+  if (has_unsent_replies() || parser_.is_mid_request()) {
+    stall_ = reactor_.RunAt(reactor_.Now() + stall_limit_, [this] { End(); });
+  }
+}
+
+void ServerSession::End() {
+  const auto on_end = on_end_;  // It destroys the original.
+  on_end(this);
+}
 
 void ServerSession::ReplyBlob(const absl::Cord& blob) {
   Reply<uint64_t>(blob.size());

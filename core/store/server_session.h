@@ -11,11 +11,12 @@
 namespace weft::store {
 
 // The server's side of one client's connection. It takes no more requests while a reply is unsent,
-// so a client that does not read stalls only itself. Poller only.
+// so a client that does not read stalls only itself. One that stays stalled, or stays silent in the
+// middle of a request, loses its connection. Poller only.
 class ServerSession final : private KeyValueTable::Waiter {
  public:
   // `on_end` must destroy the session.
-  ServerSession(net::Reactor& reactor, net::Fd socket, KeyValueTable& table,
+  ServerSession(net::Reactor& reactor, net::Fd socket, KeyValueTable& table, Duration stall_limit,
                 std::function<void(ServerSession*)> on_end);
   ~ServerSession();
 
@@ -28,6 +29,7 @@ class ServerSession final : private KeyValueTable::Waiter {
   absl::Status Execute(Request request);
   absl::Status Flush();
   void UpdateWatch();
+  void End();
 
   template <class T>
   void Reply(T number) {
@@ -35,8 +37,12 @@ class ServerSession final : private KeyValueTable::Waiter {
   }
   void ReplyBlob(const absl::Cord& blob);
 
+  net::Reactor& reactor_;
   const net::Fd socket_;
   KeyValueTable& table_;
+  const Duration stall_limit_;
+  const std::function<void(ServerSession*)> on_end_;
+  Clock::Timer stall_;
   net::Reactor::Watch watch_;
   RequestParser parser_;
   absl::Cord unsent_;

@@ -17,6 +17,7 @@ namespace {
 using store::ServerSession;
 
 constexpr Duration kLastRepliesTimeout = std::chrono::seconds(1);
+constexpr Duration kStallLimit = std::chrono::seconds(30);
 constexpr Duration kTimeToProve = std::chrono::seconds(30);
 
 absl::StatusOr<net::Fd> ListenOn(const net::Address& address, const net::Security& security) {
@@ -68,7 +69,7 @@ class ThreadedServer final : public StoreServer {
 
   void StartSession(net::Fd socket) {
     sessions_.insert(
-        std::make_unique<ServerSession>(*reactor_, std::move(socket), table_,
+        std::make_unique<ServerSession>(*reactor_, std::move(socket), table_, kStallLimit,
                                         [this](ServerSession* ended) { sessions_.erase(ended); }));
   }
 

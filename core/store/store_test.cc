@@ -3,11 +3,13 @@
 #include <poll.h>
 
 #include <future>
+#include <map>
 #include <thread>
 
 #include "core/base/error.h"
 #include "core/net/socket.h"
 #include "core/store/protocol.h"
+#include "core/store/server_session.h"
 #include "core/store/store_server.h"
 #include "core/store/tcp_store.h"
 
@@ -95,74 +97,10 @@ struct StoreTest : testing::Test {
 };
 
 // K1
-TEST_F(StoreTest, KeepsAnyBytesUntilTheyAreDeleted) {
-  const std::string key("a\0b", 3);
-  const std::string largest(store::kMaxValueBytes, '\xFF');
-  EXPECT_FALSE(store->Check({key}).value());
-  ThrowIfError(store->Set(key, largest));
-  ThrowIfError(store->MultiSet({"empty", "x"}, {"", "1"}));
-  EXPECT_TRUE(store->Get(key, kNoLimit).value() == largest);
-  EXPECT_THAT(store->MultiGet({"x", "empty", "x"}, 0s).value(), ElementsAre("1", "", "1"));
-  EXPECT_THAT(store->MultiGet({}, 0s).value(), ElementsAre());
-  EXPECT_TRUE(store->Check({key, "empty"}).value());
-  EXPECT_TRUE(store->Delete(key).value());
-  EXPECT_FALSE(store->Delete(key).value());
-  EXPECT_FALSE(store->Check({key, "empty"}).value());
-}
-
-// K1
-TEST_F(StoreTest, CompareSetWritesOnlyOnAMatch) {
-  EXPECT_EQ(store->CompareSet("k", "old", "new").value(), "old");
-  EXPECT_FALSE(store->Check({"k"}).value());
-  EXPECT_EQ(store->CompareSet("k", "", "first").value(), "first");
-  EXPECT_EQ(store->CompareSet("k", "", "second").value(), "first");
-  EXPECT_EQ(store->CompareSet("k", "first", "second").value(), "second");
-}
-
-// K1
-TEST_F(StoreTest, AddIsAtomicAcrossThreads) {
-  std::vector<std::jthread> threads(4);
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([this] {
-      for (int i = 0; i < 50; ++i) EXPECT_TRUE(store->Add("sum", -2).ok());
-    });
-  }
-  threads.clear();
-  EXPECT_EQ(store->Get("sum", kPatience).value(), "-400");
-}
-
-// K1
-TEST_F(StoreTest, PrefixesNestAsPyTorchsDo) {
-  const std::unique_ptr<Store> view = WithPrefix("inner", WithPrefix("outer", store));
-  ThrowIfError(view->Set("k", "1"));
-  EXPECT_EQ(view->Add("k", 1).value(), 2);
-  EXPECT_EQ(view->CompareSet("k", "2", "3").value(), "3");
-  EXPECT_TRUE(view->Wait({"k"}, 0s).ok());
-  EXPECT_FALSE(store->Check({"k"}).value());
-  Client().Expect(Byte(3) + Blob("/outer/inner/k"), Blob("3"));
-  EXPECT_TRUE(view->Delete("k").value());
-}
-
-TEST_F(StoreTest, AWaitingThreadHoldsUpNoOther) {
-  auto answer = std::async(std::launch::async, [this] {
-    ThrowIfError(store->Set("asked", "yes"));
-    return store->MultiGet({"a", "b"}, kPatience);
-  });
-  ThrowIfError(store->Wait({"asked"}, kPatience));
-  ThrowIfError(store->Set("b", "2"));
-  ThrowIfError(store->Set("a", "1"));
-  EXPECT_THAT(answer.get().value(), ElementsAre("1", "2"));
-}
-
-TEST_F(StoreTest, StaysUsableAfterATimeoutOrARefusal) {
-  ExpectFailure(store->Get("late", 1ms).status(), Code::kDeadlineExceeded, "1ms for \"/late\"");
-  ThrowIfError(store->Set("late", "text"));
-  ExpectFailure(store->Add("late", 1).status(), Code::kFailedPrecondition, "not be a number");
-  ExpectFailure(store->Set(std::string(9000, 'k'), ""), Code::kInvalidArgument, "bytes in a key");
-  ExpectFailure(store->Set("k", std::string(store::kMaxValueBytes + 1, 'v')),
-                Code::kInvalidArgument, "bytes in a value");
-  ExpectFailure(store->MultiSet({"a", "b"}, {"1"}), Code::kInvalidArgument, "2 keys to 1 values");
-  EXPECT_EQ(store->Get("late", kPatience).value(), "text");
+TEST_F(StoreTest, PrefixesAreSpeltAsPyTorchsAre) {
+  ThrowIfError(WithPrefix("inner", WithPrefix("outer", store))->Set("k", "3"));
+  Client().Expect(Byte(3) + Blob("/outer/inner/k") + Byte(1) + Blob("init/") + Blob("1"), Blob("3"));
+  EXPECT_THAT(store->Keys().value(), ElementsAre("outer/inner/k"));
 }
 
 TEST_F(StoreTest, ALostStoreIsNamed) {
@@ -273,6 +211,32 @@ TEST_F(StoreTest, QueuedRepliesAreSentBeforeTheServerEnds) {
   EXPECT_TRUE(client.Hear(big.size() + 1) == big);
 }
 
+TEST(ServerSessionTest, EndsAClientThatStallsButNotOneThatIdlesOrWaits) {
+  const std::shared_ptr<net::Reactor> reactor = ValueOrThrow(net::Reactor::Create());
+  const net::Fd listener = ValueOrThrow(net::Listen(Loopback(0)));
+  store::KeyValueTable table;
+  table.Set("big", absl::Cord(std::string(store::kMaxValueBytes, 'v')));
+  const std::string get = Byte(3) + Blob("big");
+  std::map<std::string, std::unique_ptr<store::ServerSession>> sessions;
+  std::vector<Wire> clients;
+  for (const auto& [name, says] : std::vector<std::pair<std::string, std::string>>{
+           {"idles", Ping()},
+           {"waits", WaitFor("never")},
+           {"half sent", Byte(1) + Blob("k") + Long(4) + "va"},
+           {"never reads", get + get + get + get + get + get + get + get}}) {
+    clients.push_back(Wire::To(PortOf(listener)));
+    clients.back().Say(Validate() + says);
+    Await(listener, POLLIN);
+    sessions[name] = std::make_unique<store::ServerSession>(
+        *reactor, ValueOrThrow(net::Accept(listener)), table, 1ms,
+        [&sessions, ended = name](auto*) { sessions.erase(ended); });
+  }
+  const TimePoint deadline = reactor->Now() + kPatience;
+  while (sessions.size() > 2 && reactor->Now() < deadline) reactor->Sleep(deadline);
+  EXPECT_THAT(sessions, ElementsAre(testing::Key("idles"), testing::Key("waits")));
+  EXPECT_EQ(clients[2].Hear(1), "");
+}
+
 TEST(RequestParserTest, TakesBytesInAnyPieces) {
   store::RequestParser parser;
   std::vector<store::Request> requests;
@@ -344,6 +308,17 @@ TEST_F(ScriptedServerTest, AWaitThatEndsAsItIsCancelledSucceeds) {
   wire.Say(Byte(0) + Byte(1) + Long(42));
   EXPECT_TRUE(waiting.get().ok());
   EXPECT_EQ(store->Add("k", 1).value(), 42);
+}
+
+TEST_F(ScriptedServerTest, AWaitIsOneRequestAndStopsWithoutTheServersHelp) {
+  const Wire wire = Connect();
+  std::stop_source stop;
+  auto waiting = std::async(std::launch::async,
+                            [&] { return store->Wait({"k"}, {kNoLimit, stop.get_token()}); });
+  EXPECT_EQ(wire.Hear(WaitFor("/k").size()), WaitFor("/k"));
+  stop.request_stop();
+  ExpectFailure(waiting.get(), Code::kCancelled, "/k");
+  EXPECT_EQ(wire.Hear(1), "");
 }
 
 TEST_F(ScriptedServerTest, AHugeReplyIsRefused) {

@@ -7,6 +7,7 @@
 #include "core/net/host.h"
 #include "core/net/setting.h"
 #include "core/store/client_connection.h"
+#include "core/store/key_value_table.h"
 
 namespace weft {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 using store::ClientConnection;
+using store::Countdown;
 using store::Op;
 using store::Request;
 using Strings = std::vector<std::string>;
@@ -23,12 +25,16 @@ constexpr Duration kLongestRetryPause = 100ms;
 // One attempt to connect gets long enough for a busy store, but not to hide a silent listener.
 constexpr Duration kShortestAttempt = 1s;
 constexpr Duration kLongestAttempt = 10s;
+// What a burst of threads leaves open on the server.
+constexpr size_t kMaxIdleConnections = 8;
 
-// Whether the keys were all set by `deadline`.
+// Whether the keys were all set in time.
 absl::StatusOr<bool> AwaitKeys(ClientConnection& connection, const Strings& keys,
-                               TimePoint deadline) {
+                               const Countdown& countdown) {
   WEFT_RETURN_IF_ERROR(connection.Send({{Op::kWait, keys}}));
-  if (connection.AwaitReply(deadline)) {
+  const bool answered = connection.AwaitReply(countdown.deadline(), countdown.limit().stop);
+  if (countdown.limit().stop.stop_requested()) return absl::CancelledError();
+  if (answered) {
     WEFT_RETURN_IF_ERROR(connection.Expect(store::kWaitOver));
     return true;
   }
@@ -56,10 +62,20 @@ class TcpStore final : public Store {
     });
   }
 
-  absl::StatusOr<Strings> MultiGet(const Strings& keys, Duration timeout) override {
-    const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
+  absl::Status Append(const std::string& key, const std::string& value) override {
+    absl::Status status = WithConnection([&](ClientConnection& connection) {
+      return connection.SendAndConfirm({Op::kAppend, {key}, {value}});
+    });
+    if (!WasRefused(status, key)) return status;
+    return Failure(Code::kFailedPrecondition,
+                   "the store at %s did not append to \"%s\", whose value may grow too large",
+                   address_.ToString(), key);
+  }
+
+  absl::StatusOr<Strings> MultiGet(const Strings& keys, const WaitLimit& limit) override {
+    const Countdown countdown(limit);
     while (true) {
-      WEFT_RETURN_IF_ERROR(WaitUntil(keys, deadline, timeout));
+      WEFT_RETURN_IF_ERROR(WaitWithin(keys, countdown));
       WEFT_ASSIGN_OR_RETURN(Strings values, AskForBlobs({Op::kMultiGet, keys}));
       // A key that was deleted after the wait also reads as empty.
       if (std::ranges::none_of(values, &std::string::empty)) return values;
@@ -68,8 +84,8 @@ class TcpStore final : public Store {
     }
   }
 
-  absl::Status Wait(const Strings& keys, Duration timeout) override {
-    return WaitUntil(keys, DeadlineAfter(steady_clock::now(), timeout), timeout);
+  absl::Status Wait(const Strings& keys, const WaitLimit& limit) override {
+    return WaitWithin(keys, Countdown(limit));
   }
 
   absl::StatusOr<bool> Check(const Strings& keys) override {
@@ -77,10 +93,22 @@ class TcpStore final : public Store {
     return reply == store::kAllExist;
   }
 
+  absl::StatusOr<Strings> Keys() override {
+    return WithConnection([](ClientConnection& connection) -> absl::StatusOr<Strings> {
+      WEFT_RETURN_IF_ERROR(connection.Send({{Op::kListKeys}}));
+      WEFT_ASSIGN_OR_RETURN(const uint64_t count, connection.Read<uint64_t>());
+      Strings keys;  // Grows only with what arrives.
+      while (keys.size() < count) {
+        WEFT_ASSIGN_OR_RETURN(keys.emplace_back(), connection.ReadBlob());
+      }
+      std::ranges::sort(keys);
+      return keys;
+    });
+  }
+
   absl::StatusOr<int64_t> Add(const std::string& key, int64_t amount) override {
     absl::StatusOr<int64_t> sum = AskForNumber<int64_t>({Op::kAdd, {key}, {}, amount});
-    // Hanging up is the server's only way to refuse.
-    if (absl::IsUnavailable(sum.status()) && Check({key}).value_or(false)) {
+    if (WasRefused(sum.status(), key)) {
       return Failure(Code::kFailedPrecondition,
                      "the store at %s did not add %d to \"%s\", whose value may not be a number",
                      address_.ToString(), amount, key);
@@ -101,6 +129,11 @@ class TcpStore final : public Store {
   }
 
  private:
+  // Hanging up is the server's only way to refuse a write to a key that exists.
+  bool WasRefused(const absl::Status& status, const std::string& key) {
+    return absl::IsUnavailable(status) && Check({key}).value_or(false);
+  }
+
   absl::StatusOr<ClientConnection> TakeConnection() {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) {
@@ -118,7 +151,7 @@ class TcpStore final : public Store {
     Result result = exchange(connection);
     if (result.ok()) {
       const std::lock_guard lock(mutex_);
-      idle_.push_back(std::move(connection));
+      if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(connection));
     }
     return result;
   }
@@ -143,17 +176,11 @@ class TcpStore final : public Store {
     });
   }
 
-  absl::Status WaitUntil(const Strings& keys, TimePoint deadline, Duration timeout) {
-    const auto await = [&](ClientConnection& connection) {
-      return AwaitKeys(connection, keys, deadline);
-    };
-    WEFT_ASSIGN_OR_RETURN(const bool all_set, WithConnection(await));
-    if (all_set) return absl::OkStatus();
-    const std::string others =
-        keys.size() > 1 ? absl::StrFormat(" and %d more keys", keys.size() - 1) : "";
-    return Failure(Code::kDeadlineExceeded, "waited %s for \"%s\"%s in the store at %s",
-                   FormatDuration(timeout), keys.empty() ? "" : keys.front(), others,
-                   address_.ToString());
+  absl::Status WaitWithin(const Strings& keys, const Countdown& countdown) {
+    const absl::StatusOr<bool> all_set = WithConnection(
+        [&](ClientConnection& connection) { return AwaitKeys(connection, keys, countdown); });
+    if (all_set.ok() ? *all_set : !absl::IsCancelled(all_set.status())) return all_set.status();
+    return countdown.Expired(store::NameKeys(keys) + " in the store at " + address_.ToString());
   }
 
   const net::Address address_;

@@ -90,6 +90,12 @@ WorkerInfo Caller::info() const { return runtime().agent->group().self()->info()
 
 WorkerInfo Caller::InfoOf(const Target& target) const { return PeerOf(target)->info(); }
 
+std::shared_ptr<Store> Caller::store() const {
+  std::shared_ptr<Store> store = runtime().program_store.lock();
+  if (!store) Throw(absl::FailedPreconditionError("the worker has shut down"));
+  return store;
+}
+
 std::vector<WorkerInfo> Caller::members() const {
   std::vector<WorkerInfo> members;
   for (const rpc::PeerRef& peer : runtime().agent->group().members())

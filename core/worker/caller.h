@@ -18,6 +18,7 @@ namespace weft {
 
 class Pass;
 class Runtime;
+class Store;
 class ThreadBudget;
 namespace dist {
 class PassState;
@@ -195,6 +196,8 @@ class Caller {
   WorkerInfo InfoOf(const Target& target) const;
   // In rank order.
   std::vector<WorkerInfo> members() const;
+  // A part of the group's store for the program's own keys, which lasts as long as that store does.
+  std::shared_ptr<Store> store() const;
   // What carries calls to that worker, and what carries large tensors. Both are empty unless a call
   // has opened a link.
   std::string TransportTo(const Target& target) const;

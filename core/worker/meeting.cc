@@ -6,6 +6,7 @@
 #include "core/net/host.h"
 #include "core/rpc/rendezvous.h"
 #include "core/rpc/roster.h"
+#include "core/store/memory_store.h"
 
 namespace weft {
 
@@ -44,6 +45,7 @@ absl::StatusOr<std::shared_ptr<rpc::Membership>> Meeting::TryToMeet(
     const std::atomic<bool>& abandoned) {
   if (!options_.store && !options_.store_port) return rpc::Membership::Static({self_}, self_);
   const Duration timeout = CheckedTimeout(options_.join_timeout);
+  program_store_ = WithPrefix("program", store_);
   std::optional<int> size = options_.world_size;
   if (options_.client) {
     WEFT_ASSIGN_OR_RETURN(size, rpc::AwaitWorldSize(*store_, timeout, abandoned));
@@ -52,7 +54,7 @@ absl::StatusOr<std::shared_ptr<rpc::Membership>> Meeting::TryToMeet(
   }
   if (!size) return rpc::Membership::Dynamic({"joining", self_.address});
   auto group = rpc::JoinStaticGroup(*store_, self_, *size, timeout, abandoned);
-  // It needs nothing more from there, and the store's host should not wait for it.
+  // It has written nothing there, and so has nothing to remove.
   if (options_.client) store_.reset();
   return group;
 }
@@ -105,6 +107,12 @@ std::shared_ptr<Store> Meeting::store() {
   return store_;
 }
 
+std::shared_ptr<Store> Meeting::program_store() {
+  const std::lock_guard lock(mutex_);
+  if (!program_store_) program_store_ = NewMemoryStore();
+  return program_store_;
+}
+
 void Meeting::Enlist(Runtime& runtime) {
   std::shared_ptr<Store> held = store();
   if (!held) ThrowCannotJoin(absl::CancelledError("it was stopped"));
@@ -140,6 +148,7 @@ void Meeting::Dissolve() {
 void Meeting::Close() {
   const std::lock_guard lock(mutex_);
   store_.reset();
+  program_store_.reset();
   server_.reset();
 }
 

@@ -29,6 +29,9 @@ class Meeting {
   void Enlist(Runtime& runtime);
   // The rest is thread-safe. Returns those who are to hear that the worker leaves.
   std::vector<rpc::PeerRef> Unlist(Runtime& runtime);
+  // The program's part of the store, or a store of its own for a worker that met at none. Kept until
+  // Close().
+  std::shared_ptr<Store> program_store();
   // Frees the store for the next static group. Call it only once every member has joined.
   void Dissolve();
   void Close();
@@ -53,6 +56,7 @@ class Meeting {
   std::mutex mutex_;
   std::unique_ptr<StoreServer> server_;
   std::shared_ptr<Store> store_;
+  std::shared_ptr<Store> program_store_;
 };
 
 }  // namespace weft

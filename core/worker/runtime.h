@@ -42,6 +42,8 @@ class Runtime final : public CallHost, public std::enable_shared_from_this<Runti
   rpc::Gathering gathering;
   rpc::Announcer announcer;
   rpc::GroupShutdown shutdown;
+  // Set before the agent starts.
+  std::weak_ptr<Store> program_store;
 
  private:
   std::mutex mutex_;

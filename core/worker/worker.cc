@@ -143,6 +143,7 @@ void Worker::Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membe
     runtime_ =
         std::make_shared<Runtime>(environment, group, parts_->functions, options(),
                                   [meeting = parts_->meeting.get()] { meeting->Dissolve(); });
+    runtime_->program_store = parts_->meeting->program_store();
     runtime_->agent->Start();
     if (parts_->platform) parts_->platform->scheduler().Start();
   }

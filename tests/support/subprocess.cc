@@ -50,9 +50,9 @@ Subprocess::Subprocess(std::vector<std::string> command, const launch::Variables
   out_ = std::move(pipe.read_end);
 }
 
-void Subprocess::AwaitLine(const std::string& prefix) {
+std::string Subprocess::AwaitLine(const std::string& prefix) {
   for (Lines next = ReadLines(out_, 1); !next.empty(); next = ReadLines(out_, 1)) {
-    if (lines_.emplace_back(std::move(next[0])).starts_with(prefix)) return;
+    if (lines_.emplace_back(std::move(next[0])).starts_with(prefix)) return lines_.back();
   }
   std::ostringstream message;
   message << "no line starts with \"" << prefix << "\"; " << Finish();

@@ -33,8 +33,9 @@ class Subprocess {
   // `variables` are set over those of this process.
   explicit Subprocess(std::vector<std::string> command, const launch::Variables& variables = {});
 
-  // Reads its output up to the next line that starts with `prefix`. Throws if it ends first.
-  void AwaitLine(const std::string& prefix);
+  // Reads its output up to the next line that starts with `prefix`, and returns that. Throws if it
+  // ends first.
+  std::string AwaitLine(const std::string& prefix);
   void Signal(int signal) const { process_->SignalGroup(signal); }
   // Waits for it to end.
   Outcome Finish();

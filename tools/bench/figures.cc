@@ -16,9 +16,11 @@ struct Benchmark {
   const char* name;
   const char* unit;
   double (*measure)(const Run&);
+  // Null if it is measured on each.
+  const char* only_transport = nullptr;
 };
 
-constexpr std::array<Benchmark, 9> kBenchmarks = {{
+constexpr std::array<Benchmark, 10> kBenchmarks = {{
     {"start_to_first_reply", "s", [](const Run& run) { return run.seconds_to_first_reply; }},
     {"rss", "MiB", [](const Run&) { return ResidentMebibytes(); }},
     {"small", "us", [](const Run& run) { return SmallCallMicros(run.worker); }},
@@ -29,6 +31,7 @@ constexpr std::array<Benchmark, 9> kBenchmarks = {{
      [](const Run& run) { return EchoGigabytesPerSecond(run.worker, 64 << 20, 21); }},
     {"remote_to_here", "us", [](const Run& run) { return RemoteToHereMicros(run.worker); }},
     {"split_mlp_step", "us", [](const Run& run) { return SplitStepMicros(run.worker); }},
+    {"store_add", "us", [](const Run& run) { return StoreAddMicros(run.worker); }, "tcp"},
     {"idle_cpu", "% of a core", [](const Run& run) { return IdlePercentOfCore(run.worker); }},
 }};
 
@@ -42,6 +45,7 @@ std::vector<Figure> AllFigures() {
   std::vector<Figure> figures;
   for (const std::string transport : {"shm", "tcp"}) {
     for (const Benchmark& benchmark : kBenchmarks) {
+      if (benchmark.only_transport != nullptr && benchmark.only_transport != transport) continue;
       figures.push_back({transport, FullName(transport, benchmark), benchmark.unit});
     }
   }
@@ -55,6 +59,7 @@ std::vector<double> Measure(const std::vector<Figure>& figures,
   Worker worker({.name = measures ? "bench" : kPeer, .transports = {transport}});
   ServeCalls(worker);
   ServeTraining(worker);
+  ServeStore(worker);
   ServeProcessFigures(worker);
   worker.Start();
 

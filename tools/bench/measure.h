@@ -43,6 +43,10 @@ double RemoteToHereMicros(const Worker& worker);
 void ServeTraining(Worker& worker);
 double SplitStepMicros(const Worker& worker);
 
+// store.cc
+void ServeStore(Worker& worker);
+double StoreAddMicros(const Worker& worker);
+
 // process.cc
 void ServeProcessFigures(Worker& worker);
 double ResidentMebibytes();

@@ -8,5 +8,6 @@ namespace weft {
 
 int BenchCommand(const Words& arguments);
 int RunCommand(const Words& arguments);
+int StoreCommand(const Words& arguments);
 
 }  // namespace weft

@@ -1,9 +1,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
+#include "core/base/error.h"
+#include "core/store/tcp_store.h"
 #include "tests/support/subprocess.h"
 
 namespace {
@@ -65,6 +68,35 @@ TEST(WeftTest, RunsWhereBazelRunWasTyped) {
   Expect("run -n 1 true", 1, "/absent", "BUILD_WORKING_DIRECTORY=/absent");
 }
 
+// X23, X24
+TEST(StoreTest, ServesUntilItIsToldToStop) {
+  for (const auto& [signal, token] : {std::pair{SIGTERM, ""}, {SIGINT, "shared"}}) {
+    weft::support::Subprocess server({"tools/weft/weft", "store", "--port", "0"},
+                                     {{"WEFT_TOKEN", token}});
+    const std::string line = server.AwaitLine("listening on 127.0.0.1:");
+    const int port = std::stoi(line.substr(line.rfind(':') + 1));
+    const auto connect = [&](const char* secret) {
+      return weft::ConnectToStore("127.0.0.1", port, std::chrono::minutes(1), {{secret}});
+    };
+    EXPECT_TRUE(absl::IsUnauthenticated(connect("another").status()));
+    const std::unique_ptr<weft::Store> store = weft::ValueOrThrow(connect(token));
+    EXPECT_EQ(store->Add("k", 2).value(), 2);
+    Expect("store --host ' tcp://127.0.0.1:" + std::to_string(port) + "'", 1, "port is in use");
+    server.Signal(signal);
+    const Outcome outcome = server.Finish();
+    EXPECT_EQ(outcome.exit_code, 0) << outcome;
+    EXPECT_EQ(outcome.err, "");
+  }
+}
+
+// X23
+TEST(StoreTest, NamesWhatIsWrong) {
+  Expect("store --port 65536", 2, "--port needs a whole number");
+  Expect("store --host localhost:1 --port 2", 2, "different ports");
+  Expect("store --host localhost:http", 2, "--host");
+  Expect("store --host 0.0.0.0 --port 0", 1, "WEFT_TOKEN");
+}
+
 TEST(BenchTest, ExplainsItself) {
   Expect("bench --help", 0, "--only PATTERN");
   Expect("help bench", 0, "--json");
@@ -75,6 +107,11 @@ TEST(BenchTest, PrintsNameValueAndUnit) {
   EXPECT_THAT(Bench("--only 'tcp.(rss|start)'"),
               ElementsAre(MatchesRegex(R"(weft\.tcp\.start_to_first_reply +[0-9]+\.[0-9]+ s)"),
                           MatchesRegex(R"(weft\.tcp\.rss +[0-9]+\.[0-9]+ MiB)")));
+}
+
+TEST(BenchTest, TheStoreIsMeasuredOverTcpAlone) {
+  EXPECT_THAT(Bench("--only store_add"),
+              ElementsAre(MatchesRegex(R"(weft\.tcp\.store_add +[0-9]+\.[0-9]+ us)")));
 }
 
 TEST(BenchTest, OnlyTakesARegularExpressionOrAGlob) {

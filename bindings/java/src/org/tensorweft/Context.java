@@ -283,6 +283,11 @@ public class Context {
     return ((List<?>) invoke("weft::members")).stream().map(WorkerInfo::from).toList();
   }
 
+  /** Returns the part of the group's store that is for the program's own keys, to be closed. */
+  public final Store store() {
+    return new Store(invoke(RemoteFn.of("weft::worker_store", Resource.class)));
+  }
+
   /** Returns the transport of the link to {@code target}, which is empty until that is open. */
   public final String transportTo(Object target) {
     return (String) invoke("weft::transport_to", plain(target));

@@ -34,6 +34,9 @@ final class Values {
     if (value instanceof Resource) {
       return ((Resource) value).handle();
     }
+    if (value instanceof Store) {
+      return ((Store) value).state.handle();
+    }
     return temps.hold(make(value, temps, depth));
   }
 

@@ -52,8 +52,8 @@ public final class WorkerOptions {
     return with("client", client);
   }
 
-  /** Sets a meeting place in this process, in place of a host and a port. */
-  public WorkerOptions withStore(MemoryStore store) {
+  /** Sets where the members meet, in place of a host and a port. */
+  public WorkerOptions withStore(Store store) {
     return with("store", store);
   }
 

@@ -20,7 +20,7 @@ public final class GroupTest {
   // M1, M5, M6, M7, M12
   @Test
   public void membersAndClientsComeAndGo() {
-    try (MemoryStore store = new MemoryStore();
+    try (Store store = Store.inMemory();
         Worker a = Worker.join(at(store).withName("a").withRank(7));
         Worker assigned = Worker.join(at(store));
         Worker client = Worker.join(at(store).withClient(true))) {
@@ -103,7 +103,7 @@ public final class GroupTest {
     }
   }
 
-  private static WorkerOptions at(MemoryStore store) {
+  private static WorkerOptions at(Store store) {
     return WorkerOptions.defaults().withStore(store);
   }
 }
