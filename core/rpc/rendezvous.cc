@@ -37,17 +37,13 @@ absl::Status NameMissing(Store& store, const std::vector<std::string>& keys, Dur
 }
 
 absl::StatusOr<std::shared_ptr<Membership>> AwaitMembers(Store& store, const Member& self,
-                                                         int world_size, Duration timeout,
-                                                         const std::atomic<bool>& abandoned) {
+                                                         int world_size, const WaitLimit& limit) {
   std::vector<std::string> keys;
   keys.reserve(world_size);
   for (int rank = 0; rank < world_size; ++rank) keys.push_back(MemberKey(rank));
-  absl::StatusOr<std::vector<std::string>> records;
-  const absl::Status waited = WaitInSlices(timeout, abandoned, [&](Duration slice) {
-    return (records = store.MultiGet(keys, slice)).status();
-  });
-  if (absl::IsDeadlineExceeded(waited)) return NameMissing(store, keys, timeout);
-  WEFT_RETURN_IF_ERROR(waited);
+  const absl::StatusOr<std::vector<std::string>> records = store.MultiGet(keys, limit);
+  if (absl::IsDeadlineExceeded(records.status())) return NameMissing(store, keys, limit.timeout);
+  WEFT_RETURN_IF_ERROR(records.status());
   std::vector<Member> members;
   for (const std::string& record : *records) {
     members.push_back(FromRecord(record));
@@ -57,18 +53,6 @@ absl::StatusOr<std::shared_ptr<Membership>> AwaitMembers(Store& store, const Mem
 }
 
 }  // namespace
-
-absl::Status WaitInSlices(Duration timeout, const std::atomic<bool>& abandoned,
-                          const std::function<absl::Status(Duration)>& attempt) {
-  constexpr Duration kSlice = std::chrono::milliseconds(200);
-  const TimePoint deadline = DeadlineAfter(std::chrono::steady_clock::now(), timeout);
-  while (!abandoned) {
-    const Duration left = deadline - std::chrono::steady_clock::now();
-    absl::Status status = attempt(std::clamp(left, Duration(1), kSlice));
-    if (!absl::IsDeadlineExceeded(status) || left <= kSlice) return status;
-  }
-  return absl::CancelledError("it was stopped");
-}
 
 absl::Status AgreeOnWorldSize(Store& store, std::optional<int> world_size) {
   const std::string own = world_size ? std::to_string(*world_size) : kDynamic;
@@ -84,16 +68,12 @@ absl::Status AgreeOnWorldSize(Store& store, std::optional<int> world_size) {
                  own, agreed);
 }
 
-absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, Duration timeout,
-                                                  const std::atomic<bool>& abandoned) {
-  absl::StatusOr<std::string> record;
-  const absl::Status waited = WaitInSlices(timeout, abandoned, [&](Duration slice) {
-    return (record = store.Get(kWorldSizeKey, slice)).status();
-  });
-  if (absl::IsDeadlineExceeded(waited)) {
-    return Failure(waited.code(), "no member came within %s", FormatDuration(timeout));
+absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, const WaitLimit& limit) {
+  const absl::StatusOr<std::string> record = store.Get(kWorldSizeKey, limit);
+  if (absl::IsDeadlineExceeded(record.status())) {
+    return Failure(Code::kDeadlineExceeded, "no member came within %s", FormatDuration(limit.timeout));
   }
-  WEFT_RETURN_IF_ERROR(waited);
+  WEFT_RETURN_IF_ERROR(record.status());
   if (*record == kDynamic) return std::nullopt;
   int size = 0;
   if (absl::SimpleAtoi(*record, &size) && size >= 1 && size <= kMaxWorldSize) return size;
@@ -101,10 +81,9 @@ absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, Duration timeout
 }
 
 absl::StatusOr<std::shared_ptr<Membership>> JoinStaticGroup(Store& store, const Member& self,
-                                                            int world_size, Duration timeout,
-                                                            const std::atomic<bool>& abandoned) {
+                                                            int world_size, const WaitLimit& limit) {
   const int rank = self.rank;
-  if (rank == kNoRank) return AwaitMembers(store, self, world_size, timeout, abandoned);
+  if (rank == kNoRank) return AwaitMembers(store, self, world_size, limit);
   const std::string record = ToRecord(self);
   WEFT_ASSIGN_OR_RETURN(const std::string holder, store.CompareSet(MemberKey(rank), "", record));
   if (holder != record) {
@@ -113,7 +92,7 @@ absl::StatusOr<std::shared_ptr<Membership>> JoinStaticGroup(Store& store, const 
                    "shutdown, use another group name or store",
                    rank, FromRecord(holder).name);
   }
-  auto group = AwaitMembers(store, self, world_size, timeout, abandoned);
+  auto group = AwaitMembers(store, self, world_size, limit);
   // Whoever comes later must not take a worker that gave up for a live one.
   if (absl::IsDeadlineExceeded(group.status()) || absl::IsCancelled(group.status())) {
     LeaveStaticGroup(store, rank).IgnoreError();
