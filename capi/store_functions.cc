@@ -41,7 +41,8 @@ Value Outcome(const absl::Status& status) {
 Value Outcome(absl::StatusOr<String> bytes) { return Value::Bytes(ValueOrThrow(std::move(bytes))); }
 Value Outcome(absl::StatusOr<Strings> list) {
   Value::Items items;
-  for (String& bytes : ValueOrThrow(std::move(list))) items.push_back(Value::Bytes(std::move(bytes)));
+  for (String& bytes : ValueOrThrow(std::move(list)))
+    items.push_back(Value::Bytes(std::move(bytes)));
   return Value::List(std::move(items));
 }
 template <std::integral T>
@@ -51,8 +52,8 @@ Value Outcome(const absl::StatusOr<T>& number) {
 
 using Operation = std::function<Value(const WaitLimit&)>;
 
-// Any operation may block on a server or a lock. So unless the caller will wait for ever, it runs on
-// a thread of its own, and cancelling its future stops its wait.
+// Any operation may block on a server or a lock. So unless the caller will wait for ever, it runs
+// on a thread of its own, and cancelling its future stops its wait.
 Value Perform(const Here& here, double timeout_seconds, Operation operation) {
   const Duration timeout = CheckedTimeout(DurationOfSeconds(timeout_seconds));
   if (here.waits_for_ever()) return operation(timeout);
@@ -86,24 +87,24 @@ Function Request(std::string_view schema, Result (Store::*method)(Parameters...)
 // One that takes keys and a limit.
 template <class Result, class Keys>
 Function Waiting(std::string_view schema, Result (Store::*method)(const Keys&, const WaitLimit&)) {
-  return MakeFunction(
-      schema, [method](const Here& here, const StoreObject& self, const Keys& keys, double timeout) {
-        return Perform(here, timeout, [=, store = self.store](const WaitLimit& limit) {
-          return Outcome((*store.*method)(keys, limit));
-        });
-      });
+  return MakeFunction(schema, [method](const Here& here, const StoreObject& self, const Keys& keys,
+                                       double timeout) {
+    return Perform(here, timeout, [=, store = self.store](const WaitLimit& limit) {
+      return Outcome((*store.*method)(keys, limit));
+    });
+  });
 }
 
 // A collective that takes a key, `Contribution` if there is one, and a limit.
 template <class... Contribution, class Method>
 Function Collective(std::string_view schema, Method method) {
-  return MakeFunction(schema, [method](const Here& here, const CollectivesObject& self,
-                                       const String& key, const Contribution&... contribution,
-                                       double timeout) {
-    return Perform(here, timeout, [=, collectives = self.collectives](const WaitLimit& limit) {
-      return Outcome((collectives.*method)(key, contribution..., limit));
-    });
-  });
+  return MakeFunction(
+      schema, [method](const Here& here, const CollectivesObject& self, const String& key,
+                       const Contribution&... contribution, double timeout) {
+        return Perform(here, timeout, [=, collectives = self.collectives](const WaitLimit& limit) {
+          return Outcome((collectives.*method)(key, contribution..., limit));
+        });
+      });
 }
 
 Value ObjectOf(std::shared_ptr<Store> store) { return MakeRef<StoreObject>(std::move(store)); }
@@ -119,15 +120,16 @@ void AddStores(Registry& functions) {
       MakeFunction("weft::memory_store() -> Store", [] { return ObjectOf(NewMemoryStore()); }));
   functions.Add(
       MakeFunction("weft::file_store(str path) -> Store", [](const Here& here, const String& path) {
-        return Perform(here, 0,
-                       [=](const WaitLimit&) { return ObjectOf(ValueOrThrow(OpenFileStore(path))); });
+        return Perform(
+            here, 0, [=](const WaitLimit&) { return ObjectOf(ValueOrThrow(OpenFileStore(path))); });
       }));
-  functions.Add(MakeFunction("weft::connect_to_store(str host, int port, float timeout=300) -> Store",
-                             [](const Here& here, const String& host, uint16_t port, double timeout) {
-                               return Perform(here, timeout, [=](const WaitLimit& limit) {
-                                 return ObjectOf(ValueOrThrow(ConnectToStore(host, port, limit.timeout)));
-                               });
-                             }));
+  functions.Add(
+      MakeFunction("weft::connect_to_store(str host, int port, float timeout=300) -> Store",
+                   [](const Here& here, const String& host, uint16_t port, double timeout) {
+                     return Perform(here, timeout, [=](const WaitLimit& limit) {
+                       return ObjectOf(ValueOrThrow(ConnectToStore(host, port, limit)));
+                     });
+                   }));
   functions.Add(MakeFunction("weft::worker_store() -> Store",
                              [](const Here& here) { return ObjectOf(here.caller().store()); }));
   functions.Add(MakeFunction("weft::store_with_prefix(Store self, str prefix) -> Store",
@@ -138,14 +140,15 @@ void AddStores(Registry& functions) {
 
 void AddOperations(Registry& functions) {
   functions.Add(Request("weft::store_set(Store self, str key, bytes value) -> ()", &Store::Set));
+  functions.Add(Request("weft::store_multi_set(Store self, str[] keys, bytes[] values) -> ()",
+                        &Store::MultiSet));
   functions.Add(
-      Request("weft::store_multi_set(Store self, str[] keys, bytes[] values) -> ()", &Store::MultiSet));
-  functions.Add(Request("weft::store_append(Store self, str key, bytes value) -> ()", &Store::Append));
+      Request("weft::store_append(Store self, str key, bytes value) -> ()", &Store::Append));
   functions.Add(Request("weft::store_check(Store self, str[] keys) -> bool", &Store::Check));
   functions.Add(Request("weft::store_add(Store self, str key, int amount) -> int", &Store::Add));
-  functions.Add(
-      Request("weft::store_compare_set(Store self, str key, bytes expected, bytes desired) -> bytes",
-              &Store::CompareSet));
+  functions.Add(Request(
+      "weft::store_compare_set(Store self, str key, bytes expected, bytes desired) -> bytes",
+      &Store::CompareSet));
   functions.Add(Request("weft::store_delete(Store self, str key) -> bool", &Store::Delete));
   functions.Add(MakeFunction("weft::store_keys(Store self) -> str[]",
                              [](const Here& here, const StoreObject& self) {
@@ -153,16 +156,19 @@ void AddOperations(Registry& functions) {
                                  return ToValue(ValueOrThrow(store->Keys()));
                                });
                              }));
-  functions.Add(Waiting("weft::store_get(Store self, str key, float timeout=300) -> bytes", &Store::Get));
-  functions.Add(Waiting("weft::store_multi_get(Store self, str[] keys, float timeout=300) -> bytes[]",
-                        &Store::MultiGet));
+  functions.Add(
+      Waiting("weft::store_get(Store self, str key, float timeout=300) -> bytes", &Store::Get));
+  functions.Add(
+      Waiting("weft::store_multi_get(Store self, str[] keys, float timeout=300) -> bytes[]",
+              &Store::MultiGet));
   functions.Add(
       Waiting("weft::store_wait(Store self, str[] keys, float timeout=300) -> ()", &Store::Wait));
 }
 
 String Declaration(const char* name, const char* contribution, const char* result) {
-  return absl::StrFormat("weft::store_%s(StoreCollectives self, str key, %sfloat timeout=300) -> %s",
-                         name, contribution, result);
+  return absl::StrFormat(
+      "weft::store_%s(StoreCollectives self, str key, %sfloat timeout=300) -> %s", name,
+      contribution, result);
 }
 
 void AddCollectives(Registry& functions) {
@@ -179,9 +185,10 @@ void AddCollectives(Registry& functions) {
   functions.Add(Collective<String>(Declaration("broadcast_send", kValue, "()"), &C::BroadcastSend));
   functions.Add(Collective(Declaration("broadcast_receive", "", "bytes"), &C::BroadcastReceive));
   functions.Add(Collective<String>(Declaration("gather_send", kValue, "()"), &C::GatherSend));
-  functions.Add(Collective<String>(Declaration("gather_receive", kValue, "bytes[]"), &C::GatherReceive));
   functions.Add(
-      Collective<Strings>(Declaration("scatter_send", "bytes[] values, ", "bytes"), &C::ScatterSend));
+      Collective<String>(Declaration("gather_receive", kValue, "bytes[]"), &C::GatherReceive));
+  functions.Add(Collective<Strings>(Declaration("scatter_send", "bytes[] values, ", "bytes"),
+                                    &C::ScatterSend));
   functions.Add(Collective(Declaration("scatter_receive", "", "bytes"), &C::ScatterReceive));
   functions.Add(Collective<String>(Declaration("all_gather", kValue, "bytes[]"), &C::AllGather));
   functions.Add(Collective<int64_t>(Declaration("all_sum", "int value, ", "int"), &C::AllSum));

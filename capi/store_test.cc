@@ -42,9 +42,9 @@ struct StoreTest : CTest {
 TEST_F(StoreTest, EveryKindHasEveryOperation) {
   std::string path = ::testing::TempDir() + "/storeXXXXXX";
   close(mkstemp(path.data()));
-  for (const weft_value whole : {Invoke(0, "weft::memory_store"), Connect(),
-                                 Invoke(0, "weft::file_store", {String(path)}),
-                                 Invoke(Server().first, "weft::worker_store")}) {
+  for (const weft_value whole :
+       {Invoke(0, "weft::memory_store"), Connect(), Invoke(0, "weft::file_store", {String(path)}),
+        Invoke(Server().first, "weft::worker_store")}) {
     const weft_value store = Do("with_prefix", whole, "p");
     const weft_value both = List({String("a"), String("b")});
     Do("set", store, "a", {Bytes({"\0", 1})});

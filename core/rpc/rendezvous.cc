@@ -71,7 +71,8 @@ absl::Status AgreeOnWorldSize(Store& store, std::optional<int> world_size) {
 absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, const WaitLimit& limit) {
   const absl::StatusOr<std::string> record = store.Get(kWorldSizeKey, limit);
   if (absl::IsDeadlineExceeded(record.status())) {
-    return Failure(Code::kDeadlineExceeded, "no member came within %s", FormatDuration(limit.timeout));
+    return Failure(Code::kDeadlineExceeded, "no member came within %s",
+                   FormatDuration(limit.timeout));
   }
   WEFT_RETURN_IF_ERROR(record.status());
   if (*record == kDynamic) return std::nullopt;
@@ -81,7 +82,8 @@ absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, const WaitLimit&
 }
 
 absl::StatusOr<std::shared_ptr<Membership>> JoinStaticGroup(Store& store, const Member& self,
-                                                            int world_size, const WaitLimit& limit) {
+                                                            int world_size,
+                                                            const WaitLimit& limit) {
   const int rank = self.rank;
   if (rank == kNoRank) return AwaitMembers(store, self, world_size, limit);
   const std::string record = ToRecord(self);

@@ -24,9 +24,7 @@ std::string ClosedBy(int rank) { return std::to_string(-(int64_t{rank + 1} << 46
 // The most that a contribution's rank and length add to "values".
 constexpr size_t kBytesPerValue = 8;
 
-absl::Status Foreign() {
-  return absl::DataLossError("something else has written to its keys");
-}
+absl::Status Foreign() { return absl::DataLossError("something else has written to its keys"); }
 
 }  // namespace
 
@@ -67,7 +65,8 @@ absl::Status CollectiveRound::Contribute(const std::string& value) {
 
 absl::Status CollectiveRound::AwaitEveryRank() {
   absl::Status waited = store_.Wait({Key("ready")}, countdown_.left());
-  if (!waited.ok() && !absl::IsDeadlineExceeded(waited) && !absl::IsCancelled(waited)) return waited;
+  if (!waited.ok() && !absl::IsDeadlineExceeded(waited) && !absl::IsCancelled(waited))
+    return waited;
   WEFT_ASSIGN_OR_RETURN(present_, PeekRanks());
   std::vector<bool> is_present(world_size_);
   for (const Entry& entry : present_) {

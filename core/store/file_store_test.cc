@@ -99,7 +99,8 @@ TEST_F(FileStoreTest, SurvivesWritersThatAreKilled) {
     Reap(child);
     ThrowIfError(store->Add("rounds", 1).status());
     const absl::StatusOr<Strings> pair = Open()->MultiGet({"a", "b"}, 0s);
-    EXPECT_TRUE(pair.ok() ? pair->front() == pair->back() : absl::IsDeadlineExceeded(pair.status()));
+    EXPECT_TRUE(pair.ok() ? pair->front() == pair->back()
+                          : absl::IsDeadlineExceeded(pair.status()));
   }
   EXPECT_EQ(Open()->Get("rounds").value(), "8");
 }

@@ -126,7 +126,8 @@ absl::Status StoreCollectives::Barrier(const std::string& key, const WaitLimit& 
 }
 
 absl::Status StoreCollectives::Arrive(const std::string& key, const WaitLimit& limit) const {
-  return instance_->Run(kBarrier, key, {}, limit, [](Round& round) { return round.Contribute(""); });
+  return instance_->Run(kBarrier, key, {}, limit,
+                        [](Round& round) { return round.Contribute(""); });
 }
 
 absl::Status StoreCollectives::BroadcastSend(const std::string& key, const std::string& value,
@@ -138,8 +139,9 @@ absl::Status StoreCollectives::BroadcastSend(const std::string& key, const std::
 absl::StatusOr<std::string> StoreCollectives::BroadcastReceive(const std::string& key,
                                                                const WaitLimit& limit) const {
   std::string value;
-  WEFT_RETURN_IF_ERROR(instance_->Run(
-      kBroadcast, key, {}, limit, [&](Round& round) { return Keep(round.ReceiveCommon(), value); }));
+  WEFT_RETURN_IF_ERROR(instance_->Run(kBroadcast, key, {}, limit, [&](Round& round) {
+    return Keep(round.ReceiveCommon(), value);
+  }));
   return value;
 }
 

@@ -99,7 +99,8 @@ struct StoreTest : testing::Test {
 // K1
 TEST_F(StoreTest, PrefixesAreSpeltAsPyTorchsAre) {
   ThrowIfError(WithPrefix("inner", WithPrefix("outer", store))->Set("k", "3"));
-  Client().Expect(Byte(3) + Blob("/outer/inner/k") + Byte(1) + Blob("init/") + Blob("1"), Blob("3"));
+  Client().Expect(Byte(3) + Blob("/outer/inner/k") + Byte(1) + Blob("init/") + Blob("1"),
+                  Blob("3"));
   EXPECT_THAT(store->Keys().value(), ElementsAre("outer/inner/k"));
 }
 
@@ -257,6 +258,10 @@ TEST(ConnectTest, WaitsForAStoreThatIsNotUpYet) {
   auto early = std::async(std::launch::async, ConnectToStore, kHost, port, kPatience, std::nullopt);
   ExpectFailure(ConnectToStore(kHost, port, 5ms).status(), Code::kDeadlineExceeded,
                 Loopback(port).ToString());
+  std::stop_source stop;
+  stop.request_stop();
+  EXPECT_TRUE(
+      absl::IsCancelled(ConnectToStore(kHost, port, {kNoLimit, stop.get_token()}).status()));
   const auto server = ValueOrThrow(StoreServer::Start(kHost, port));
   EXPECT_EQ(ValueOrThrow(early.get())->Add("k", 3).value(), 3);
 }
@@ -313,8 +318,9 @@ TEST_F(ScriptedServerTest, AWaitThatEndsAsItIsCancelledSucceeds) {
 TEST_F(ScriptedServerTest, AWaitIsOneRequestAndStopsWithoutTheServersHelp) {
   const Wire wire = Connect();
   std::stop_source stop;
-  auto waiting = std::async(std::launch::async,
-                            [&] { return store->Wait({"k"}, {kNoLimit, stop.get_token()}); });
+  auto waiting = std::async(std::launch::async, [&] {
+    return store->Wait({"k"}, {kNoLimit, stop.get_token()});
+  });
   EXPECT_EQ(wire.Hear(WaitFor("/k").size()), WaitFor("/k"));
   stop.request_stop();
   ExpectFailure(waiting.get(), Code::kCancelled, "/k");

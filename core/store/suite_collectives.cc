@@ -89,7 +89,8 @@ TEST_P(StoreSuite, AScatterGivesEachRankItsOwn) {
 TEST_P(StoreSuite, EveryRankGetsTheSameValuesAndTotal) {
   OnEach(NewGroup(open, 3), [](const StoreCollectives& self) {
     const int rank = self.rank();
-    EXPECT_THAT(self.AllGather("names", std::string(rank, 'x')).value(), ElementsAre("", "x", "xx"));
+    EXPECT_THAT(self.AllGather("names", std::string(rank, 'x')).value(),
+                ElementsAre("", "x", "xx"));
     // The first two alone would overflow.
     EXPECT_EQ(self.AllSum("sum", rank < 2 ? INT64_MAX : INT64_MIN).value(), INT64_MAX - 1);
     EXPECT_EQ(self.AllSum("negative", -rank).value(), -3);

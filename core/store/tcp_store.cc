@@ -215,11 +215,14 @@ absl::StatusOr<ReachedStore> TryToConnect(std::vector<net::Address> addresses, D
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
-    const std::string& host, int port, Duration timeout,
+    const std::string& host, int port, const WaitLimit& limit,
     const std::optional<net::Security>& security) {
   WEFT_ASSIGN_OR_RETURN(const net::Security chosen,
                         security ? *security : net::Security::FromEnvironment());
-  WEFT_ASSIGN_OR_RETURN(ReachedStore reached, ReachStore(host, port, timeout, chosen));
+  const auto go_on = [&](const std::vector<net::Address>&) {
+    return limit.stop.stop_requested() ? absl::CancelledError("it was stopped") : absl::OkStatus();
+  };
+  WEFT_ASSIGN_OR_RETURN(ReachedStore reached, ReachStore(host, port, limit.timeout, chosen, go_on));
   return std::move(reached.store);
 }
 

@@ -14,9 +14,9 @@ namespace weft {
 
 // A client of a StoreServer or of PyTorch's TCPStore, sharing keys with PyTorch's clients.
 //
-// It keeps trying a store that is not up yet, and gives DEADLINE_EXCEEDED after `timeout`. A
+// It keeps trying a store that is not up yet, until the limit is reached. A
 // listener that is not a store is FAILED_PRECONDITION. Later, a store that closes, or is silent for
-// 30 seconds when it owes an answer, is UNAVAILABLE. Keys may have up to 8 KiB and values 8 MiB.
+// 30 seconds when it owes an answer, is UNAVAILABLE.
 //
 // Each try resolves `host` again. Where that gives an address of this host, it also tries loopback,
 // which is where a store without a secret stays.
@@ -24,7 +24,7 @@ namespace weft {
 // Unless the store has the same secret, or neither has one, it is UNAUTHENTICATED at once. By
 // default `security` comes from the environment; PyTorch's store needs `net::Security()`.
 absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
-    const std::string& host, int port, Duration timeout,
+    const std::string& host, int port, const WaitLimit& limit = {},
     const std::optional<net::Security>& security = {});
 
 // The same, for one who needs to know which address answered. Before each try, `go_on` hears what

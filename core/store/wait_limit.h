@@ -31,7 +31,8 @@ class Countdown {
   TimePoint deadline() const { return deadline_; }
   WaitLimit left() const;
 
-  // For what can only be polled: sleeps, each time a little longer. False once the limit is reached.
+  // For what can only be polled: sleeps, each time a little longer. False once the limit is
+  // reached.
   bool Pause();
   // Why the wait for `what` ended without it.
   absl::Status Expired(const std::string& what) const;

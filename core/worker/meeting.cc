@@ -35,42 +35,41 @@ void Meeting::ThrowCannotJoin(const absl::Status& cause) const {
           : ""));
 }
 
-std::shared_ptr<rpc::Membership> Meeting::Meet(const std::atomic<bool>& abandoned) {
-  absl::StatusOr<std::shared_ptr<rpc::Membership>> group = TryToMeet(abandoned);
+std::shared_ptr<rpc::Membership> Meeting::Meet(const std::stop_token& stop) {
+  absl::StatusOr<std::shared_ptr<rpc::Membership>> group = TryToMeet(stop);
   if (!group.ok()) ThrowCannotJoin(group.status());
   return *std::move(group);
 }
 
-absl::StatusOr<std::shared_ptr<rpc::Membership>> Meeting::TryToMeet(
-    const std::atomic<bool>& abandoned) {
+absl::StatusOr<std::shared_ptr<rpc::Membership>> Meeting::TryToMeet(const std::stop_token& stop) {
   if (!options_.store && !options_.store_port) return rpc::Membership::Static({self_}, self_);
-  const Duration timeout = CheckedTimeout(options_.join_timeout);
+  const WaitLimit limit(CheckedTimeout(options_.join_timeout), stop);
   program_store_ = WithPrefix("program", store_);
   std::optional<int> size = options_.world_size;
   if (options_.client) {
-    WEFT_ASSIGN_OR_RETURN(size, rpc::AwaitWorldSize(*store_, timeout, abandoned));
+    WEFT_ASSIGN_OR_RETURN(size, rpc::AwaitWorldSize(*store_, limit));
   } else {
     WEFT_RETURN_IF_ERROR(rpc::AgreeOnWorldSize(*store_, size));
   }
   if (!size) return rpc::Membership::Dynamic({"joining", self_.address});
-  auto group = rpc::JoinStaticGroup(*store_, self_, *size, timeout, abandoned);
+  auto group = rpc::JoinStaticGroup(*store_, self_, *size, limit);
   // It has written nothing there, and so has nothing to remove.
   if (options_.client) store_.reset();
   return group;
 }
 
-transport::Placement Meeting::Reach(const std::atomic<bool>& abandoned) {
-  const absl::StatusOr<transport::Placement> placement = TryToReach(abandoned);
+transport::Placement Meeting::Reach(const std::stop_token& stop) {
+  const absl::StatusOr<transport::Placement> placement = TryToReach(stop);
   if (!placement.ok()) ThrowCannotJoin(placement.status());
   return *placement;
 }
 
-absl::StatusOr<transport::Placement> Meeting::TryToReach(const std::atomic<bool>& abandoned) {
+absl::StatusOr<transport::Placement> Meeting::TryToReach(const std::stop_token& stop) {
   WEFT_ASSIGN_OR_RETURN(const Addressing addressing, Addressing::For(options_));
   std::shared_ptr<Store> store = options_.store;
   std::optional<net::Address> store_address;
   if (!store && options_.store_port) {
-    WEFT_ASSIGN_OR_RETURN(ReachedStore reached, Connect(addressing, abandoned));
+    WEFT_ASSIGN_OR_RETURN(ReachedStore reached, Connect(addressing, stop));
     store = std::move(reached.store);
     store_address = reached.address;
   }
@@ -79,7 +78,7 @@ absl::StatusOr<transport::Placement> Meeting::TryToReach(const std::atomic<bool>
 }
 
 absl::StatusOr<ReachedStore> Meeting::Connect(const Addressing& addressing,
-                                              const std::atomic<bool>& abandoned) {
+                                              const std::stop_token& stop) {
   net::Security security = SecurityOf(options_);
   if (*options_.plain_store) security.secret = {};
   if (*options_.hosts_store) {
@@ -91,7 +90,7 @@ absl::StatusOr<ReachedStore> Meeting::Connect(const Addressing& addressing,
   absl::StatusOr<ReachedStore> reached =
       ReachStore(options_.store_host, *options_.store_port, CheckedTimeout(options_.join_timeout),
                  security, [&](const std::vector<net::Address>& addresses) {
-                   if (abandoned) return absl::CancelledError("it was stopped");
+                   if (stop.stop_requested()) return absl::CancelledError("it was stopped");
                    is_remote = !addresses.empty() && std::ranges::none_of(addresses, net::IsOwn);
                    return addressing.CheckWayTo(addresses);
                  });

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 
 #include "core/store/store.h"
 #include "core/store/store_server.h"
@@ -18,29 +18,28 @@ class Meeting {
   // `options` are resolved.
   explicit Meeting(const WorkerOptions& options);
 
-  // The steps of joining, in order. They end soon after `abandoned` is set, and throw Error.
+  // The steps of joining, in order. They end soon after `stop` is requested, and throw Error.
   // Reaches the store, if there is one, and so learns where the worker is to listen.
-  transport::Placement Reach(const std::atomic<bool>& abandoned);
+  transport::Placement Reach(const std::stop_token& stop);
   void SetAddress(std::string address);
   // Waits for the members of a static group. A dynamic group is still empty afterwards.
-  std::shared_ptr<rpc::Membership> Meet(const std::atomic<bool>& abandoned);
+  std::shared_ptr<rpc::Membership> Meet(const std::stop_token& stop);
 
   // Joins a dynamic group, once `runtime` serves. Throws Error.
   void Enlist(Runtime& runtime);
   // The rest is thread-safe. Returns those who are to hear that the worker leaves.
   std::vector<rpc::PeerRef> Unlist(Runtime& runtime);
-  // The program's part of the store, or a store of its own for a worker that met at none. Kept until
-  // Close().
+  // The program's part of the store, or a store of its own for a worker that met at none. Kept
+  // until Close().
   std::shared_ptr<Store> program_store();
   // Frees the store for the next static group. Call it only once every member has joined.
   void Dissolve();
   void Close();
 
  private:
-  absl::StatusOr<std::shared_ptr<rpc::Membership>> TryToMeet(const std::atomic<bool>& abandoned);
-  absl::StatusOr<transport::Placement> TryToReach(const std::atomic<bool>& abandoned);
-  absl::StatusOr<ReachedStore> Connect(const Addressing& addressing,
-                                       const std::atomic<bool>& abandoned);
+  absl::StatusOr<std::shared_ptr<rpc::Membership>> TryToMeet(const std::stop_token& stop);
+  absl::StatusOr<transport::Placement> TryToReach(const std::stop_token& stop);
+  absl::StatusOr<ReachedStore> Connect(const Addressing& addressing, const std::stop_token& stop);
   Duration TimeLeft() const;
   std::shared_ptr<Store> store();
   [[noreturn]] void ThrowCannotJoin(const absl::Status& cause) const;

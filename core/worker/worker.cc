@@ -70,7 +70,7 @@ struct Worker::Parts {
   // Orders Register, Start and Stop. Once started, `platform` and the runtime never change.
   std::mutex mutex;
   bool starting = false;
-  std::atomic<bool> stopped{false};
+  std::stop_source stop;
   std::shared_ptr<Registry> functions = std::make_shared<Registry>(&BuiltinOperators());
   // Null in an environment that the caller runs.
   std::unique_ptr<Platform> platform;
@@ -112,7 +112,7 @@ void Worker::Register(Function function) {
 void Worker::Start() {
   ClaimStart();
   auto meeting = std::make_unique<Meeting>(options());
-  auto platform = std::make_unique<Platform>(options(), meeting->Reach(parts_->stopped));
+  auto platform = std::make_unique<Platform>(options(), meeting->Reach(parts_->stop.get_token()));
   const rpc::Environment environment = platform->environment();
   Run(environment, nullptr, std::move(meeting), std::move(platform));
 }
@@ -120,13 +120,13 @@ void Worker::Start() {
 void Worker::StartIn(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group) {
   ClaimStart();
   auto meeting = std::make_unique<Meeting>(options());
-  if (!group) meeting->Reach(parts_->stopped);
+  if (!group) meeting->Reach(parts_->stop.get_token());
   Run(environment, std::move(group), std::move(meeting), nullptr);
 }
 
 void Worker::ClaimStart() {
   const std::lock_guard lock(parts_->mutex);
-  if (std::exchange(parts_->starting, true) || parts_->stopped) {
+  if (std::exchange(parts_->starting, true) || parts_->stop.stop_requested()) {
     Throw(absl::FailedPreconditionError("a worker can be started only once, and not after Stop"));
   }
 }
@@ -134,10 +134,11 @@ void Worker::ClaimStart() {
 void Worker::Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group,
                  std::unique_ptr<Meeting> meeting, std::unique_ptr<Platform> platform) {
   meeting->SetAddress(environment.network->address());
-  if (!group) group = meeting->Meet(parts_->stopped);
+  if (!group) group = meeting->Meet(parts_->stop.get_token());
   {
     const std::lock_guard lock(parts_->mutex);
-    if (parts_->stopped) Throw(absl::CancelledError("the worker was stopped as it started"));
+    if (parts_->stop.stop_requested())
+      Throw(absl::CancelledError("the worker was stopped as it started"));
     parts_->platform = std::move(platform);
     parts_->meeting = std::move(meeting);
     runtime_ =
@@ -190,7 +191,7 @@ void Worker::Stop() {
   // Copies, since a callback that runs below may destroy this object.
   const std::shared_ptr<Parts> parts = parts_;
   std::unique_lock lock(parts->mutex);
-  parts->stopped = true;
+  parts->stop.request_stop();
   const std::shared_ptr<Runtime> runtime = runtime_;
   lock.unlock();
   if (!runtime) return;

@@ -14,15 +14,18 @@ void Expect(const char* what, int64_t got, int64_t wanted) {
 
 void TakePart() {
   Worker worker({.on_leak = "error"});
-  worker.Register("add_rank", [](const Context& context, int x) { return x + context.info().rank; });
+  worker.Register("add_rank",
+                  [](const Context& context, int x) { return x + context.info().rank; });
   worker.Start();
   const int rank = worker.info().rank;
   const int size = *worker.options().world_size;
 
   std::vector<Future<Value>> replies;
   replies.reserve(size);
-  for (int peer = 0; peer < size; ++peer) replies.push_back(worker.CallAsync(peer, "add_rank", rank));
-  for (int peer = 0; peer < size; ++peer) Expect("a reply", replies[peer].Get().ToInt(), rank + peer);
+  for (int peer = 0; peer < size; ++peer)
+    replies.push_back(worker.CallAsync(peer, "add_rank", rank));
+  for (int peer = 0; peer < size; ++peer)
+    Expect("a reply", replies[peer].Get().ToInt(), rank + peer);
 
   const StoreCollectives group(worker.store(), rank, size);
   Expect("the sum", ValueOrThrow(group.AllSum("ranks", rank)), int64_t{size} * (size - 1) / 2);
