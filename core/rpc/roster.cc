@@ -9,6 +9,14 @@ namespace weft::rpc {
 namespace {
 
 constexpr char kRosterKey[] = "roster";
+// The last ticket that was drawn, and the last that has had its turn.
+constexpr char kDrawnKey[] = "turn/drawn";
+constexpr char kServedKey[] = "turn/served";
+// How long to wait for a turn, since one who is ahead may have died.
+constexpr Duration kPatienceForTurn = std::chrono::seconds(2);
+constexpr Duration kPatiencePerTicket = std::chrono::milliseconds(50);
+
+std::string TurnKey(int64_t ticket) { return "turn/" + std::to_string(ticket); }
 
 // Never empty, so that it cannot be taken for a missing key.
 std::string Encode(const std::vector<Member>& members) {
@@ -59,6 +67,27 @@ absl::StatusOr<Roster::Members> Roster::Update(
   }
 }
 
+// Turns only keep joiners from colliding, which would cost each a retry for every other. It is the
+// compare-and-set that keeps the list right, so one that tires of waiting simply goes ahead.
+absl::StatusOr<Roster::Members> Roster::UpdateInTurn(
+    const WaitLimit& limit, const std::function<absl::Status(Members&)>& change) {
+  WEFT_ASSIGN_OR_RETURN(const int64_t ticket, store_->Add(kDrawnKey, 1));
+  WEFT_ASSIGN_OR_RETURN(const int64_t served, store_->Add(kServedKey, 0));
+  absl::Status waited;
+  if (const int64_t ahead = std::min<int64_t>(ticket - 1 - served, kMaxWorldSize); ahead > 0) {
+    // Half of the time is kept for the rest of the join.
+    const Duration patience =
+        std::min(kPatienceForTurn + ahead * kPatiencePerTicket, limit.timeout / 2);
+    waited = store_->Wait({TurnKey(ticket)}, {patience, limit.stop});
+  }
+  absl::StatusOr<Members> members =
+      waited.ok() || absl::IsDeadlineExceeded(waited) ? Update(change) : waited;
+  if (store_->MultiSet({kServedKey, TurnKey(ticket + 1)}, {std::to_string(ticket), ""}).ok()) {
+    store_->Delete(TurnKey(ticket)).IgnoreError();
+  }
+  return members;
+}
+
 absl::Status Roster::MakeWayFor(const Member& wanted, Members& members, const Await& await) {
   for (const Member& holder : Members(members)) {
     const bool same_name = holder.name == wanted.name;
@@ -76,16 +105,17 @@ absl::Status Roster::MakeWayFor(const Member& wanted, Members& members, const Aw
   return absl::OkStatus();
 }
 
-absl::Status Roster::Join(const Member& wanted, bool as_client, const Await& await) {
-  WEFT_ASSIGN_OR_RETURN(const Members joined, Update([&](Members& members) -> absl::Status {
-                          WEFT_RETURN_IF_ERROR(MakeWayFor(wanted, members, await));
-                          WEFT_ASSIGN_OR_RETURN(const Member self,
-                                                as_client ? wanted : Assign(wanted, members));
-                          members.push_back(self);
-                          // Beforehand, since whoever reads the new list may call at once.
-                          agent_.group().Assume(self, members);
-                          return absl::OkStatus();
-                        }));
+absl::Status Roster::Join(const Member& wanted, bool as_client, const WaitLimit& limit,
+                          const Await& await) {
+  WEFT_ASSIGN_OR_RETURN(
+      const Members joined, UpdateInTurn(limit, [&](Members& members) -> absl::Status {
+        WEFT_RETURN_IF_ERROR(MakeWayFor(wanted, members, await));
+        WEFT_ASSIGN_OR_RETURN(const Member self, as_client ? wanted : Assign(wanted, members));
+        members.push_back(self);
+        // Beforehand, since whoever reads the new list may call at once.
+        agent_.group().Assume(self, members);
+        return absl::OkStatus();
+      }));
   if (as_client) return absl::OkStatus();
   const std::vector<PeerRef> others = Others(joined);
   const absl::Status heard = await(announcer_.AnnounceArrival(others));

@@ -22,8 +22,10 @@ class Roster {
       : store_(std::move(store)), agent_(agent), announcer_(announcer) {}
 
   // A member without a rank gets the lowest that is free, and one without a name gets "worker" and
-  // its rank. A name or a rank whose holder has exited is taken over.
-  absl::Status Join(const Member& wanted, bool as_client, const Await& await);
+  // its rank. A name or a rank whose holder has exited is taken over. `limit` is for
+  // the wait behind others who are joining.
+  absl::Status Join(const Member& wanted, bool as_client, const WaitLimit& limit,
+                    const Await& await);
   // Takes this worker off the list, and returns the others. Without the store, those are the
   // members that it knows of.
   std::vector<PeerRef> Leave();
@@ -33,6 +35,9 @@ class Roster {
 
   // Applies `change` to the latest list, again if that has changed meanwhile.
   absl::StatusOr<Members> Update(const std::function<absl::Status(Members&)>& change);
+  // The same, after those who came before have had their turn.
+  absl::StatusOr<Members> UpdateInTurn(const WaitLimit& limit,
+                                       const std::function<absl::Status(Members&)>& change);
   absl::Status MakeWayFor(const Member& wanted, Members& members, const Await& await);
   std::vector<PeerRef> Others(const Members& members);
   // Removes those of `peers` that have turned out to be gone.

@@ -11,7 +11,7 @@
 namespace weft::store {
 
 // Passes every call on to another store, and first tells `observer` the method's name.
-class ObservedStore final : public Store {
+class ObservedStore : public Store {
  public:
   using Strings = std::vector<std::string>;
   using Observer = std::function<void(const std::string& method)>;

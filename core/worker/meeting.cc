@@ -112,13 +112,13 @@ std::shared_ptr<Store> Meeting::program_store() {
   return program_store_;
 }
 
-void Meeting::Enlist(Runtime& runtime) {
+void Meeting::Enlist(Runtime& runtime, const std::stop_token& stop) {
   std::shared_ptr<Store> held = store();
   if (!held) ThrowCannotJoin(absl::CancelledError("it was stopped"));
-  const absl::Status joined = rpc::Roster(std::move(held), *runtime.agent, runtime.announcer)
-                                  .Join(self_, options_.client, [&](const Future<Value>& future) {
-                                    return runtime.Await(future, TimeLeft());
-                                  });
+  const absl::Status joined =
+      rpc::Roster(std::move(held), *runtime.agent, runtime.announcer)
+          .Join(self_, options_.client, {TimeLeft(), stop},
+                [&](const Future<Value>& future) { return runtime.Await(future, TimeLeft()); });
   if (absl::IsDeadlineExceeded(joined)) {
     ThrowCannotJoin(Failure(joined.code(), "not every member answered within %s",
                             FormatDuration(options_.join_timeout)));

@@ -26,7 +26,7 @@ class Meeting {
   std::shared_ptr<rpc::Membership> Meet(const std::stop_token& stop);
 
   // Joins a dynamic group, once `runtime` serves. Throws Error.
-  void Enlist(Runtime& runtime);
+  void Enlist(Runtime& runtime, const std::stop_token& stop);
   // The rest is thread-safe. Returns those who are to hear that the worker leaves.
   std::vector<rpc::PeerRef> Unlist(Runtime& runtime);
   // The program's part of the store, or a store of its own for a worker that met at none. Kept

@@ -150,7 +150,7 @@ void Worker::Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membe
   }
   if (!group->is_dynamic()) return;
   try {
-    parts_->meeting->Enlist(*runtime_);
+    parts_->meeting->Enlist(*runtime_, parts_->stop.get_token());
   } catch (...) {
     Stop();
     throw;

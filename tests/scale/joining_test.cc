@@ -114,13 +114,55 @@ TEST_F(JoiningTest, StoppingEndsAJoinThatWaitsInOneRequest) {
 }
 
 // M6
-TEST_F(JoiningTest, EachDynamicMemberMakesThreeRequestsHoweverManyCameBefore) {
+TEST_F(JoiningTest, EachDynamicMemberMakesSevenRequestsHoweverManyCameBefore) {
   for (int rank = 0; rank < 100; ++rank) {
     const Member& member = Add({});
     Start(member);
     ASSERT_EQ(member.worker->info().rank, rank);
   }
-  for (const Member& member : members) ASSERT_EQ(member.store->requests(), 3);
+  for (const Member& member : members) ASSERT_EQ(member.store->requests(), 7);
+}
+
+// M6
+TEST_F(JoiningTest, ADynamicMemberThatDiedInItsTurnHoldsUpNobodyForLong) {
+  const Member& first = Add({.group = "g", .join_timeout = std::chrono::milliseconds(200)});
+  ThrowIfError(first.store->Add("weft/g/turn/drawn", 1).status());
+  Start(first);
+  const Member& second = Add({.group = "g"});
+  Start(second);
+  EXPECT_EQ(second.worker->members().size(), 2);
+  EXPECT_EQ(second.store->requests(), 7);
+}
+
+// So that a busy machine cannot make a joiner give up on its turn.
+struct PatientStore final : store::ObservedStore {
+  explicit PatientStore(std::shared_ptr<Store> store) : ObservedStore(std::move(store), nullptr) {}
+  absl::Status Wait(const Strings& keys, const WaitLimit&) override {
+    return ObservedStore::Wait(keys, {});
+  }
+};
+
+// M6. On real threads and sockets, since the members call each other as they join.
+TEST(JoiningAtOnceTest, CostsADynamicMemberOneRequestMore) {
+  constexpr int kSize = 24;
+  const std::unique_ptr<StoreServer> server = ValueOrThrow(StoreServer::Start("127.0.0.1", 0));
+  std::deque<Worker> workers;
+  std::vector<std::shared_ptr<PatientStore>> stores(kSize);
+  for (std::shared_ptr<PatientStore>& store : stores) {
+    store =
+        std::make_shared<PatientStore>(ValueOrThrow(ConnectToStore("127.0.0.1", server->port())));
+    workers.emplace_back(WorkerOptions{.store = store});
+  }
+  std::vector<std::future<void>> starts;
+  starts.reserve(kSize);
+  for (Worker& worker : workers) {
+    starts.push_back(std::async(std::launch::async, &Worker::Start, &worker));
+  }
+  for (std::future<void>& start : starts) start.get();
+  for (const auto& store : stores) EXPECT_LE(store->requests(), 8);
+  for (const Worker& worker : workers) EXPECT_EQ(worker.members().size(), kSize);
+  // The world size, the list, the two counts and the next turn.
+  EXPECT_EQ(stores.front()->Keys().value().size(), 5);
 }
 
 }  // namespace
