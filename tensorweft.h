@@ -16,5 +16,6 @@
 #include "core/store/store_collectives.h"
 #include "core/store/store_server.h"
 #include "core/store/tcp_store.h"
+#include "core/worker/team.h"
 #include "core/worker/worker.h"
 // IWYU pragma: end_exports

@@ -71,7 +71,8 @@ void AddGroup(Registry& functions) {
     return Table{{"pending_calls", stats.pending_calls},
                  {"owned_rrefs", stats.owned_rrefs},
                  {"forks", stats.forks},
-                 {"passes", stats.passes}};
+                 {"passes", stats.passes},
+                 {"collectives", stats.collectives}};
   }));
 }
 

@@ -14,6 +14,7 @@ _LAYERS = [
     "rpc",
     "rref",
     "dist",
+    "collectives",
     "worker",
     "model",
 ]

@@ -72,15 +72,13 @@ class Client::Line final : public RefCounted {
     return pending;
   }
   // In the order made, so that a simulation replays.
-  std::vector<Calls::iterator> InOrder() {
+  std::vector<Pending> TakeAll() {
     std::vector<Calls::iterator> ordered;
     for (auto call = calls.begin(); call != calls.end(); ++call) ordered.push_back(call);
     std::ranges::sort(ordered, {}, [](const Calls::iterator& call) { return call->first; });
-    return ordered;
-  }
-  std::vector<Pending> TakeAll() {
     std::vector<Pending> all;
-    for (const Calls::iterator& call : InOrder()) all.push_back(Take(call));
+    all.reserve(ordered.size());
+    for (const Calls::iterator& call : ordered) all.push_back(Take(call));
     return all;
   }
 
@@ -147,14 +145,15 @@ void Client::Call(Request& request, Promise<Value> result) {
       }
       options.parent->Adopt(*pending.result.future().state());
     }
-    Send(request, pending, pending.timeout);
+    Send(request, pending);
   } catch (...) {
     pending.Settle(CurrentExceptionStatus());
   }
 }
 
 // Throws only while `pending` is still the caller's.
-void Client::Send(Request& request, Pending& pending, Duration left) {
+void Client::Send(Request& request, Pending& pending) {
+  const Duration left = pending.timeout;
   const PeerRef& callee = request.callee;
   const CallOptions& options = request.options;
   const FaultInjector::Verdict fault =

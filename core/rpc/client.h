@@ -33,7 +33,7 @@ class Client {
   class Line;
   class Replies;
 
-  void Send(Request& request, Pending& pending, Duration left);
+  void Send(Request& request, Pending& pending);
   void OnReply(Line& line, std::string_view envelope, Attachments& attachments);
   void OnClosed(Line& line, const absl::Status& reason);
   void ExpireCalls();

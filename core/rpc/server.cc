@@ -46,7 +46,10 @@ class OpenCalls {
     {
       const std::lock_guard lock(mutex_);
       numbers.reserve(open_.size());
-      for (const auto& [number, call] : open_) numbers.push_back(number);
+      for (const auto& [number, call] : open_) {
+        call->link_closed = true;
+        numbers.push_back(number);
+      }
     }
     // In an order that a simulation can replay.
     std::ranges::sort(numbers);

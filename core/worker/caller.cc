@@ -122,7 +122,8 @@ WorkerStats Caller::stats() const {
   return {.pending_calls = running.agent->pending_calls(),
           .owned_rrefs = running.rrefs->owned_values(),
           .forks = running.rrefs->forks(),
-          .passes = running.passes.size()};
+          .passes = running.passes.size(),
+          .collectives = running.collectives->open_rounds()};
 }
 
 rpc::CallOptions Caller::Options(bool awaited) const {
@@ -162,11 +163,15 @@ Future<Value> Caller::TypeOfAsync(const RRef& rref) const {
 }
 
 Future<Value> Caller::AllGatherAsync(Value value, const std::vector<std::string>& members) const {
-  std::vector<rpc::PeerRef> peers;
-  peers.reserve(members.size());
-  for (const std::string& name : members) peers.push_back(PeerOf(name));
-  return runtime().gathering.AllGather(std::move(peers), std::move(value),
-                                       Options(/*awaited=*/true));
+  return RunCollective({.input = std::move(value)}, members);
+}
+
+Future<Value> Caller::RunCollective(collectives::Request request,
+                                    const std::vector<std::string>& members) const {
+  request.members.reserve(members.size());
+  for (const std::string& name : members) request.members.push_back(PeerOf(name));
+  request.options = Options(/*awaited=*/true);
+  return runtime().collectives->Run(std::move(request));
 }
 
 Context::Context(const CallContext& context) {

@@ -20,6 +20,9 @@ class Pass;
 class Runtime;
 class Store;
 class ThreadBudget;
+namespace collectives {
+struct Request;
+}
 namespace dist {
 class PassState;
 }
@@ -38,6 +41,8 @@ struct WorkerStats {
   // References that it holds to other workers' values.
   size_t forks = 0;
   size_t passes = 0;
+  // Those that it leads, and those of large tensors that it is in.
+  size_t collectives = 0;
 
   bool operator==(const WorkerStats&) const = default;
 };
@@ -119,8 +124,8 @@ class Caller {
   Future<Value> TypeOfAsync(const RRef& rref) const;
 
   // Waits until each of `members`, or of the group if there are none, has given its value, and
-  // returns them all by name. This worker must be among them. Each member's nth gather or barrier
-  // over a set of members meets the others' nth. A timeout names those that did not come.
+  // returns them all by name. This worker must be among them. These count, and fail, as the
+  // collectives of a Team with those members and no tag do.
   std::map<std::string, Value> AllGather(Value value,
                                          const std::vector<std::string>& members = {}) const {
     return AllGatherAsync(std::move(value), members).Get().As<std::map<std::string, Value>>();
@@ -225,6 +230,7 @@ class Caller {
 
  private:
   friend class DistOptimizer;
+  friend class Team;
 
   std::shared_ptr<rpc::Peer> PeerOf(const Target& target) const;
   Ref<dist::PassState> PassState() const;
@@ -233,6 +239,8 @@ class Caller {
   rpc::CallOptions PassOptions() const;
   RRef Create(const Target& target, std::string_view function, Arguments&& arguments) const;
   RRef Wrap(Value value) const;
+  Future<Value> RunCollective(collectives::Request request,
+                              const std::vector<std::string>& members) const;
 
   std::optional<Duration> timeout_;
   bool detached_ = false;

@@ -18,7 +18,7 @@ Runtime::Runtime(rpc::Environment environment, std::shared_ptr<rpc::Membership> 
                                          static_cast<CallHost*>(this))),
       rrefs(std::make_shared<rref::Protocol>(agent)),
       passes(agent),
-      gathering(*agent),
+      collectives(std::make_shared<collectives::Collectives>(agent)),
       announcer(*agent),
       shutdown(*agent, [this, on_release = std::move(on_release)] {
         passes.Clear();

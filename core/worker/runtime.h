@@ -5,9 +5,9 @@
 #include <memory>
 #include <mutex>
 
+#include "core/collectives/collectives.h"
 #include "core/dist/pass_table.h"
 #include "core/rpc/announcer.h"
-#include "core/rpc/gather.h"
 #include "core/rpc/shutdown.h"
 #include "core/rref/protocol.h"
 #include "core/worker/options.h"
@@ -39,7 +39,7 @@ class Runtime final : public CallHost, public std::enable_shared_from_this<Runti
   const std::shared_ptr<rpc::Agent> agent;
   const std::shared_ptr<rref::Protocol> rrefs;
   dist::PassTable passes;
-  rpc::Gathering gathering;
+  const std::shared_ptr<collectives::Collectives> collectives;
   rpc::Announcer announcer;
   rpc::GroupShutdown shutdown;
   // Set before the agent starts.

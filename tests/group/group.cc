@@ -11,7 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kSize = 3;
 // Only turns a hang into a failure.
 constexpr Duration kPatience = 30s;
 
@@ -35,7 +34,7 @@ std::vector<Medium> AllMedia() {
   return media;
 }
 
-Group::Group(const Medium& medium, const WorkerOptions& options) {
+Group::Group(const Medium& medium, const WorkerOptions& options, int size) : size_(size) {
   WorkerOptions strict = options;
   strict.on_leak = "error";
   medium.transport.empty() ? StartSimulated(medium.seed, strict)
@@ -52,11 +51,11 @@ void Group::StartSimulated(uint64_t seed, const WorkerOptions& options) {
   simulation_ = MakeRef<Simulation>(seed);
   const std::shared_ptr<Clock> clock(simulation_.get(), [alive = simulation_](Clock*) {});
   std::vector<rpc::Member> members;
-  members.reserve(kSize);
-  for (int rank = 0; rank < kSize; ++rank) {
+  members.reserve(size_);
+  for (int rank = 0; rank < size_; ++rank) {
     members.push_back({NameOf(rank), hosts_.emplace_back(simulation_->AddHost())->address(), rank});
   }
-  for (int rank = 0; rank < kSize; ++rank) {
+  for (int rank = 0; rank < size_; ++rank) {
     workers_.emplace_back(std::make_unique<Worker>(options))
         ->StartIn({clock, simulation_, hosts_[rank]},
                   ValueOrThrow(rpc::Membership::Static(members, members[rank])));
@@ -66,11 +65,11 @@ void Group::StartSimulated(uint64_t seed, const WorkerOptions& options) {
 void Group::StartReal(const std::string& transport, WorkerOptions options) {
   store_ = ValueOrThrow(StoreServer::Start("127.0.0.1", 0));
   std::vector<std::jthread> joining;
-  options.world_size = kSize;
+  options.world_size = size_;
   options.store_port = store_->port();
   options.hosts_store = false;
   options.transports = {transport};
-  for (int rank = 0; rank < kSize; ++rank) {
+  for (int rank = 0; rank < size_; ++rank) {
     options.name = NameOf(rank);
     options.rank = rank;
     workers_.push_back(std::make_unique<Worker>(options));
@@ -99,9 +98,9 @@ bool Group::EventuallyHoldsNothing() {
 }
 
 std::vector<absl::Status> Group::ShutDown() {
-  std::vector<absl::Status> outcomes(kSize);
+  std::vector<absl::Status> outcomes(size_);
   std::vector<std::jthread> threads;
-  for (int rank = 0; rank < kSize; ++rank) {
+  for (int rank = 0; rank < size_; ++rank) {
     const auto shut_down = [this, rank, &outcomes] {
       outcomes[rank] = StatusOf([&] { workers_[rank]->Shutdown(kPatience); });
     };

@@ -23,12 +23,13 @@ void PrintTo(const Medium& medium, std::ostream* out);
 std::vector<Medium> AllMedia();
 int SeedCount();
 
-// Three started workers named a, b and c. Each serves "echo".
+// Started workers named a, b, c and so on. Each serves "echo".
 class Group {
  public:
-  explicit Group(const Medium& medium, const WorkerOptions& options = {});
+  explicit Group(const Medium& medium, const WorkerOptions& options = {}, int size = 3);
   ~Group();
 
+  int size() const { return size_; }
   Worker& operator[](int rank) { return *workers_[rank]; }
   template <class F>
   void RegisterEverywhere(std::string_view name, const F& handler) {
@@ -54,6 +55,7 @@ class Group {
   void StartSimulated(uint64_t seed, const WorkerOptions& options);
   void StartReal(const std::string& transport, WorkerOptions options);
 
+  const int size_;
   Ref<Simulation> simulation_;
   std::vector<std::shared_ptr<Network>> hosts_;
   std::unique_ptr<StoreServer> store_;

@@ -48,7 +48,7 @@ TEST_P(GatherTest, ABarrierThatExpiresNamesWhoIsMissing) {
   EXPECT_EQ(status.code(), Code::kDeadlineExceeded);
   // On a slow machine the call itself may expire before the answer.
   if (GetParam().seed > 0) {
-    EXPECT_THAT(Describe(status), HasSubstr("missing: \"a\", \"c\""));
+    EXPECT_THAT(Describe(status), HasSubstr("missing: \"a\" (rank 0), \"c\" (rank 2)"));
     WEFT_EXPECT_ERROR(a.Barrier(), kDeadlineExceeded, "10ms");
     WEFT_EXPECT_ERROR(c.Barrier(), kDeadlineExceeded, "10ms");
     EXPECT_EQ(

@@ -20,7 +20,7 @@ struct Benchmark {
   const char* only_transport = nullptr;
 };
 
-constexpr std::array<Benchmark, 10> kBenchmarks = {{
+constexpr std::array<Benchmark, 12> kBenchmarks = {{
     {"start_to_first_reply", "s", [](const Run& run) { return run.seconds_to_first_reply; }},
     {"rss", "MiB", [](const Run&) { return ResidentMebibytes(); }},
     {"small", "us", [](const Run& run) { return SmallCallMicros(run.worker); }},
@@ -32,6 +32,10 @@ constexpr std::array<Benchmark, 10> kBenchmarks = {{
     {"remote_to_here", "us", [](const Run& run) { return RemoteToHereMicros(run.worker); }},
     {"split_mlp_step", "us", [](const Run& run) { return SplitStepMicros(run.worker); }},
     {"store_add", "us", [](const Run& run) { return StoreAddMicros(run.worker); }, "tcp"},
+    {"allreduce_small", "us",
+     [](const Run& run) { return 1e6 * AllReduceSeconds(run.worker, 64, 10000); }},
+    {"allreduce_16MiB", "ms",
+     [](const Run& run) { return 1e3 * AllReduceSeconds(run.worker, 16 << 20, 31); }},
     {"idle_cpu", "% of a core", [](const Run& run) { return IdlePercentOfCore(run.worker); }},
 }};
 
@@ -60,6 +64,7 @@ std::vector<double> Measure(const std::vector<Figure>& figures,
   ServeCalls(worker);
   ServeTraining(worker);
   ServeStore(worker);
+  ServeCollectives(worker);
   ServeProcessFigures(worker);
   worker.Start();
 

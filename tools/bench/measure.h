@@ -47,6 +47,10 @@ double SplitStepMicros(const Worker& worker);
 void ServeStore(Worker& worker);
 double StoreAddMicros(const Worker& worker);
 
+// collectives.cc
+void ServeCollectives(Worker& worker);
+double AllReduceSeconds(const Worker& worker, int64_t bytes, int rounds);
+
 // process.cc
 void ServeProcessFigures(Worker& worker);
 double ResidentMebibytes();

@@ -1,0 +1,47 @@
+#include "core/worker/team.h"
+
+#include "core/worker/runtime.h"
+
+namespace weft {
+namespace {
+
+using collectives::Kind;
+
+Value OrNone(const Tensor& tensor) { return tensor.defined() ? Value(tensor) : Value(); }
+
+}  // namespace
+
+Future<Value> Team::AllReduceAsync(const Tensor& tensor, ReduceOp op) const {
+  return Run({.kind = Kind::kAllReduce, .input = OrNone(tensor), .op = op});
+}
+
+Future<Value> Team::ReduceScatterAsync(const Tensor& tensor, ReduceOp op) const {
+  return Run({.kind = Kind::kReduceScatter, .input = OrNone(tensor), .op = op});
+}
+
+Future<Value> Team::AllGatherAsync(const Tensor& tensor) const {
+  return Run({.kind = Kind::kAllGather, .input = OrNone(tensor)});
+}
+
+Future<Value> Team::BroadcastAsync(const Tensor& tensor, const Target& root) const {
+  return Run({.kind = Kind::kBroadcast, .input = OrNone(tensor), .root = caller_.PeerOf(root)});
+}
+
+Future<Value> Team::AllToAllAsync(const Tensor& tensor) const {
+  return Run({.kind = Kind::kAllToAll, .input = OrNone(tensor)});
+}
+
+Future<Done> Team::BarrierAsync() const {
+  const Future<Value> gathered = Run({.kind = Kind::kValues});
+  const Promise<Done> done(gathered.state()->executor());
+  done.OnCancel([gathered] { gathered.Cancel(); });
+  gathered.OnReady([done](const Future<Value>& outcome) { done.Finish(outcome.status()); });
+  return done.future();
+}
+
+Future<Value> Team::Run(collectives::Request request) const {
+  request.tag = tag_;
+  return caller_.RunCollective(std::move(request), members_);
+}
+
+}  // namespace weft
