@@ -7,7 +7,6 @@
 namespace weft::capi {
 namespace {
 
-using Names = std::vector<std::string>;
 using Table = std::map<std::string, Value>;
 // Failed sends, lost replies, and the delay in seconds.
 using FaultTable = std::map<std::string, std::tuple<int, int, double>>;
@@ -58,14 +57,6 @@ void AddGroup(Registry& functions) {
   functions.Add(MakeFunction(
       "weft::channel_to(Any target) -> str",
       [](const Here& here, const Value& target) { return here.caller().ChannelTo(target); }));
-  functions.Add(MakeFunction("weft::all_gather(Any value, str[] members=[]) -> Dict(str, Any)",
-                             [](const Here& here, Value value, const Names& members) {
-                               return here.caller().AllGatherAsync(std::move(value), members);
-                             }));
-  functions.Add(MakeFunction("weft::barrier(str[] members=[]) -> ()",
-                             [](const Here& here, const Names& members) {
-                               return Giving({}, here.caller().AllGatherAsync({}, members));
-                             }));
   functions.Add(MakeFunction("weft::stats() -> Dict(str, int)", [](const Here& here) {
     const WorkerStats stats = here.caller().stats();
     return Table{{"pending_calls", stats.pending_calls},

@@ -42,6 +42,7 @@ const Registry& LocalFunctions() {
     AddTrainingFunctions(*functions);
     AddCallFunctions(*functions);
     AddStoreFunctions(*functions);
+    AddCollectiveFunctions(*functions);
     AddData(*functions);
     return functions;
   }();

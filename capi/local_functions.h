@@ -46,8 +46,9 @@ Future<Value> Giving(Value result, const Future<T>& done) {
 // worker serves the latter, so a peer cannot, for one, read a file through them.
 const Registry& LocalFunctions();
 
-// The parts of them that are about the group and its calls, and about gradients and optimizers.
+// The parts of them that have files of their own.
 void AddCallFunctions(Registry& functions);
+void AddCollectiveFunctions(Registry& functions);
 void AddTrainingFunctions(Registry& functions);
 // Stores, and the collectives that need only one.
 void AddStoreFunctions(Registry& functions);

@@ -221,10 +221,12 @@ type Stats struct {
 	// Forks counts the references that it holds to other workers' values.
 	Forks  int
 	Passes int
+	// Collectives counts those that it leads, and those of large tensors that it is in.
+	Collectives int
 }
 
 // Stats returns what the worker holds now.
 func (w *Worker) Stats() (Stats, error) {
 	table, err := ask[map[string]int](w, "weft::stats")
-	return Stats{table["pending_calls"], table["owned_rrefs"], table["forks"], table["passes"]}, err
+	return Stats{table["pending_calls"], table["owned_rrefs"], table["forks"], table["passes"], table["collectives"]}, err
 }

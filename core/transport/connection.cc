@@ -12,6 +12,11 @@ namespace {
 
 using FrameLength = uint64_t;
 
+// Marks the length of a rider.
+constexpr FrameLength kRider = FrameLength{1} << 62;
+// No more riders are taken while this much waits to go.
+constexpr size_t kMaxRiderBacklog = size_t{2} << 20;
+
 // One poll moves at most this much each way, so that other connections get their turn.
 constexpr size_t kBytesPerPoll = size_t{512} << 10;
 // Gathered frames leave once they amount to this, so that the peer can start on them.
@@ -77,6 +82,7 @@ void Connection::Fail(const absl::Status& reason) {
     if (output.done) output.done(error_);
   }
   for (const Input& input : std::exchange(inputs_, {})) input.done(error_, nullptr, 0);
+  riders_.clear();
 }
 
 void Connection::close() { Fail(absl::CancelledError("the connection was closed")); }
@@ -111,6 +117,30 @@ void Connection::Send(std::string_view frame, Urgency urgency) {
   reactor_->Heat(*this);
 }
 
+bool Connection::TrySendWithRiders(std::string_view frame, const Attachments& riders) {
+  size_t total = 0;
+  for (const Attachment& rider : riders) {
+    total += rider.size;
+    if (rider.size < kMinRiderBytes || total > kMaxFrameBytes) return false;
+  }
+  {
+    const std::lock_guard lock(output_mutex_);
+    if (failed_) return true;
+    if (lent_bytes_ + total > kMaxRiderBacklog) return false;
+    lent_bytes_ += total;
+    for (const Attachment& rider : riders) {
+      outputs_.push_back({.copied = std::string(BytesOf(rider.size | kRider)),
+                          .lent = {rider.storage->data() + rider.offset, rider.size},
+                          .done = [storage = rider.storage](const tensorpipe::Error&) {}});
+    }
+    outputs_.push_back({.copied = std::string(BytesOf(frame.size())).append(frame)});
+    has_output_.store(true);
+    if (stream_ && !stream_is_full_) Flush().IgnoreError();
+  }
+  reactor_->Heat(*this);
+  return true;
+}
+
 void Connection::write(const void* ptr, size_t length, write_callback_fn fn) {
   Enqueue(Output{.copied = std::string(BytesOf(length)),
                  .lent = {static_cast<const char*>(ptr), length},
@@ -122,7 +152,7 @@ void Connection::write(const tensorpipe::AbstractNopHolder& object, write_callba
   Enqueue(Output{.copied = std::string(BytesOf(frame.size())) + frame, .done = std::move(fn)});
 }
 
-void Connection::ReadAll(std::function<void(std::string_view)> on_frame) {
+void Connection::ReadAll(FrameCallback on_frame) {
   on_frame_ = std::move(on_frame);
   reactor_->Heat(*this);
 }
@@ -152,6 +182,7 @@ void Connection::Enqueue(Output output) {
   }
   {
     const std::lock_guard lock(output_mutex_);
+    lent_bytes_ += output.lent.size();
     outputs_.push_back(std::move(output));
     has_output_.store(true);
   }
@@ -190,6 +221,7 @@ absl::StatusOr<size_t> Connection::Flush() {
     output.sent += step;
     rest -= step;
     if (output.sent < size) break;
+    lent_bytes_ -= output.lent.size();
     if (output.done) written_.push_back(std::move(output.done));
     outputs_.pop_front();
   }
@@ -242,13 +274,17 @@ bool Connection::DeliverBuffered() {
   bool delivered = false;
   while (!error_ && has_reader()) {
     std::string_view frame;
-    if (!on_frame_ && inputs_.front().length) {
+    if (!inputs_.empty() && inputs_.front().length) {
       Input& input = inputs_.front();
       if (!FillDestination(input)) break;
       frame = {input.destination, input.received};
     } else {
       if (buffered_.size() < sizeof(FrameLength)) break;
       const FrameLength length = LengthAt(buffered_);
+      if (on_frame_ && (length ^ kRider) <= kMaxFrameBytes) {
+        ExpectRider(length ^ kRider);
+        continue;
+      }
       if (length > kMaxFrameBytes) {
         Fail(Failure(Code::kDataLoss, "a frame of %d bytes exceeds the limit of %d", length,
                      kMaxFrameBytes));
@@ -258,8 +294,9 @@ bool Connection::DeliverBuffered() {
       buffered_.remove_prefix(sizeof length + length);
     }
     delivered = true;
-    if (on_frame_) {
-      on_frame_(frame);
+    if (inputs_.empty()) {
+      Attachments riders = std::exchange(riders_, {});
+      on_frame_(frame, riders);
     } else {
       const read_callback_fn done = std::move(inputs_.front().done);
       inputs_.pop_front();
@@ -267,6 +304,32 @@ bool Connection::DeliverBuffered() {
     }
   }
   return delivered || error_;
+}
+
+// Its length is at the front of the buffer.
+void Connection::ExpectRider(size_t size) {
+  size_t total = size;
+  for (const Attachment& rider : riders_) total += rider.size;
+  if (size < kMinRiderBytes || total > kMaxFrameBytes) {
+    return Fail(absl::DataLossError("an attachment of the wrong size came on the call lane"));
+  }
+  try {
+    riders_.push_back({Storage::Allocate(size), 0, size});
+  } catch (...) {
+    return Fail(CurrentExceptionStatus());
+  }
+  Input& input =
+      inputs_.emplace_back(Input{.done = [](const tensorpipe::Error&, const void*, size_t) {},
+                                 .destination = riders_.back().storage->data(),
+                                 .length = size});
+  Start(input);
+}
+
+void Connection::Start(Input& input) {
+  buffered_.remove_prefix(sizeof(FrameLength));
+  input.started = true;
+  input.received = buffered_.copy(input.destination, input.length.value_or(0));
+  buffered_.remove_prefix(input.received);
 }
 
 // Returns whether the frame is complete.
@@ -278,10 +341,7 @@ bool Connection::FillDestination(Input& input) {
       Fail(Failure(Code::kDataLoss, "expected a frame of %d bytes, not %d", expected, length));
       return false;
     }
-    buffered_.remove_prefix(sizeof(FrameLength));
-    input.started = true;
-    input.received = buffered_.copy(input.destination, expected);
-    buffered_.remove_prefix(input.received);
+    Start(input);
   }
   return input.received == expected;
 }

@@ -20,16 +20,20 @@ namespace weft::transport {
 
 // The longest frame that is buffered. Only a read that names its own length may be longer.
 inline constexpr size_t kMaxFrameBytes = size_t{1} << 20;
+// *Riders* are attachments that go just ahead of their frame. Those of one frame come to at most
+// kMaxFrameBytes, and this keeps them few.
+inline constexpr size_t kMinRiderBytes = size_t{32} << 10;
 
 // Length-prefixed frames over a Stream: the TensorPipe connection of every transport. A Pipe
 // uses it through TensorPipe's interface. The call lane uses Send() and ReadAll(), which do the
 // same without a callback for each frame.
 //
-// Only Send() may be called off the poller. Operations queue until Attach(). Every callback fires
-// exactly once, from Poll() or with an error, and never under a lock.
+// Only the two ways to send a frame may be called off the poller. Operations queue until Attach().
+// Every callback fires exactly once, from Poll() or with an error, and never under a lock.
 class Connection final : public tensorpipe::transport::Connection, public net::Reactor::Source {
  public:
   using FailureCallback = std::function<void(const absl::Status&)>;
+  using FrameCallback = std::function<void(std::string_view, Attachments&)>;
 
   // The owner calls Fail() or close() before it lets go. `channel_connections` is for
   // DecodePipeMessage().
@@ -42,8 +46,11 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
 
   // Copies `frame`, or writes it on this thread.
   void Send(std::string_view frame, Urgency urgency);
-  // Gives `on_frame` every frame from now on. The bytes last until it returns.
-  void ReadAll(std::function<void(std::string_view)> on_frame);
+  // The same with riders, which go from their own memory and arrive in theirs. It returns false,
+  // and sends nothing, if they are of the wrong size or would hold up later frames for long.
+  bool TrySendWithRiders(std::string_view frame, const Attachments& riders);
+  // Gives `on_frame` every frame from now on, with its riders. The bytes last until it returns.
+  void ReadAll(FrameCallback on_frame);
 
   void read(read_callback_fn fn) override;
   void read(void* ptr, size_t length, read_callback_fn fn) override;
@@ -83,6 +90,8 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   bool PollOutput();
   bool PollInput();
   bool DeliverBuffered();
+  void ExpectRider(size_t size);
+  void Start(Input& input);
   bool FillDestination(Input& input);
   bool MakeRoom();
 
@@ -97,11 +106,13 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   bool failed_ = false;
   std::deque<Output> outputs_;
   std::vector<write_callback_fn> written_;
+  size_t lent_bytes_ = 0;
   bool stream_is_full_ = false;
   std::atomic<bool> has_output_{false};
 
   std::optional<net::Reactor::Watch> watch_;
-  std::function<void(std::string_view)> on_frame_;
+  FrameCallback on_frame_;
+  Attachments riders_;
   std::deque<Input> inputs_;
   std::unique_ptr<char[]> buffer_;
   size_t capacity_ = 0;

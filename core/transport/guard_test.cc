@@ -358,6 +358,17 @@ TEST_P(GuardTest, AnOversizedFrameClosesTheLinkOnEitherLane) {
   }
 }
 
+TEST_P(GuardTest, RidersOfTheWrongSizeCloseTheLink) {
+  const auto rider = [](size_t size) { return Length(size | uint64_t{1} << 62); };
+  for (const std::string& bytes :
+       {rider(0), rider(kMinRiderBytes - 1),
+        rider(kMinRiderBytes) + Noise(kMinRiderBytes) + rider(kMaxFrameBytes)}) {
+    const EndPtr end = OpenLink();
+    Write(*streams_.back(), bytes);
+    EXPECT_THAT(ReasonForClosing(end), FailsWith(Code::kDataLoss, "wrong size"));
+  }
+}
+
 TEST_P(GuardTest, AFrameThatStallsWithTheBufferFullIsStillCompleted) {
   const EndPtr end = OpenLink();
   constexpr size_t kBufferBytes = size_t{64} << 10;

@@ -52,6 +52,22 @@ TEST_P(NetworkTest, TensorsOfEverySizeArriveBothWaysOnTheChosenChannel) {
   EXPECT_EQ(far->link->channel(), GetParam().channel);
 }
 
+TEST_P(NetworkTest, TensorsOfMiddlingSizeNeedNoBulkLaneUntilTheyPileUp) {
+  const auto [near, far] = Connect(client_, server_);
+  const ptrdiff_t descriptors = net::OpenDescriptors();
+  for (const Message& message : std::vector<Message>{
+           {"least", Noise(kMinRiderBytes)},
+           {Noise(kMaxFrameBytes), Noise(kMaxFrameBytes)},
+           {"several", Noise(kMiB / 16 - 8), Noise(kMiB / 16 - 7), Noise(kMiB / 2)}}) {
+    ExpectDelivery(near, far, {{"before"}, message, {"after"}});
+    ExpectDelivery(far, near, {message});
+  }
+  if (GetParam().channel != std::string("basic")) return;
+  EXPECT_EQ(net::OpenDescriptors(), descriptors);
+  ExpectDelivery(near, far, std::vector(8, Message{"many", Noise(kMiB)}));
+  EXPECT_GT(net::OpenDescriptors(), descriptors);
+}
+
 TEST_P(NetworkTest, GatheredMessagesLeaveWithoutAnUrgentOne) {
   const auto [near, far] = Connect(client_, server_);
   for (const int count : {1, 3, 20000}) {
@@ -112,7 +128,7 @@ TEST_P(NetworkTest, ClosingReachesBothEndsOnceAndReleasesTheObservers) {
 
 TEST_P(NetworkTest, ClosingAtAnyMomentOfABulkTransferReleasesTheStorage) {
   const Ref<Storage> storage = Storage::Allocate(8 * kMiB);
-  for (int moment = 0; moment < 64; ++moment) {
+  for (int moment = 0; moment < 80; ++moment) {
     SCOPED_TRACE(moment);
     auto [sender, receiver] = Connect(client_, server_);
     if (moment & 1) std::swap(sender, receiver);
@@ -123,8 +139,9 @@ TEST_P(NetworkTest, ClosingAtAnyMomentOfABulkTransferReleasesTheStorage) {
       bool& alive;
     };
     bool alive = true;
-    sender->link->Send("bulk", {{MakeRef<View>(*storage, alive), 0, 8 * kMiB}}, Urgency::kNow);
-    for (int poll = 0; poll < moment / 4; ++poll) reactor_->Poll();
+    const size_t size = moment < 16 ? kMiB : 8 * kMiB;
+    sender->link->Send("bulk", {{MakeRef<View>(*storage, alive), 0, size}}, Urgency::kNow);
+    for (int poll = 0; poll < moment / 4 % 16; ++poll) reactor_->Poll();
     (moment & 2 ? sender : receiver)->link->Close(absl::CancelledError("enough"));
     EXPECT_NE(ReasonForClosing(sender).code(), Code::kNotFound);
     EXPECT_NE(ReasonForClosing(receiver).code(), Code::kNotFound);

@@ -39,16 +39,17 @@ void StreamLink::Open(std::string transport, std::shared_ptr<const ChannelType> 
   peer_ = net::PeerOf(call_lane->socket());
   dial_bulk_ = std::move(dial_bulk);
   call_lane_->Attach(std::move(call_lane));
-  call_lane_->ReadAll([this](std::string_view frame) { OnFrame(frame); });
+  call_lane_->ReadAll(std::bind_front(&StreamLink::OnFrame, this));
   for (auto& [envelope, attachments] : std::exchange(early_bulk_, {})) {
     SendBulk(std::move(envelope), std::move(attachments));
   }
 }
 
 void StreamLink::Send(std::string_view envelope, Attachments attachments, Urgency urgency) {
-  if (attachments.empty() && envelope.size() <= kMaxFrameBytes) {
-    call_lane_->Send(envelope, urgency);
-    return;
+  if (envelope.size() <= kMaxFrameBytes) {
+    if (attachments.empty()) return call_lane_->Send(envelope, urgency);
+    // The basic channel would send the same bytes the same way, after a pipe's 25 µs of work.
+    if (channel() == kBasicChannel && call_lane_->TrySendWithRiders(envelope, attachments)) return;
   }
   reactor_->Post([self = shared_from_this(), envelope = std::string(envelope),
                   attachments = std::move(attachments)]() mutable {
@@ -107,10 +108,9 @@ void StreamLink::AcceptBulkConnection(std::unique_ptr<Stream> stream) {
   bulk_lane().Accept(connection);
 }
 
-void StreamLink::OnFrame(std::string_view frame) {
+void StreamLink::OnFrame(std::string_view frame, Attachments& riders) {
   if (frame != kOpenBulkLane) {
-    Attachments none;
-    OnMessage(frame, none);
+    OnMessage(frame, riders);
   } else if (!failed_) {
     bulk_lane();
   }

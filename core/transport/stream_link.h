@@ -17,8 +17,8 @@ namespace weft::transport {
 class Connection;
 
 // A Link of two lanes that fail together. The call lane is one Connection, with an envelope in
-// each frame. The bulk lane, opened on first use, takes each message that has attachments or is
-// too long for a frame. Apart from Link's own methods, poller only.
+// each frame. The bulk lane, opened on first use, takes each message that is too long for a frame,
+// or whose attachments cannot ride with it. Apart from Link's own methods, poller only.
 class StreamLink final : public Link,
                          public std::enable_shared_from_this<StreamLink>,
                          private BulkLane::Owner {
@@ -53,7 +53,7 @@ class StreamLink final : public Link,
              std::function<void()> on_released);
 
   std::shared_ptr<Connection> NewConnection();
-  void OnFrame(std::string_view frame);
+  void OnFrame(std::string_view frame, Attachments& riders);
   void SendBulk(std::string envelope, Attachments attachments);
   BulkLane& bulk_lane();
   void OnChannelFallback(const absl::Status& why);

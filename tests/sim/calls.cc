@@ -59,6 +59,7 @@ void Calls::Gather() {
   names.reserve(party.size());
   for (const auto& [name, member] : party) names.push_back(name);
   const int64_t round = world_.NewSerial();
+  if (world_.OneIn(2)) return Reduce(party, names, round);
   for (const auto& [name, member] : party) {
     ++member->duties;
     world_.Expect("a gather", member->worker->AllGatherAsync(round, names), false, false,
@@ -69,6 +70,24 @@ void Calls::Gather() {
                     for (const std::string& each : names) expected[each] = round;
                     if (all.value().As<std::map<std::string, int64_t>>() != expected) {
                       world_.Violation("a gather mixed up its rounds");
+                    }
+                  });
+  }
+}
+
+void Calls::Reduce(const std::map<std::string, Actor*>& party,
+                   const std::vector<std::string>& names, int64_t round) {
+  const int64_t count = world_.OneIn(4) ? 8200 : 2;
+  const Tensor input = Full({count}, round, DType::kInt64);
+  for (const auto& [name, member] : party) {
+    ++member->duties;
+    world_.Expect("an all-reduce", Team(*member->worker, names).AllReduceAsync(input), false, false,
+                  [=, this, member = member](const Future<Value>& sum) {
+                    --member->duties;
+                    if (!sum.status().ok()) return;
+                    if (sum.value().ToTensor().ToVector<int64_t>() !=
+                        std::vector(count, round * std::ssize(names))) {
+                      world_.Violation("an all-reduce gave a wrong sum");
                     }
                   });
   }

@@ -4,7 +4,7 @@
 
 namespace weft::sim {
 
-// Trees of nested calls, which may expire or be cancelled, and barriers.
+// Trees of nested calls, which may expire or be cancelled, and collectives.
 class Calls {
  public:
   explicit Calls(World& world);
@@ -14,6 +14,8 @@ class Calls {
   Future<Value> Spread(const Context& context, int depth);
   Future<Value> Call(const Caller& caller, int depth, bool may_be_cut_short);
   void Gather();
+  void Reduce(const std::map<std::string, Actor*>& party, const std::vector<std::string>& names,
+              int64_t round);
 
   World& world_;
 };

@@ -211,8 +211,8 @@ public class Context {
 
   /**
    * Waits until each of the named members, or of the group if there are none, has given its value,
-   * and returns them all by name. This worker must be among them. Each member's nth gather or
-   * barrier over a set of members meets the others' nth.
+   * and returns them all by name. This worker must be among them. It counts, and fails, as a
+   * collective of their {@link Team} with no tag.
    */
   public final <V> Map<String, V> allGather(Object value, Class<V> type, String... members) {
     return await(RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
@@ -226,7 +226,7 @@ public class Context {
 
   /** Is an {@link #allGather} of nothing. */
   public final void barrier(String... members) {
-    await(RemoteFn.of("weft::barrier", Void.class), List.of(members));
+    Team.of(members).barrier(this);
   }
 
   /**
@@ -305,7 +305,8 @@ public class Context {
         counts.get("pending_calls"),
         counts.get("owned_rrefs"),
         counts.get("forks"),
-        counts.get("passes"));
+        counts.get("passes"),
+        counts.get("collectives"));
   }
 
   /** Runs a local function that waits for other workers. */
