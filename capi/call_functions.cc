@@ -45,6 +45,7 @@ void AddReferences(Registry& functions) {
 }
 
 void AddGroup(Registry& functions) {
+  functions.Add(MakeFunction("weft::launcher_rank() -> int?", LauncherRank));
   functions.Add(MakeFunction(
       "weft::info(Any target=None) -> (str, int)", [](const Here& here, const Value& target) {
         return target.is_none() ? here.caller().info() : here.caller().InfoOf(target);

@@ -29,6 +29,16 @@ func Version() (library string, abi int) {
 	return library, int(number)
 }
 
+// LauncherRank returns the rank that a launcher gave this process, or [NoRank] if none started it. A
+// program can choose its role by that before it makes a worker.
+func LauncherRank() (int, error) {
+	rank, err := ask[any](nowhere, "weft::launcher_rank")
+	if number, ok := rank.(int64); ok {
+		return int(number), nil
+	}
+	return NoRank, err
+}
+
 // MemoryUsed returns the bytes that the process's tensors take, none of which are on Go's heap.
 func MemoryUsed() uint64 { return raw.WeftMemoryUsed() }
 

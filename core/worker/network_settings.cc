@@ -153,9 +153,10 @@ void WarnOfMisspeltVariables() {
     const std::string_view assignment = *entry;
     const std::string name(assignment.substr(0, assignment.find('=')));
     if (!absl::StartsWithIgnoreCase(name, "weft")) continue;
-    for (const char* known : {"WEFT_STORE", "WEFT_HOSTS_STORE", "WEFT_PLAIN_STORE", "WEFT_TOKEN",
-                              "WEFT_TOKEN_FILE", "WEFT_INSECURE", "WEFT_BIND", "WEFT_ADVERTISE",
-                              "WEFT_PORT", "WEFT_TRANSPORTS", "WEFT_CHANNELS"}) {
+    for (const char* known :
+         {"WEFT_STORE", "WEFT_HOSTS_STORE", "WEFT_PLAIN_STORE", "WEFT_TOKEN", "WEFT_TOKEN_FILE",
+          "WEFT_INSECURE", "WEFT_BIND", "WEFT_ADVERTISE", "WEFT_PORT", "WEFT_TRANSPORTS",
+          "WEFT_CHANNELS", "WEFT_GROUP", "WEFT_IGNORE_LAUNCHER"}) {
       if (name != known && Skeleton(name) == Skeleton(known)) {
         Log(LogLevel::kWarning, absl::StrFormat("%s is ignored; the setting is %s", name, known));
       }

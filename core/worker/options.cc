@@ -1,28 +1,16 @@
 #include "core/worker/options.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/net/setting.h"
 #include "core/rpc/worker_info.h"
+#include "core/worker/launcher.h"
 #include "core/worker/network_settings.h"
 
 namespace weft {
 namespace {
-
-using net::Variable;
-
-std::optional<int> IntVariable(const char* name) {
-  const std::string text = Variable(name);
-  if (text.empty()) return std::nullopt;
-  int number = 0;
-  if (!absl::SimpleAtoi(text, &number)) {
-    Throw(InvalidArgument("%s must be a whole number, not \"%s\"", name, text));
-  }
-  return number;
-}
 
 void CheckRange(const char* what, int value, int min, int max) {
   if (value < min || value > max) {
@@ -32,15 +20,18 @@ void CheckRange(const char* what, int value, int min, int max) {
 
 bool HasStore(const WorkerOptions& options) { return options.store || options.store_port; }
 
-void ResolvePlace(WorkerOptions& options) {
+void ResolvePlace(WorkerOptions& options, const Launcher& launcher) {
   if (options.client) {
     if (options.rank || options.world_size || options.hosts_store == true) {
       Throw(InvalidArgument("a client has no rank or world size, and hosts no store"));
     }
     return;
   }
-  if (!options.rank) options.rank = LauncherRank();
-  if (!options.world_size) options.world_size = IntVariable("WORLD_SIZE");
+  if (!options.rank) options.rank = launcher.rank;
+  if (!options.world_size) options.world_size = launcher.world_size;
+  if (!options.world_size && !HasStore(options) && !launcher.asks_for_size.empty()) {
+    Throw(absl::InvalidArgumentError(launcher.asks_for_size));
+  }
   if (!options.world_size && !options.rank && !HasStore(options)) options.world_size = 1;
   if (const std::optional<int> size = options.world_size) {
     CheckRange("the world size", *size, 1, kMaxWorldSize);
@@ -52,6 +43,17 @@ void ResolvePlace(WorkerOptions& options) {
   if (!options.rank) return;
   CheckRange("the rank", *options.rank, 0, options.world_size.value_or(kMaxWorldSize) - 1);
   if (options.name.empty()) options.name = "worker" + std::to_string(*options.rank);
+}
+
+// For what the user has not said.
+void TakeLaunchersStore(WorkerOptions& options, const Launcher& launcher) {
+  if (options.store || options.world_size <= 1 || !launcher.store.port) return;
+  // With a port of the user's, a job on one host stays where the user would look for it.
+  if (options.store_host.empty() && !(launcher.one_host && options.store_port)) {
+    if (launcher.store.host.empty()) Throw(absl::InvalidArgumentError(launcher.asks_for_host));
+    options.store_host = launcher.store.host;
+  }
+  if (!options.store_port) options.store_port = launcher.store.port;
 }
 
 void ResolveStore(WorkerOptions& options) {
@@ -75,16 +77,22 @@ void ResolveStore(WorkerOptions& options) {
   if (!options.hosts_store) {
     options.hosts_store = !options.store && options.rank == 0 && !IsTorchrunsStore(options);
   }
-  if (options.group.empty()) options.group = "group" + Variable("TORCHELASTIC_RESTART_COUNT");
+  if (options.group.empty()) {
+    const std::string restarts = net::Variable("TORCHELASTIC_RESTART_COUNT");
+    const std::string named = net::Variable("WEFT_GROUP");
+    options.group = (named.empty() ? "group" : named) + (restarts == "0" ? "" : restarts);
+  }
 }
 
 }  // namespace
 
-std::optional<int> LauncherRank() { return IntVariable("RANK"); }
+std::optional<int> LauncherRank() { return FindLauncher(std::nullopt).rank; }
 
 WorkerOptions Resolve(WorkerOptions options) {
   ReadStoreAddress(options);
-  ResolvePlace(options);
+  const Launcher launcher = options.client ? Launcher() : FindLauncher(options.world_size);
+  ResolvePlace(options, launcher);
+  TakeLaunchersStore(options, launcher);
   if (!options.name.empty()) ThrowIfError(CheckWorkerName(options.name));
   ResolveStore(options);
   ReadNetworkSettings(options);

@@ -21,8 +21,8 @@ struct WorkerOptions {
   // By default "worker" and the rank, or "client-" and a number.
   std::string name;
   // A member of a dynamic group that has none gets the lowest that is free.
-  std::optional<int> rank;        // RANK
-  std::optional<int> world_size;  // WORLD_SIZE
+  std::optional<int> rank;        // RANK, or the launcher's own
+  std::optional<int> world_size;  // WORLD_SIZE, likewise
   // A client attaches to a group of either kind at any time. It has no rank, is in no list of
   // members, and takes no part in collectives or in the group's shutdown.
   bool client = false;
@@ -35,7 +35,7 @@ struct WorkerOptions {
   // A store of your own, in place of those three.
   std::shared_ptr<Store> store;
   // Keeps apart the groups that share a store. By default it tells torchrun's restarts apart.
-  std::string group;
+  std::string group;  // WEFT_GROUP
 
   // The secret that the workers and their store prove to each other, or a file that holds it.
   net::Secret token;       // WEFT_TOKEN

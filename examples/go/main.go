@@ -29,13 +29,16 @@ func run(s settings) error {
 	if err := launch.EnterUsersDirectory(); err != nil {
 		return err
 	}
+	rank, err := weft.LauncherRank()
+	if err != nil {
+		return err
+	}
 	// In a larger group the other ranks have nothing to do, and keep their default names.
-	rank := os.Getenv("RANK")
-	options := weft.Options{Name: map[string]string{"": "trainer", "0": "trainer", "1": "server"}[rank]}
+	options := weft.Options{Name: map[int]string{weft.NoRank: "trainer", 0: "trainer", 1: "server"}[rank]}
 	if s.transport != "" {
 		options.Transports = []string{s.transport}
 	}
-	if rank != "" {
+	if rank != weft.NoRank {
 		return join(options, s)
 	}
 	program, err := os.Executable()

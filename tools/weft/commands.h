@@ -7,6 +7,7 @@
 namespace weft {
 
 int BenchCommand(const Words& arguments);
+int HelloCommand(const Words& arguments);
 int RunCommand(const Words& arguments);
 int StoreCommand(const Words& arguments);
 

@@ -17,6 +17,7 @@ struct Command {
 
 constexpr std::array kCommands = {
     Command{"run", "Start a group of processes on this machine", RunCommand},
+    Command{"hello", "Check that the workers of a group reach each other", HelloCommand},
     Command{"store", "Serve the store where a group meets", StoreCommand},
     Command{"bench", "Measure calls, transfers and training between two processes", BenchCommand},
 };

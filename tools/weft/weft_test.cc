@@ -31,6 +31,22 @@ void Expect(const std::string& arguments, int exit_code, const std::string& text
   EXPECT_THAT(absl::StrJoin(outcome.out, "\n") + "\n", HasSubstr(text));
 }
 
+TEST(Hello, ReportsEachPeer) {
+  Expect("hello", 0, "rank 0 of 1 ok\n  worker0: no launcher found\n");
+  const Outcome outcome = Weft("run -n 3 tools/weft/weft hello", "WEFT_TRANSPORTS=tcp");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_THAT(outcome.out, ::testing::Contains(MatchesRegex(".*rank [012] of 3 ok")).Times(3));
+  EXPECT_THAT(outcome.out,
+              ::testing::Contains(MatchesRegex(".*worker. to worker.: tcp, round trip [0-9.]+ us"))
+                  .Times(6));
+}
+
+TEST(Hello, SaysWhatIsMissing) {
+  Expect("hello", 1, "mpirun -x WEFT_STORE",
+         "OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_LOCAL_SIZE=1");
+  Expect("hello --timeout 0", 2, "--timeout");
+}
+
 Lines Bench(const std::string& arguments) {
   const Outcome outcome = Weft("bench " + arguments);
   EXPECT_EQ(outcome.exit_code, 0) << outcome;

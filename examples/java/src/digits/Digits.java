@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.tensorweft.Scope;
 import org.tensorweft.StoreServer;
+import org.tensorweft.Tensorweft;
 import org.tensorweft.WeftException;
 import org.tensorweft.Worker;
 import org.tensorweft.WorkerOptions;
@@ -35,7 +36,7 @@ public final class Digits {
     try {
       if (flags.help) {
         System.out.println(Flags.HELP);
-      } else if (System.getenv().getOrDefault("RANK", "").isEmpty()) {
+      } else if (Tensorweft.launcherRank().isEmpty()) {
         runWithOwnServer(flags, options, arguments);
       } else {
         runInGroup(flags, options);
@@ -50,7 +51,7 @@ public final class Digits {
 
   private static void runInGroup(Flags flags, WorkerOptions options) {
     // In a larger group the other ranks have nothing to do, and keep their default names.
-    double rank = Dataset.parseNumber(System.getenv("RANK").strip());
+    int rank = Tensorweft.launcherRank().getAsInt();
     if (rank == 0 || rank == 1) {
       options = options.withName(rank == 0 ? "trainer" : "server");
     }

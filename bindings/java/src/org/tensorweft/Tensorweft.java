@@ -1,5 +1,7 @@
 package org.tensorweft;
 
+import java.util.OptionalInt;
+
 /** What belongs to the process as a whole. */
 public final class Tensorweft {
   /**
@@ -14,6 +16,16 @@ public final class Tensorweft {
   /** Returns the native library's version, such as "0.1.0". */
   public static String version() {
     return Abi.weft_version(new int[1]);
+  }
+
+  /**
+   * Returns the rank that a launcher gave this process, if one started it. A program can choose its
+   * role by that before it makes a worker.
+   */
+  public static OptionalInt launcherRank() {
+    return Context.LOCAL.invoke("weft::launcher_rank") instanceof Long rank
+        ? OptionalInt.of(rank.intValue())
+        : OptionalInt.empty();
   }
 
   /** Returns the bytes that tensors take now, not counting buffers that they wrap. */
