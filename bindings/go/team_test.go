@@ -15,7 +15,7 @@ func TestEveryCollective(t *testing.T) {
 	testgroup.InParallel(2, func(rank int) {
 		s := []*weft.Worker{a, b}[rank].NewScope()
 		defer s.Close()
-		x := weft.FromSlice(s, [][]float32{{1, 8}, {5, 2}}[rank])
+		x := weft.FromSlice(s, [][]float32{{1, 8}, {5, 2}}[rank], 2)
 		elements := func(result *weft.Tensor, err error) []float32 {
 			return must(weft.ToSlice[float32](must(result, err)))
 		}
@@ -29,10 +29,10 @@ func TestEveryCollective(t *testing.T) {
 
 		large := make([]float32, 300_000)
 		large[len(large)-1] = float32(rank + 1)
-		sum := elements(team.AllReduce(background, s, weft.FromSlice(s, large), weft.ReduceSum))
+		sum := elements(team.AllReduce(background, s, weft.FromSlice(s, large, len(large)), weft.ReduceSum))
 		expectEqual(t, sum[len(sum)-2:], []float32{0, 3})
 
-		odd := weft.FromSlice(s, make([]float32, 1+rank))
+		odd := weft.FromSlice(s, make([]float32, 1+rank), 1+rank)
 		expectError(t, errorOf(team.AllGather(background, s, odd)), weft.ErrInvalidArgument, `"b" (rank 1) asked`)
 	})
 }
