@@ -100,6 +100,7 @@ TEST_F(StoreSecretTest, ByDefaultItComesFromTheEnvironment) {
   EXPECT_EQ(Connect(other->port(), {}).status().code(), Code::kUnauthenticated);
 }
 
+// X24
 TEST_F(StoreSecretTest, NoRequestRunsBeforeTheProof) {
   ByteWriter requests;
   ThrowIfError(Encode({.op = Op::kValidate, .number = kMagic}, requests));

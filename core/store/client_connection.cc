@@ -16,6 +16,7 @@ using std::chrono::steady_clock;
 constexpr Duration kSilenceLimit = std::chrono::seconds(30);
 // Enough for TCP to repeat its first packet twice. A host that is not up yet may be silent.
 constexpr Duration kLongestConnect = std::chrono::seconds(4);
+constexpr int kTriesToProve = 3;
 constexpr uint32_t kNonce = 0x54464557;
 
 bool AwaitEvents(const net::Fd& socket, short events, TimePoint deadline) {
@@ -53,8 +54,7 @@ std::string_view BytesOf(const Record& record) {
 absl::StatusOr<ClientConnection> ClientConnection::Open(const net::Address& address,
                                                         Duration timeout,
                                                         const net::Secret& secret) {
-  const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
-  while (true) {
+  for (int tries = 1;; ++tries) {
     absl::StatusOr<ClientConnection> connection = OpenOnce(address, timeout, secret);
     if (!absl::IsAborted(connection.status())) return connection;
     // A store that knows no secret hangs up on the challenge, but so does one that is crowded or
@@ -67,9 +67,7 @@ absl::StatusOr<ClientConnection> ClientConnection::Open(const net::Address& addr
                      address.ToString(), net::kShareOneSecret);
     }
     if (!absl::IsUnauthenticated(plain)) return plain;
-    if (steady_clock::now() >= deadline) {
-      return absl::UnavailableError(connection.status().message());
-    }
+    if (tries == kTriesToProve) return absl::UnavailableError(connection.status().message());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/base/log.h"
 #include "core/base/status_macros.h"
 
 namespace weft::transport {
@@ -18,6 +19,11 @@ static_assert(std::has_unique_object_representations_v<Greeting>);
 
 net::Challenge ChallengeOver(const Greeting& greeting, const net::Nonce& acceptor) {
   return {{reinterpret_cast<const char*>(&greeting), sizeof greeting}, greeting.nonce, acceptor};
+}
+
+bool IsAboutTheSecret(Verdict verdict) {
+  return verdict == Verdict::kSecretWanted || verdict == Verdict::kSecretUnwanted ||
+         verdict == Verdict::kWrongSecret;
 }
 
 absl::Status Mismatch(const char* how) {
@@ -275,6 +281,11 @@ void Handshaker::Advance(std::list<Incoming>::iterator incoming) {
   if (verdict == Verdict::kChallenge) return SendChallenge(incoming);
   if (verdict != Verdict::kWelcome) {
     incoming->Refuse(*verdict);
+    // The peer may well exit over this, and then this worker would see only that it has gone.
+    if (IsAboutTheSecret(*verdict) && !std::exchange(warned_of_secret_, true)) {
+      Log(LogLevel::kWarning,
+          std::string(Mismatch("refused a peer whose secret is not this worker's").message()));
+    }
   } else if (auto stream = incoming->Welcome(terms_.secret); stream.ok()) {
     on_accept_(incoming->transport, incoming->greeting.record, *std::move(stream));
   }

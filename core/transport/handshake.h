@@ -117,6 +117,7 @@ class Handshaker {
   // Both oldest first. They are apart so that strangers cannot crowd out one who knew the token.
   std::list<Incoming> ungreeted_;
   std::list<Incoming> challenged_;
+  bool warned_of_secret_ = false;
 };
 
 }  // namespace weft::transport

@@ -1,3 +1,4 @@
+#include "core/base/log.h"
 #include "core/transport/contact.h"
 #include "core/transport/testing.h"
 
@@ -24,7 +25,10 @@ TEST_P(SecretTest, TheSameSecretOpensEveryLane) {
   ExpectBothLanesWork(Connect(guarded_, guarded_));
 }
 
+// X24
 TEST_P(SecretTest, AMismatchEitherWayOpensNothingAndSaysTheFix) {
+  std::vector<std::string> log;
+  SetLogSink([&](LogLevel, std::string_view text) { log.emplace_back(text); });
   const auto expect_refusal = [&](Network& from, const Network& to, const char* why) {
     const EndPtr near = Dial(from, to.address());
     near->Send({"unheard"});
@@ -33,7 +37,11 @@ TEST_P(SecretTest, AMismatchEitherWayOpensNothingAndSaysTheFix) {
   expect_refusal(Open(WithSecret(options_, "wrong")), guarded_, "another secret");
   expect_refusal(client_, guarded_, "wants a secret");
   expect_refusal(guarded_, server_, "has no secret");
+  SetLogSink(nullptr);
   EXPECT_EQ(accepted_.size(), 0);
+  // Once from each of the two that refused.
+  EXPECT_THAT(log, ::testing::AllOf(::testing::SizeIs(2),
+                                    ::testing::Each(::testing::HasSubstr("refused a peer"))));
 }
 
 class PlacementTest : public NetworkFixture {

@@ -125,7 +125,7 @@ absl::StatusOr<Addresses> Addressing::PlaceStore() const {
         "is forwarded here",
         host, ListInterfaces(), kBind);
   }
-  if (!SecurityOf(options_).may_leave_loopback()) {
+  if (!StoreSecurityOf(options_).may_leave_loopback()) {
     std::erase_if(own, std::not_fn(&Address::is_loopback));
     return Addresses{Choose(own, std::nullopt).value_or(net::Loopback(port))};
   }

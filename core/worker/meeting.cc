@@ -79,8 +79,7 @@ absl::StatusOr<transport::Placement> Meeting::TryToReach(const std::stop_token& 
 
 absl::StatusOr<ReachedStore> Meeting::Connect(const Addressing& addressing,
                                               const std::stop_token& stop) {
-  net::Security security = SecurityOf(options_);
-  if (*options_.plain_store) security.secret = {};
+  const net::Security security = StoreSecurityOf(options_);
   if (*options_.hosts_store) {
     WEFT_ASSIGN_OR_RETURN(const std::vector<net::Address> addresses, addressing.PlaceStore());
     WEFT_ASSIGN_OR_RETURN(server_, StoreServer::StartOn(addresses, security));

@@ -110,6 +110,14 @@ WorkerOptions Resolve(WorkerOptions options) {
   return options;
 }
 
+net::Security SecurityOf(const WorkerOptions& options) {
+  return {options.token, options.insecure == true};
+}
+
+net::Security StoreSecurityOf(const WorkerOptions& options) {
+  return {options.plain_store == true ? net::Secret() : options.token, options.insecure == true};
+}
+
 Duration CheckedTimeout(Duration timeout) {
   if (timeout < Duration::zero()) {
     Throw(InvalidArgument("a timeout cannot be negative, as %s is", FormatDuration(timeout)));

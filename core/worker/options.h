@@ -81,10 +81,9 @@ std::optional<int> LauncherRank();
 // that joining assigns. Throws INVALID_ARGUMENT.
 WorkerOptions Resolve(WorkerOptions options);
 
-// Of resolved options.
-inline net::Security SecurityOf(const WorkerOptions& options) {
-  return {options.token, options.insecure.value_or(false)};
-}
+// What resolved options ask of connections between workers, and of those to the store.
+net::Security SecurityOf(const WorkerOptions& options);
+net::Security StoreSecurityOf(const WorkerOptions& options);
 
 // A timeout as users give it, with zero turned into kNoLimit. Throws for a negative one.
 Duration CheckedTimeout(Duration timeout);

@@ -20,7 +20,12 @@ TEMPLATES = {
     "weftConfigVersion.cmake": "lib/cmake/weft",
 }
 # Their code is compiled in, so no shared library tells of them.
-HEADER_PACKAGES = ["libdlpack-dev", "libnop-dev", "nlohmann-json3-dev"]
+COMPILED_IN = {
+    "libdlpack-dev": ["its headers"],
+    "libnop-dev": ["its headers"],
+    "libssl-dev": ["libcrypto.a"],
+    "nlohmann-json3-dev": ["its headers"],
+}
 # Off the loader's path, so that they never stand in for the system's own copies.
 PRIVATE_LIBRARIES = "lib/tensorweft"
 
@@ -44,7 +49,7 @@ def licences(libraries: list[str]) -> dict[str, bytes]:
     index = "Code from these Debian packages is included, unchanged. PACKAGE.txt has its terms,\n"
     index += "and common/ the texts that those refer to. The source packages are at\n"
     index += "https://snapshot.debian.org.\n"
-    packages = packages_of(libraries) | {name: ["its headers"] for name in HEADER_PACKAGES}
+    packages = packages_of(libraries) | COMPILED_IN
     for package, parts in sorted(packages.items()):
         terms = Path("/usr/share/doc", package, "copyright").read_bytes()
         files[f"{package}.txt"] = terms

@@ -32,7 +32,9 @@ def tensorweft_dependencies():
         system_library,
         name = "libcrypto",
         apt = "libssl-dev",
-        pkg_config = ["libcrypto"],
+        header = "openssl/hmac.h",
+        # As needed, so that libweft.so can link the archive instead.
+        linkopts = ["-Wl,--push-state,--as-needed,-lcrypto,--pop-state"],
     )
     maybe(
         system_library,

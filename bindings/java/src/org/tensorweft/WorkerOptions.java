@@ -179,7 +179,7 @@ public final class WorkerOptions {
     return new WorkerOptions(changed);
   }
 
-  /** Returns the options that are set, by those names, but never the token. Timeouts are seconds. */
+  /** Returns the options that are set, by those names, except the token. Timeouts are seconds. */
   public Map<String, Object> asMap() {
     Map<String, Object> shown = new LinkedHashMap<>(values);
     shown.remove(TOKEN);
