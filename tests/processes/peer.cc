@@ -31,9 +31,17 @@ void AddCalls(Worker& worker) {
   worker.Register("time_left", [](const Context& context) { return context.time_left().count(); });
   worker.Register(
       "gather", [](const Context& context) { return context.AllGatherAsync(context.info().rank); });
+  // Gives the total of the last round, or the first failure.
+  worker.Register("reduce", [](const Context& context, int64_t count, int64_t rounds) {
+    const Team everyone(context.Detached().WithTimeout(Duration::zero()));
+    const Tensor own = Full({count}, context.info().rank, DType::kInt64);
+    Tensor sum;
+    while (rounds-- > 0) sum = everyone.AllReduce(own);
+    return Sum(sum).Item();
+  });
   worker.Register("held", [](const Context& context) {
     const WorkerStats stats = context.stats();
-    return stats.owned_rrefs + stats.forks + stats.passes;
+    return stats.owned_rrefs + stats.forks + stats.passes + stats.collectives;
   });
   worker.Register("lose_control_messages", [](const Context& context) {
     const Fault fault{.failed_sends = 3, .lost_replies = 1};

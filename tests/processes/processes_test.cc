@@ -97,6 +97,32 @@ TEST_P(StaticGroupTest, AKilledProcessFailsWhatDependsOnItAndNothingElse) {
   WEFT_EXPECT_ERROR(a.Shutdown(), kUnavailable, "\"c\"");
 }
 
+TEST_P(StaticGroupTest, TensorsAreReduced) {
+  for (const int64_t count : {1, 1'000'001}) {
+    const std::vector others = {a.CallAsync("b", "reduce", count, 1),
+                                a.CallAsync("c", "reduce", count, 1)};
+    EXPECT_EQ(Sum(Team(a).AllReduce(Ones({count}, DType::kInt64))).Item(), 4 * count);
+    EXPECT_THAT(WaitAll(others), ::testing::Each(Value(4.0 * static_cast<double>(count))));
+  }
+}
+
+TEST_P(StaticGroupTest, AMemberKilledAmidCollectivesIsNamedToTheOthers) {
+  constexpr int64_t kCount = 500'000;
+  const Future<Value> survivor = a.CallAsync("b", "reduce", kCount, INT64_MAX);
+  a.CallAsync("c", "reduce", kCount, INT64_MAX);
+  const Team everyone(a.WithTimeout(0s));
+  const Tensor own = Ones({kCount}, DType::kInt64);
+  everyone.AllReduce(own);
+  const Future<Value> under_way = everyone.AllReduceAsync(own);
+  peer("c").Signal(SIGKILL);
+  const auto named = FailsWith(Code::kUnavailable, "\"c\"");
+  absl::Status status = under_way.Wait();
+  while (status.ok()) status = everyone.AllReduceAsync(own).Wait();
+  EXPECT_THAT(status, named);
+  EXPECT_THAT(survivor.Wait(), named);
+  a.Stop();
+}
+
 TEST_P(StaticGroupTest, AClientComesAndGoes) {
   Worker client = Worker::Join(With({.client = true}));
   EXPECT_EQ(client.members(), a.members());
