@@ -75,7 +75,11 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
     owner_->exchanges_[key_] = exchange_;
   }
 
-  Future<Value> Follow(const Future<Value>& joined) {
+  Future<Value> Join(rpc::Request request) {
+    const Promise<Done> settled;
+    join_settled_ = settled.future();
+    request.on_settled = [settled](const absl::Status&) { settled.Set({}); };
+    const Future<Value> joined = agent_.Call(std::move(request));
     result_.OnCancel([joined, weak = weak_from_this()] {
       joined.Cancel();
       if (const auto self = weak.lock()) self->GiveUp();
@@ -115,7 +119,9 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
   void GiveUp() {
     if (gave_up_.exchange(true)) return;
     const absl::Status why = absl::CancelledError("it was given up");
-    Report(why, kTimeToHear);
+    // The leader would ignore a report that overtook the request to join.
+    join_settled_.OnReady(
+        [self = shared_from_this(), why](const Future<Done>&) { self->Report(why, kTimeToHear); });
     Release(why);
   }
 
@@ -147,6 +153,7 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
   const Kind kind_;
   const std::shared_ptr<Exchange> exchange_;
   const Promise<Value> result_;
+  Future<Done> join_settled_;
   std::atomic<bool> gave_up_{false};
 };
 
@@ -198,16 +205,17 @@ Future<Value> Collectives::Run(Request request) {
   const TimePoint now = agent_->clock().Now();
   const TimePoint deadline =
       std::min(DeadlineAfter(now, request.options.timeout), parent ? parent->deadline() : kNever);
-  Future<Value> joined = agent_->Call(
-      {.callee = members.front(),
-       .function = kJoin,
-       .arguments =
-           MakeArguments(key.first, key.second, implied ? Value() : ToValue(InfosOf(members)),
-                         (deadline == kNever ? kNoLimit : deadline - now).count(),
-                         operation.ToValue(), std::move(request.input)),
-       .options = {.timeout = TimeToAsk(deadline, now), .kind = rpc::MessageKind::kOther},
-       .label = KindName(request.kind)});
-  Future<Value> result = participation ? participation->Follow(joined) : std::move(joined);
+  rpc::Request join{
+      .callee = members.front(),
+      .function = kJoin,
+      .arguments =
+          MakeArguments(key.first, key.second, implied ? Value() : ToValue(InfosOf(members)),
+                        (deadline == kNever ? kNoLimit : deadline - now).count(),
+                        operation.ToValue(), std::move(request.input)),
+      .options = {.timeout = TimeToAsk(deadline, now), .kind = rpc::MessageKind::kOther},
+      .label = KindName(request.kind)};
+  Future<Value> result =
+      participation ? participation->Join(std::move(join)) : agent_->Call(std::move(join));
   if (parent) parent->Adopt(*result.state());
   return result;
 }

@@ -41,7 +41,7 @@ struct Leader::Round {
     return absent;
   }
   // Those who are absent, and those who were waited for while they waited for nobody.
-  absl::Status Overdue() const {
+  std::string Blamed() const {
     std::vector<WorkerInfo> blamed;
     for (int position = 0; position < std::ssize(members); ++position) {
       if (!waiting.contains(position) ||
@@ -49,9 +49,19 @@ struct Leader::Round {
         blamed.push_back(members[position]);
       }
     }
+    return ListMembers(blamed);
+  }
+  absl::Status Overdue() const {
+    const std::string blamed = Blamed();
     const char* const lead_in = exchanging ? "; held up by " : "; missing: ";
     return Failure(Code::kDeadlineExceeded, "the %s did not finish within %s%s%s", KindName(kind),
-                   FormatDuration(timeout), blamed.empty() ? "" : lead_in, ListMembers(blamed));
+                   FormatDuration(timeout), blamed.empty() ? "" : lead_in, blamed);
+  }
+  // Once all have reported. A member may give up after it has reported success.
+  absl::Status Verdict() const {
+    if (set_back.empty()) return absl::OkStatus();
+    if (expired) return Overdue();
+    return Failure(Code::kCancelled, "the %s was given up by %s", KindName(kind), Blamed());
   }
   TimePoint expiry() const {
     return exchanging ? DeadlineAfter(deadline, kTimeToReport) : deadline;
@@ -64,11 +74,11 @@ struct Leader::Round {
   // The answers to the calls of this stage, by position.
   std::map<int, Promise<Value>> waiting;
   bool exchanging = false;
-  // A reported failure that may only be the effect of another, the positions that have reported
-  // such, and those whose pieces they were waiting for.
-  absl::Status setback;
+  // The positions whose failures may only be the effects of another, those whose pieces they were
+  // waiting for, and whether any ran out of time.
   std::set<int> set_back;
   std::set<int> waited_for;
+  bool expired = false;
 
   // The earliest of the members', and the timeout that it came from.
   TimePoint deadline = kNever;
@@ -141,20 +151,23 @@ Future<Value> Leader::Report(rpc::ServedCall& call, RoundKey key, absl::Status o
   const int position = round.exchanging ? round.Admit(call) : -1;
   if (position < 0 && outcome.ok()) outcome = NotAMember(call);
   const bool may_be_effect = absl::IsAborted(outcome) || absl::IsDeadlineExceeded(outcome);
-  if (!outcome.ok()) {
-    outcome = Failure(outcome.code(), "the %s failed on %s: %s", KindName(round.kind),
-                      ListMembers({call.caller->info()}), outcome.message());
-    if (position < 0 || !may_be_effect) {
-      End(lock, key, outcome);
-      Throw(outcome);
-    }
-    if (!absl::IsDeadlineExceeded(round.setback)) round.setback = outcome;
+  if (position >= 0 && may_be_effect) {
     round.set_back.insert(position);
     round.waited_for.insert(source);
+    round.expired |= absl::IsDeadlineExceeded(outcome);
+  } else if (!outcome.ok()) {
+    const std::string member = ListMembers({call.caller->info()});
+    const absl::Status verdict =
+        absl::IsCancelled(outcome)
+            ? Failure(outcome.code(), "the %s was given up by %s", KindName(round.kind), member)
+            : Failure(outcome.code(), "the %s failed on %s: %s", KindName(round.kind), member,
+                      outcome.message());
+    End(lock, key, verdict);
+    Throw(verdict);
   }
   Future<Value> answer = round.waiting[position].future();
   if (round.waiting.size() == round.members.size()) {
-    End(lock, key, absl::IsDeadlineExceeded(round.setback) ? round.Overdue() : round.setback);
+    End(lock, key, round.Verdict());
   } else {
     lock.unlock();
     EndIfUnwanted(key, call, call.caller->info());

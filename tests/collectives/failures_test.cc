@@ -214,8 +214,8 @@ TEST(Simulated, ACancellationAtAnyPointLeavesNothing) {
     results[victim].Cancel();
     for (int rank = 0; rank < group.size(); ++rank) {
       if (rank == victim || results[rank].Wait().ok()) continue;
-      EXPECT_THAT(Describe(results[rank].status()),
-                  ::testing::HasSubstr(absl::StrFormat("\"%c\"", 'a' + victim)));
+      EXPECT_THAT(results[rank].status(),
+                  FailsWith(Code::kCancelled, absl::StrFormat("given up by \"%c\"", 'a' + victim)));
     }
     ExpectWorking(group);
     EXPECT_TRUE(group.EventuallyHoldsNothing());

@@ -57,7 +57,8 @@ void CheckEveryKind(Group& group, int64_t rows_each, int64_t columns) {
   for (int rank = 0; rank < size; ++rank) {
     SCOPED_TRACE(rank);
     EXPECT_TRUE(Identical(reduced[rank].Get(), total));
-    EXPECT_TRUE(Identical(scattered[rank].Get(), Slice(total, 0, rank * rows_each, (rank + 1) * rows_each)));
+    EXPECT_TRUE(Identical(scattered[rank].Get(),
+                          Slice(total, 0, rank * rows_each, (rank + 1) * rows_each)));
     EXPECT_TRUE(Identical(gathered[rank].Get(), joined(0)));
     EXPECT_TRUE(Identical(broadcast[rank].Get(), inputs[root]));
     EXPECT_TRUE(Identical(exchanged[rank].Get(), joined(rank * share)));
