@@ -217,14 +217,15 @@ TEST(ServerSessionTest, EndsAClientThatStallsButNotOneThatIdlesOrWaits) {
   const net::Fd listener = ValueOrThrow(net::Listen(Loopback(0)));
   store::KeyValueTable table;
   table.Set("big", absl::Cord(std::string(store::kMaxValueBytes, 'v')));
-  const std::string get = Byte(3) + Blob("big");
+  std::string gets;
+  for (int i = 0; i < 8; ++i) gets += Byte(3) + Blob("big");
   std::map<std::string, std::unique_ptr<store::ServerSession>> sessions;
   std::vector<Wire> clients;
   for (const auto& [name, says] : std::vector<std::pair<std::string, std::string>>{
            {"idles", Ping()},
            {"waits", WaitFor("never")},
            {"half sent", Byte(1) + Blob("k") + Long(4) + "va"},
-           {"never reads", get + get + get + get + get + get + get + get}}) {
+           {"never reads", gets}}) {
     clients.push_back(Wire::To(PortOf(listener)));
     clients.back().Say(Validate() + says);
     Await(listener, POLLIN);

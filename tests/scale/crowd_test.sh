@@ -7,7 +7,9 @@ for ((run = 1; run <= runs; run++)); do
   began=$SECONDS
   status=0
   output=$(tools/weft/weft run -n "$workers" tests/scale/member 2>&1) || status=$?
-  if ((status != 0)) || [[ $(sed 's/^\[[ 0-9]*\] //' <<<"$output" | uniq -c | xargs) != "$workers ok" ]]; then
+  # Each line is a rank's label and what it printed.
+  tally=$(cut -d ']' -f 2- <<<"$output" | uniq -c | tr -d ' ')
+  if ((status != 0)) || [[ $tally != "${workers}ok" ]]; then
     echo "run $run exited with $status:"
     echo "$output"
     exit 1

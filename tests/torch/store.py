@@ -11,9 +11,11 @@ import socket
 import subprocess
 import sys
 import unittest
+from collections.abc import Callable
+from typing import Any
 
-import torch
-import torch.distributed as dist
+import torch  # type: ignore[import]
+import torch.distributed as dist  # type: ignore[import]
 
 HOST = "127.0.0.1"
 # Only turns a hang into a failure.
@@ -22,27 +24,34 @@ BRIEFLY = datetime.timedelta(milliseconds=20)
 WEFT, CLIENT = sys.argv[1:3]
 
 
-def together(count, body):
+def together(count: int, body: Callable[[int], Any]) -> list[Any]:
     with concurrent.futures.ThreadPoolExecutor(count) as pool:
         return list(pool.map(body, range(count)))
 
 
-def pytorch_server():
+def pytorch_server() -> Any:
     """Left to itself, PyTorch would listen on every address."""
     listener = socket.create_server((HOST, 0))
     port = listener.getsockname()[1]
-    return dist.TCPStore(
-        HOST, port, is_master=True, master_listen_fd=listener.detach()
-    )
+    return dist.TCPStore(HOST, port, is_master=True, master_listen_fd=listener.detach())
 
 
-class ClientCases:
-    """What PyTorch's client sees. Its own server takes the same cases, so that they are right."""
+class AgainstItsOwnServer(unittest.TestCase):
+    """What PyTorch's client sees. Passing here shows that the cases are right."""
 
-    def connect(self):
+    server: Any
+
+    def setUp(self) -> None:
+        self.server = pytorch_server()
+        self.port = self.server.port
+
+    def tearDown(self) -> None:
+        del self.server
+
+    def connect(self) -> Any:
         return dist.TCPStore(HOST, self.port, timeout=PATIENCE)
 
-    def test_values(self):
+    def test_values(self) -> None:
         store, large = self.connect(), os.urandom(8 << 20)
         store.set("large", large)
         store.multi_set(["a", "empty"], ["1", ""])
@@ -58,7 +67,7 @@ class ClientCases:
         dist.PrefixStore("p", store).set("k", "v")
         self.assertEqual([store.get("p/k"), store.num_keys()], [b"v", before + 1])
 
-    def test_compare_set(self):
+    def test_compare_set(self) -> None:
         store = self.connect()
         self.assertEqual(store.compare_set("k", "old", "new"), b"old")
         self.assertFalse(store.check(["k"]))
@@ -66,41 +75,42 @@ class ClientCases:
         self.assertEqual(store.compare_set("k", "other", "second"), b"first")
         self.assertEqual(store.compare_set("k", "first", "second"), b"second")
 
-    def test_waits(self):
+    def test_waits(self) -> None:
         store = self.connect()
         self.assertRaises(dist.DistStoreError, store.wait, ["late"], BRIEFLY)
         self.assertEqual(store.add("still usable", 1), 1)
 
-        def exchange(rank):
+        def exchange(rank: int) -> Any:
             own = self.connect()
             own.set(f"from {rank}", str(rank))
             return own.get(f"from {1 - rank}")
 
         self.assertEqual(together(2, exchange), [b"1", b"0"])
 
-    def test_queues(self):
+    def test_queues(self) -> None:
         store = self.connect()
         for item in ["a", "b"]:
             store.queue_push("q", item)
         self.assertEqual([store.queue_len("q"), store.check(["q"])], [2, True])
         self.assertEqual([store.queue_pop("q"), store.queue_pop("q", False)], [b"a", b"b"])
         self.assertRaises(dist.QueueEmptyError, store.queue_pop, "q", False)
-        popped = together(2, lambda i: self.connect().queue_push("q", "c") if i else store.queue_pop("q"))
-        self.assertEqual(popped[0], b"c")
+        pusher = self.connect()
+        both = together(2, lambda i: pusher.queue_push("q", "c") if i else store.queue_pop("q"))
+        self.assertEqual(both[0], b"c")
 
-    def test_barrier(self):
+    def test_barrier(self) -> None:
         self.assertRaises(dist.DistStoreError, self.connect().barrier, "alone", 2, BRIEFLY)
         together(3, lambda _: self.connect().barrier("all", 3))
         self.assertEqual(self.connect().get("all"), b"3")
 
-    def test_a_refused_add_closes_only_that_connection(self):
+    def test_a_refused_add_closes_only_that_connection(self) -> None:
         store = self.connect()
         store.set("text", "words")
         self.assertRaises(dist.DistError, self.connect().add, "text", 1)
         self.assertEqual(store.get("text"), b"words")
 
-    def test_gloo_meets_there(self):
-        def all_reduce(rank):
+    def test_gloo_meets_there(self) -> None:
+        def all_reduce(rank: int) -> Any:
             options = dist.ProcessGroupGloo._Options()
             options._devices = [dist.ProcessGroupGloo.create_device(hostname=HOST)]
             tensor = torch.tensor([rank + 1])
@@ -110,31 +120,23 @@ class ClientCases:
         self.assertEqual(together(2, all_reduce), [3, 3])
 
 
-class AgainstWeftStore(ClientCases, unittest.TestCase):
-    def setUp(self):
+class AgainstWeftStore(AgainstItsOwnServer):
+    def setUp(self) -> None:
         plain = {name: value for name, value in os.environ.items() if "WEFT_TOKEN" not in name}
         self.server = subprocess.Popen(
             [WEFT, "store", "--host", HOST, "--port", "0"], stdout=subprocess.PIPE, env=plain
         )
+        assert self.server.stdout
         with self.server.stdout as output:
             self.port = int(output.readline().rsplit(b":", 1)[1])
 
-    def tearDown(self):
+    def tearDown(self) -> None:
         self.server.terminate()
         self.assertEqual(self.server.wait(), 0)
 
 
-class AgainstItsOwnServer(ClientCases, unittest.TestCase):
-    def setUp(self):
-        self.server = pytorch_server()
-        self.port = self.server.port
-
-    def tearDown(self):
-        del self.server
-
-
 class OurClient(unittest.TestCase):
-    def test_passes_the_store_suite_and_shares_keys(self):
+    def test_passes_the_store_suite_and_shares_keys(self) -> None:
         server = pytorch_server()
         server.set("shared/question", "hello")
         environment = {**os.environ, "WEFT_TEST_STORE_PORT": str(server.port)}
