@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/net/adaptive_spin.h"
 #include "core/store/admission.h"
 
 namespace weft::store {
@@ -167,10 +168,12 @@ absl::StatusOr<std::string> ClientConnection::ReadBlob() {
 }
 
 absl::Status ClientConnection::ReadBytes(char* out, size_t size) {
+  // A nearby store answers sooner than a sleeping thread wakes.
+  net::AdaptiveSpin spin;
   for (size_t filled = 0; filled < size;) {
     const absl::StatusOr<size_t> received = net::Receive(socket_, out + filled, size - filled);
     if (!received.ok()) return Lost(received.status().message());
-    if (*received == 0) WEFT_RETURN_IF_ERROR(AwaitProgress(POLLIN));
+    if (*received == 0 && !spin.Pause()) WEFT_RETURN_IF_ERROR(AwaitProgress(POLLIN));
     filled += *received;
   }
   return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/base/status_macros.h"
 #include "core/net/acceptor.h"
+#include "core/net/adaptive_spin.h"
 #include "core/store/admission.h"
 #include "core/store/server_session.h"
 
@@ -57,7 +58,13 @@ class ThreadedServer final : public StoreServer {
         acceptors.emplace_back(*reactor_, std::move(listener),
                                std::bind_front(&store::Admission::Examine, &admission));
       }
-      while (!stopping_) reactor_->Sleep();
+      while (!stopping_) {
+        reactor_->Sleep();
+        // Requests come in runs, so it stays awake for a moment after each.
+        for (net::AdaptiveSpin spin; !stopping_ && spin.Pause();) {
+          if (reactor_->Poll()) spin.Reset();
+        }
+      }
     }
     const TimePoint deadline = reactor_->Now() + kLastRepliesTimeout;
     while (std::ranges::any_of(sessions_, &ServerSession::has_unsent_replies) &&
