@@ -1,5 +1,6 @@
 #include "core/store/client_connection.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -30,6 +31,16 @@ bool AwaitEvents(const net::Fd& socket, short events, TimePoint deadline) {
   return false;
 }
 
+// Sleeping in the read itself saves two system calls a request. It sleeps a second at most, after
+// which AwaitProgress keeps the time.
+void LetBlockBriefly(const net::Fd& socket) {
+  const timeval limit{.tv_sec = 1};
+  if (setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
+      setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0) {
+    fcntl(socket.get(), F_SETFL, 0);
+  }
+}
+
 absl::StatusOr<net::Fd> Connect(const net::Address& address, TimePoint deadline) {
   WEFT_ASSIGN_OR_RETURN(net::Fd socket, net::StartConnect(address));
   if (!AwaitEvents(socket, POLLOUT, deadline)) return absl::UnavailableError("no answer");
@@ -42,6 +53,7 @@ absl::StatusOr<net::Fd> Connect(const net::Address& address, TimePoint deadline)
     setsockopt(socket.get(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
     return absl::UnavailableError("nothing listens there");
   }
+  LetBlockBriefly(socket);
   return socket;
 }
 
@@ -169,11 +181,13 @@ absl::StatusOr<std::string> ClientConnection::ReadBlob() {
 
 absl::Status ClientConnection::ReadBytes(char* out, size_t size) {
   // A nearby store answers sooner than a sleeping thread wakes.
-  net::AdaptiveSpin spin;
+  for (net::AdaptiveSpin spin; size > 0 && spin.Pause();) {
+    if (AwaitEvents(socket_, POLLIN, TimePoint())) break;
+  }
   for (size_t filled = 0; filled < size;) {
     const absl::StatusOr<size_t> received = net::Receive(socket_, out + filled, size - filled);
     if (!received.ok()) return Lost(received.status().message());
-    if (*received == 0 && !spin.Pause()) WEFT_RETURN_IF_ERROR(AwaitProgress(POLLIN));
+    if (*received == 0) WEFT_RETURN_IF_ERROR(AwaitProgress(POLLIN));
     filled += *received;
   }
   return absl::OkStatus();
