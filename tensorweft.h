@@ -11,6 +11,7 @@
 #include "core/ops/ops.h"
 #include "core/optim/clipping.h"
 #include "core/optim/optimizer.h"
+#include "core/script/script.h"
 #include "core/store/file_store.h"
 #include "core/store/memory_store.h"
 #include "core/store/store_collectives.h"

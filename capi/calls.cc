@@ -51,14 +51,15 @@ WEFT_API weft_error weft_invoke(weft_context context, const char* function, size
                                 const weft_value* handles, size_t count, weft_value keywords,
                                 int64_t patience_ns, weft_value* out) {
   return ProduceValue(out, [&] {
-    Prepared call(context, handles, count, keywords);
+    const std::string_view name = TextOf(function, function_size, "function");
+    Prepared call(MayPrecedeStart(name) ? 0 : context, handles, count, keywords);
     const std::optional<Caller>& worker = call.context->setting.worker;
     const ThreadBudget::Scope budget(worker ? worker->thread_budget() : ThreadBudget::OfProcess());
     const ParameterScope parameters = worker ? worker->UseParameters() : ParameterScope();
-    Invocation invocation(call.context->setting, Patience(patience_ns));
+    Invocation invocation(context, call.context->setting, Patience(patience_ns));
     CallContext call_context{.host = &invocation};
-    const Value result = ValueOrThrow(LocalFunctions().Call(
-        TextOf(function, function_size, "function"), call_context, std::move(call.arguments)));
+    const Value result =
+        ValueOrThrow(LocalFunctions().Call(name, call_context, std::move(call.arguments)));
     return result.kind() == Value::Kind::kFuture ? Await(result.ToFuture(), invocation.patience)
                                                  : result;
   });

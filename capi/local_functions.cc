@@ -43,6 +43,7 @@ const Registry& LocalFunctions() {
     AddCallFunctions(*functions);
     AddStoreFunctions(*functions);
     AddCollectiveFunctions(*functions);
+    AddScriptFunctions(*functions);
     AddData(*functions);
     return functions;
   }();

@@ -7,8 +7,10 @@ namespace weft::capi {
 
 // The host of a local function's CallContext.
 struct Invocation final : CallHost {
-  Invocation(const Setting& setting, Duration patience) : setting(setting), patience(patience) {}
+  Invocation(weft_context context, const Setting& setting, Duration patience)
+      : context(context), setting(setting), patience(patience) {}
 
+  const weft_context context;
   const Setting& setting;
   // How long to wait for a future that the function returns. One that waits itself spends it.
   Duration patience;
@@ -22,6 +24,8 @@ class Here {
 
   const Setting& setting() const { return invocation_.setting; }
   const Caller& caller() const { return setting().caller(); }
+  // Throws unless the context is a worker itself.
+  Ref<WorkerResource> worker() const { return Find<WorkerResource>(invocation_.context); }
   bool in_pass() const { return setting().worker && caller().pass_id(); }
   bool waits() const { return invocation_.patience > Duration::zero(); }
   bool waits_for_ever() const { return invocation_.patience == kNoLimit; }
@@ -52,5 +56,10 @@ void AddCollectiveFunctions(Registry& functions);
 void AddTrainingFunctions(Registry& functions);
 // Stores, and the collectives that need only one.
 void AddStoreFunctions(Registry& functions);
+// Loading scripts. Like registering, that may come before the worker has started.
+void AddScriptFunctions(Registry& functions);
+inline bool MayPrecedeStart(std::string_view function) {
+  return function.starts_with("weft::load_script");
+}
 
 }  // namespace weft::capi

@@ -16,6 +16,7 @@ _LAYERS = [
     "dist",
     "collectives",
     "worker",
+    "script",
     "model",
 ]
 

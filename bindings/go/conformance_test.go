@@ -261,6 +261,13 @@ func (m *machine) arguments(words []string) []any {
 
 func (m *machine) act(ctx context.Context, s *weft.Scope, name string, words []string) error {
 	switch name {
+	case "script":
+		schemas, err := m.workers[words[0][0]-'a'].LoadScript(m.pop().(string), "<script>")
+		items := make([]any, len(schemas))
+		for i, schema := range schemas {
+			items[i] = schema
+		}
+		return m.push(items, err)
 	case "op":
 		return m.push(weft.Invoke[any](ctx, s, words[0], m.arguments(words)...))
 	case "call":

@@ -30,6 +30,15 @@ Tensor PassGradients::Of(const Tensor& leaf) {
   return parts[0].gradient;
 }
 
+std::vector<Tensor> PassGradients::Leaves() const {
+  std::vector<Tensor> leaves;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [identity, kept] : leaves_) {
+    if (!kept.parts.empty()) leaves.push_back(kept.leaf);
+  }
+  return leaves;
+}
+
 void PassGradients::Keep(BackwardId first, BackwardId end) {
   if (first >= end) return;
   const autograd::ModeScope mode(autograd::Mode::kNotRecording);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -20,6 +21,8 @@ class PassGradients {
   void Add(BackwardId backward, const Tensor& leaf, Tensor gradient);
   // The sum so far, or undefined. Later gradients are added into it when it is next read.
   Tensor Of(const Tensor& leaf);
+  // Those that have a gradient, in no particular order.
+  std::vector<Tensor> Leaves() const;
 
   // The backwards in [first, end) have all succeeded.
   void Keep(BackwardId first, BackwardId end);

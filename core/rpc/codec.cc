@@ -32,6 +32,13 @@ void Encoder::Write(const Value& value, int depth) {
   if (depth > kMaxNesting) {
     Throw(InvalidArgument("a value nested more than %d deep cannot travel", kMaxNesting));
   }
+  // A value whose parts are shared may stand for far more than memory holds.
+  if (bytes_.size() > kMaxMessageBytes) CheckSize();
+  if (value.kind() == Kind::kObject) {
+    if (const auto* live = dynamic_cast<const LiveValue*>(&value.ToObject())) {
+      return Write(live->Current(), depth + 1);
+    }
+  }
   bytes_.Fixed(value.kind());
   switch (value.kind()) {
     case Kind::kNone:

@@ -30,6 +30,14 @@ class Portable : public Object {
   // Writes what the ObjectDecoder of its class reads. Throws Error if it cannot travel now.
   virtual void Encode(Encoder& encoder) = 0;
 };
+
+// An object that may change, and that travels as a plain value.
+class LiveValue : public Object {
+ public:
+  // What it holds now. Any thread may ask. Throws Error.
+  virtual Value Current() const = 0;
+};
+
 using ObjectDecoder = std::function<Value(Decoder&)>;
 using ObjectDecoders = std::map<std::string, ObjectDecoder, std::less<>>;
 

@@ -5,6 +5,29 @@
 #include <set>
 
 namespace weft::rref {
+
+Ref<rpc::LiveValue> Owned::StandIn(Ref<rpc::LiveValue> live) {
+  const std::lock_guard lock(stand_in_mutex_);
+  if (!stand_in_) stand_in_ = std::move(live);
+  return stand_in_;
+}
+
+Ref<rpc::LiveValue> Owned::stand_in() const {
+  const std::lock_guard lock(stand_in_mutex_);
+  return stand_in_;
+}
+
+Future<Value> Owned::Current() const {
+  const Ref<rpc::LiveValue> live = stand_in();
+  if (!live) return value.future();
+  const Promise<Value> copy(value.future().state()->executor());
+  try {
+    copy.Set(live->Current());
+  } catch (...) {
+    copy.Fail(CurrentExceptionStatus());
+  }
+  return copy.future();
+}
 namespace {
 
 bool IsPlainData(const Promise<Value>& value) {

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/future.h"
 #include "core/function/value.h"
+#include "core/rpc/codec.h"
 #include "core/rpc/membership.h"
 
 namespace weft::rref {
@@ -20,11 +21,21 @@ class Owned final : public RefCounted {
   Owned(RRefId id, Promise<Value> value, bool creation_seen)
       : id(id), value(std::move(value)), creation_seen_(creation_seen) {}
 
+  // Values never change, so an owner that wants to change a list or a dict has `live` stand in for
+  // it from now on. Returns the first that was offered.
+  Ref<rpc::LiveValue> StandIn(Ref<rpc::LiveValue> live);
+  // Null if there is none.
+  Ref<rpc::LiveValue> stand_in() const;
+  // What a fetch gives.
+  Future<Value> Current() const;
+
   const RRefId id;
   const Promise<Value> value;
 
  private:
   friend class OwnerTable;
+  mutable std::mutex stand_in_mutex_;
+  Ref<rpc::LiveValue> stand_in_;
   // Both are guarded by the table's lock.
   bool creation_seen_;
   absl::flat_hash_map<ForkId, rpc::PeerRef> holders_;

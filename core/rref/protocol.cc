@@ -78,7 +78,7 @@ void Protocol::AddControlFunctions() {
             ->value.Fail(Failure(static_cast<Code>(code), "the RRef's creation failed: %s", why));
       }));
   control.Add(MakeFunction(
-      kFetch, [this](RRefId id) { return ToSend(*agent_, owned_.Find(id)->value.future()); }));
+      kFetch, [this](RRefId id) { return ToSend(*agent_, owned_.Find(id)->Current()); }));
   control.Add(MakeFunction(
       kAwait, [this](RRefId id) { return WithoutValue(owned_.Find(id)->value.future()); }));
   control.Add(MakeFunction(kType, [this](RRefId id) {
@@ -225,7 +225,7 @@ Future<Value> Protocol::Fetch(const RRef& rref, rpc::CallOptions options) {
   const Reference& reference = rref.reference();
   options.kind = MessageKind::kFetch;
   if (reference.owned && CheckUsable(reference).ok()) {
-    if (reference.owned->value.ready()) return reference.owned->value.future();
+    if (reference.owned->value.ready()) return reference.owned->Current();
     // Waits through a call, for its timeout and for the creator's, but gives the value itself.
     const Promise<Value> result = agent_->NewPromise();
     const Future<Value> awaited = CallOwner(reference, {.function = kAwait,

@@ -82,6 +82,17 @@ std::function<Value(Arguments)> Caller::FindFunction(const std::string& name) co
   };
 }
 
+Value Caller::RunHere(std::string_view function, Arguments arguments) const {
+  rpc::Agent& agent = *runtime().agent;
+  const std::shared_ptr<const Registry> held = agent.HoldFunctions();
+  CallContext context{.host = runtime_.get(),
+                      .call = detached_ ? nullptr : served_,
+                      .scope = pass_ != 0 ? runtime().passes.Find(pass_) : nullptr};
+  return ValueOrThrow(agent.Invoke(function, context, std::move(arguments)));
+}
+
+TimePoint Caller::Now() const { return runtime().agent->clock().Now(); }
+
 ThreadBudget& Caller::thread_budget() const { return runtime().agent->thread_budget(); }
 
 bool Caller::running() const { return runtime_ && !runtime_->agent->stopped(); }

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/function/value_traits.h"
 #include "core/optim/optimizer.h"
 #include "core/rpc/faults.h"
@@ -161,6 +162,8 @@ class Caller {
 
   // A caller like this one, in a new pass.
   Pass BeginPass() const;
+  // A caller like this one, in a pass that has reached this worker. Throws NOT_FOUND otherwise.
+  Caller InPass(uint64_t id) const;
   // Of a Pass, or of the Context of a call that was made in one. The next four need it. Once the
   // pass has ended they throw, and calls belong to no pass.
   std::optional<uint64_t> pass_id() const;
@@ -180,6 +183,8 @@ class Caller {
   Future<Done> BackwardFromAsync(const RRef& root, bool retain_graph = false) const;
   // Of a leaf of this worker; undefined if no backward has reached it.
   Tensor Gradient(const Tensor& leaf) const;
+  // The leaves of this worker that a backward has reached, in no particular order.
+  std::vector<Tensor> LeavesWithGradients() const;
 
   // Handlers, backward and messages see one version of the parameters by themselves: that of their
   // pass, or else of their call. This gives any other thread, such as a callback's, the same one.
@@ -189,6 +194,9 @@ class Caller {
   // One of this worker's functions, as a callable that runs it on the calling thread and waits for
   // its answer. Null if there is none of that name. It may outlive the worker, and then throws.
   std::function<Value(Arguments)> FindFunction(const std::string& name) const;
+  // Runs one on the calling thread, as part of this caller's pass and call. It does not wait, so
+  // the result of an asynchronous handler is a future.
+  Value RunHere(std::string_view function, Arguments arguments) const;
   // The optimizer algorithm that this worker has registered as the function "optimizer::`name`",
   // with the parameters of an UpdateRule; null if there is none. A DistOptimizer looks on each
   // owner.
@@ -196,6 +204,8 @@ class Caller {
 
   // Whether the worker has started and not stopped.
   bool running() const;
+  // By the clock that its deadlines go by.
+  TimePoint Now() const;
   WorkerInfo info() const;
   // Of a member, or of an RRef's owner.
   WorkerInfo InfoOf(const Target& target) const;

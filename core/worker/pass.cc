@@ -20,6 +20,16 @@ Pass Caller::BeginPass() const {
   return Pass(*this);
 }
 
+Caller Caller::InPass(uint64_t id) const {
+  if (!runtime().passes.Find(id)) {
+    Throw(Failure(Code::kNotFound, "there is no autograd context (pass) %d on this worker",
+                  static_cast<int64_t>(id)));
+  }
+  Caller copy = *this;
+  copy.pass_ = id;
+  return copy;
+}
+
 std::optional<uint64_t> Caller::pass_id() const {
   return pass_ != 0 ? std::optional(pass_) : std::nullopt;
 }
@@ -67,6 +77,10 @@ Future<Done> Caller::BackwardFromAsync(const RRef& root, bool retain_graph) cons
 }
 
 Tensor Caller::Gradient(const Tensor& leaf) const { return PassState()->Gradient(leaf); }
+
+std::vector<Tensor> Caller::LeavesWithGradients() const {
+  return PassState()->gradients().Leaves();
+}
 
 UpdateRule Caller::FindAlgorithm(const std::string& name) const {
   std::function<Value(Arguments)> function = FindFunction("optimizer::" + name);

@@ -109,6 +109,12 @@ void Worker::Register(Function function) {
   parts_->functions->Add(std::move(function));
 }
 
+std::shared_ptr<const Registry> Worker::functions() const {
+  const std::lock_guard lock(parts_->mutex);
+  if (!parts_->functions) Throw(absl::FailedPreconditionError("the worker has shut down"));
+  return parts_->functions;
+}
+
 void Worker::Start() {
   ClaimStart();
   auto meeting = std::make_unique<Meeting>(options());

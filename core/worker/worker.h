@@ -11,6 +11,7 @@
 #include "core/worker/pass.h"
 
 namespace weft {
+class Registry;
 namespace rpc {
 struct Environment;
 class Membership;
@@ -45,6 +46,8 @@ class Worker : public Caller {
     Register(MakeFunction(name_or_schema, std::move(handler)));
   }
   void Register(Function function);
+  // What it serves, operators included. Throws once it has shut down.
+  std::shared_ptr<const Registry> functions() const;
 
   // Begins to serve. In a static group it first waits until every member has joined. In a dynamic
   // one it returns once the members know of this worker.

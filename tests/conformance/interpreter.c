@@ -249,6 +249,13 @@ static int ExecuteLiteral(Machine* m, Instruction line) {
   return 1;
 }
 
+static void LoadScript(Machine* m, const char* worker) {
+  static const char kLoad[] = "weft::load_script";
+  const weft_value source = Pop(m);
+  Push(m, MAKE(&m->scope, weft_invoke, WorkerNamed(m->group, worker), kLoad, strlen(kLoad), &source,
+               1, 0, WEFT_FOREVER));
+}
+
 static void Execute(Machine* m, Instruction line) {
   // clang-format off
   if (Is(line, "set")) Set(m, line.words[1]);
@@ -256,6 +263,7 @@ static void Execute(Machine* m, Instruction line) {
   else if (Is(line, "drop")) Pop(m);
   else if (Is(line, "op") || Is(line, "call") || Is(line, "remote")) Call(m, line);
   else if (Is(line, "async")) CallAsync(m, line);
+  else if (Is(line, "script")) LoadScript(m, line.words[1]);
   else if (Is(line, "wait")) Wait(m);
   else if (Is(line, "cancel")) Cancel(m);
   else if (Is(line, "share")) Push(m, Apply(m, "weft::share"));

@@ -25,3 +25,21 @@ tests/oracle/check --only right "$TEST_TMPDIR"
 if tests/oracle/check --only right --disputed right "$TEST_TMPDIR"; then exit 1; fi
 tests/oracle/check --only "[rv][ia][gl]*" --disputed value "$TEST_TMPDIR"
 if tests/oracle/check "$TEST_TMPDIR/ops"; then exit 1; fi
+
+scripts=$TEST_TMPDIR/more/script
+mkdir -p "$scripts"
+script() {
+  echo "def main(): $2" >"$scripts/$1.py"
+  echo "$3" >"$scripts/$1.expected"
+}
+script right 'return {"a": (1, None)}' '{"result":{"dict":[["a",{"tuple":[1,null]}]]}}'
+script raises 'raise ValueError("oh")' '{"error":"oh"}'
+script tuple 'return (1, 2)' '{"result":[1,2]}'
+script none 'return [1]' '{"result":[null]}'
+script entry 'return {"a": 1}' '{"result":{"dict":[["a",2]]}}'
+script returns 'return 1' '{"error":"oh"}'
+script message 'raise ValueError("oh")' '{"error":"raise"}'
+script unloaded 'return oh' '{"error":"oh"}'
+if output=$(tests/oracle/check "$TEST_TMPDIR/more"); then exit 1; fi
+echo "$output"
+[[ $(tail -n 1 <<<"$output") == "script: 2 passed, 6 failed" ]]

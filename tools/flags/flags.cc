@@ -104,7 +104,13 @@ void Flags::Double(const std::string& spelling, const std::string& help, double*
 
 std::optional<int> Flags::Parse(const Words& arguments) {
   size_t next = 0;
-  while (next < arguments.size() && LooksLikeFlag(arguments[next])) {
+  Words mixed_in;
+  while (next < arguments.size() && (mixed_ || LooksLikeFlag(arguments[next]))) {
+    if (double number = 0;
+        mixed_ && (!LooksLikeFlag(arguments[next]) || absl::SimpleAtod(arguments[next], &number))) {
+      mixed_in.push_back(arguments[next++]);
+      continue;
+    }
     if (arguments[next] == "--") {
       ++next;
       break;
@@ -117,7 +123,9 @@ std::optional<int> Flags::Parse(const Words& arguments) {
     if (!status.ok()) return UsageError(Describe(status));
   }
   if (operands_ != nullptr) {
-    operands_->assign(arguments.begin() + static_cast<ptrdiff_t>(next), arguments.end());
+    *operands_ = std::move(mixed_in);
+    operands_->insert(operands_->end(), arguments.begin() + static_cast<ptrdiff_t>(next),
+                      arguments.end());
   } else if (next < arguments.size()) {
     return UsageError(absl::StrFormat("unexpected argument \"%s\"", arguments[next]));
   }

@@ -49,6 +49,11 @@ class Flags {
   // Flags end at `--` or at the first other word, and the rest goes to `operands` untouched.
   // Without this call any such word is an error.
   void Operands(Words* operands) { operands_ = operands; }
+  // The same, but flags may also follow operands, and a negative number is an operand.
+  void OperandsAmongFlags(Words* operands) {
+    operands_ = operands;
+    mixed_ = true;
+  }
 
   // Sets the variables and returns nothing if the command should run. Otherwise it has printed the
   // help or an error, and returns the exit code.
@@ -79,6 +84,7 @@ class Flags {
   const std::string description_;
   std::vector<Flag> flags_;
   Words* operands_ = nullptr;
+  bool mixed_ = false;
 };
 
 }  // namespace weft

@@ -93,5 +93,16 @@ Flags:
 )");
 }
 
+TEST(OperandsTest, MayStandAmongFlags) {
+  bool quiet = false;
+  Words operands;
+  Flags flags("tool", "");
+  flags.Bool("--quiet", "", &quiet);
+  flags.OperandsAmongFlags(&operands);
+  EXPECT_EQ(flags.Parse({"a", "--quiet", "-1.5", "--", "--b"}), std::nullopt);
+  EXPECT_TRUE(quiet);
+  EXPECT_EQ(operands, (Words{"a", "-1.5", "--b"}));
+}
+
 }  // namespace
 }  // namespace weft

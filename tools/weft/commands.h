@@ -7,8 +7,11 @@
 namespace weft {
 
 int BenchCommand(const Words& arguments);
+int CallCommand(const Words& arguments);
 int HelloCommand(const Words& arguments);
 int RunCommand(const Words& arguments);
+int ScriptCommand(const Words& arguments);
+int ServeCommand(const Words& arguments);
 int StoreCommand(const Words& arguments);
 
 }  // namespace weft

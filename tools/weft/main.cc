@@ -19,6 +19,9 @@ constexpr std::array kCommands = {
     Command{"run", "Start a group of processes on this machine", RunCommand},
     Command{"hello", "Check that the workers of a group reach each other", HelloCommand},
     Command{"store", "Serve the store where a group meets", StoreCommand},
+    Command{"script", "Run a script's main function on workers in this process", ScriptCommand},
+    Command{"serve", "Join a group and serve the functions of scripts", ServeCommand},
+    Command{"call", "Call a function on a worker of a running group", CallCommand},
     Command{"bench", "Measure calls, transfers and training between two processes", BenchCommand},
 };
 

@@ -1,8 +1,10 @@
 package org.tensorweft;
 
 import java.lang.ref.Reference;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -63,6 +65,22 @@ public final class Worker extends Context implements AutoCloseable {
    */
   public void register(String schema, Handler handler) {
     handlers.add(Objects.requireNonNull(schema, "schema"), Objects.requireNonNull(handler));
+  }
+
+  /**
+   * Checks and compiles a script, and serves its functions. It may call those that have been
+   * registered so far. A mistake throws, with its place, and nothing is registered.
+   *
+   * @param name what error messages call the source
+   * @return the schemas of the functions
+   */
+  public List<String> loadScript(String source, String name) {
+    return invoke(RemoteFn.listOf("weft::load_script", String.class), source, name);
+  }
+
+  /** Loads the script in a file. */
+  public List<String> loadScript(Path file) {
+    return invoke(RemoteFn.listOf("weft::load_script_file", String.class), file.toString());
   }
 
   /**

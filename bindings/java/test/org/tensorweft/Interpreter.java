@@ -78,6 +78,8 @@ final class Interpreter implements AutoCloseable {
       case "drop" -> pop();
       case "op" -> stack.add(here.invoke(first, arguments(words)));
       case "call", "async", "remote" -> stack.add(call(here, words));
+      case "script" -> stack.add(
+          group.get(first.charAt(0) - 'a').loadScript((String) pop(), "<script>"));
       case "wait" -> stack.add(join((CompletableFuture<?>) pop()));
       case "cancel" -> ((CompletableFuture<?>) pop()).cancel(true);
       case "share" -> stack.add(here.share(pop()));

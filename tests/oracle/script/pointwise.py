@@ -1,0 +1,35 @@
+def main():
+    x = torch.tensor([-1.5, 0.5, 2.0])
+    y = x.clone()
+    y.clamp_(0, 1).neg_()
+    return (
+        x.abs(),
+        x.clamp(0, 1),
+        x.clamp(min=0.0),
+        x.clamp(-x, x.abs()),
+        x.square(),
+        torch.where(x > 0, 1.0, 0.0),
+        x.masked_fill(x > 0, 9),
+        torch.max(x, -x),
+        x.long(),
+        x.sort(descending=True),
+        x.topk(2),
+        x.argsort(),
+        x.dot(x),
+        torch.outer(x, x),
+        x.tan(),
+        x.trunc(),
+        x.fmod(1.0),
+        x.sinh(),
+        x.expm1(),
+        x.isfinite(),
+        y,
+        torch.lerp(x, y, 0.25),
+        x.index_add(0, torch.tensor([0, 0]), torch.ones(2)),
+        x.masked_select(x > 0),
+        torch.where(x > 0),
+        torch.vstack([x, x]),
+        x.tile([2]),
+        x.count_nonzero(),
+        torch.diag(x).trace(),
+    )

@@ -1,0 +1,2 @@
+#!/bin/bash
+exec tests/oracle/check tests/oracle

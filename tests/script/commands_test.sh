@@ -1,0 +1,61 @@
+#!/bin/bash
+# weft script, weft serve and weft call, as a user runs them.
+set -euo pipefail
+
+weft=$PWD/tools/weft/weft
+cd "$TEST_TMPDIR"
+trap 'jobs -p | xargs -r kill' EXIT
+
+# Usage: expect EXIT_CODE PATTERN ARGS...   The pattern is for all the output.
+expect() {
+  local code=0 output
+  output=$("$weft" "${@:3}" 2>&1) || code=$?
+  # shellcheck disable=SC2053
+  [[ $code == "$1" && $output == $2 ]] && return
+  echo "weft ${*:3} gave $code: $output"
+  exit 1
+}
+
+cat >a.py <<'SCRIPT'
+def scale(x: Tensor, by: float = 2.0): return x * by
+def greet(name: str, n: int): return name * abs(n)
+def spin():
+    while True: pass
+def main():
+    print("hello")
+    return len(rpc.get_worker_infos()), {"a": [0.5, None]}, torch.tensor([True])
+SCRIPT
+printf 'def main():\n    return 1 +\n' >bad.py
+printf 'def main():\n    while True: pass\n' >endless.py
+echo 'def shout(name: str): return greet(name, 2).upper()' >b.py
+
+expect 0 "hello[[:space:]](3, {'a': ?0.5, None?}, tensor(?True?))" script a.py --workers 3
+[[ $("$weft" script --json a.py) == '{"result":{"tuple":[1,{"dict":[["a",[{"float":0.5},null]]]},{"tensor":{"dtype":"bool","shape":[1],"data":[true]}}]}}' ]]
+expect 1 "bad.py:2:15: expected an expression*" script bad.py
+expect 1 '*{"error":"bad.py:2:15*' script bad.py --json
+expect 1 "cannot read absent.py*" script absent.py
+expect 1 "b.py:1:30: \`greet\` is not defined*" script b.py
+expect 1 "*did not answer main within*" script endless.py --timeout 0.05
+expect 2 "*name one file*" script
+expect 1 "nobody could reach this worker*" serve a.py
+
+mkfifo store.out server.out
+"$weft" store --port 0 >store.out &
+read -r _ _ address <store.out
+"$weft" serve a.py b.py --store "$address" --name server >server.out &
+server=$!
+read -r greeting <server.out
+[[ $greeting == "server serves 5 functions" ]]
+
+export WEFT_STORE=$address
+expect 0 "abab" call server greet ab -2
+expect 0 "11" call server greet '"1"' n=2
+expect 0 "HOHO" call server shout ho
+expect 0 "tensor(?3.0, 6.0?)" call server scale '{"tensor": [1, 2]}' by=3
+expect 0 '{"result":"a"}' call server greet a 1 --json
+expect 1 '*missing argument "n"*' call server greet a
+expect 1 '*unknown function "absent"*' call server absent
+expect 1 "cannot read the argument*" call server scale '{"tensor": [1'
+expect 1 "*nobody*" call nobody greet
+kill "$server"
+wait "$server"

@@ -1,0 +1,230 @@
+// Scripts across workers, and between scripts and their hosts.
+
+#include "tests/group/group.h"
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr char kShared[] = R"(
+def mix(x: int, y: int = 20, *, z: int = 300) -> int: return x + y + z
+def fail(text: str) -> int: raise ValueError(text)
+def spin():
+    while True: pass
+)";
+
+class ScriptTest : public GroupTest {
+ protected:
+  void Load(const std::string& source) {
+    for (Worker* worker : {&a, &b, &c}) LoadScript(*worker, kShared + source, {.name = "t.py"});
+  }
+  // Has `a` run `main`, which checks for itself and ends by returning True.
+  void Run(const std::string& source) {
+    Load(source);
+    EXPECT_TRUE(a.Call<bool>("a", "main"));
+  }
+  absl::Status Refusal(const std::string& call) {
+    return StatusOf([&] { LoadScript(a, kShared + ("def f(): " + call)); });
+  }
+};
+WEFT_RUN_IN_ALL_MEDIA(ScriptTest);
+
+// S1, S2, S3, S4
+TEST_P(ScriptTest, CallsInThreeWays) {
+  Run(R"(
+def none() -> int: return 7
+def main():
+    arguments, keywords = (1, 2), {"z": 3}
+    assert rpc.rpc_sync("b", none) == 7
+    assert rpc.rpc_sync("b", mix, (1,)) == 321
+    assert rpc.rpc_async(rpc.get_worker_info("c"), mix, arguments, keywords, 60.0).wait() == 6
+    assert rpc.remote("b", mix, kwargs={"x": 1, "z": 0}, timeout=60.0).to_here() == 21
+    assert rpc.rpc_sync("b", torch.add, (torch.ones(1), 2), {"alpha": 2}).item() == 5
+    return True
+)");
+}
+
+// S3, S5, S6, S7, S8
+TEST_P(ScriptTest, RefusesACallThatCannotBeBound) {
+  const auto says = [](const auto&... parts) {
+    return FailsWith(Code::kInvalidArgument, parts...);
+  };
+  EXPECT_THAT(Refusal("rpc.rpc_sync(1.5, mix, (1,))"), says("the target must be"));
+  EXPECT_THAT(Refusal("rpc.rpc_sync('b', mix, [1])"), says("must be a tuple"));
+  EXPECT_THAT(Refusal("rpc.rpc_sync('b', mix, (1,), {1: 2})"), says("strings as keys"));
+  EXPECT_THAT(Refusal("rpc.rpc_sync('b', mix, (1,), {}, 'soon')"), says("the timeout must be"));
+  EXPECT_THAT(Refusal("rpc.remote('b', mix)"),
+              says("missing argument \"x\"", "mix(x: int, y: int = 20"));
+  EXPECT_THAT(Refusal("rpc.remote('b', mix, (1,), {'w': 1})"), says("unknown keyword \"w\""));
+  EXPECT_THAT(Refusal("rpc.remote('b', mix, (1,), {'x': 1})"), says("\"x\" is given twice"));
+  EXPECT_THAT(Refusal("rpc.remote('b', mix, (1, 2, 3))"), says("too many positional"));
+  EXPECT_THAT(Refusal("rpc.remote('b', mix, ('1',))"), says("must be int, not str"));
+  EXPECT_THAT(Refusal("rpc.remote('b', absent)"), says("`absent` is not defined"));
+
+  // Only `a` has these, so a call that was sent would be NOT_FOUND.
+  LoadScript(
+      a,
+      kShared + std::string("def late(k: Dict[str, Any]): return rpc.rpc_sync('b', mix, (1,), k)"));
+  using Keywords = std::map<std::string, Value>;
+  WEFT_EXPECT_ERROR(a.Call("a", "late", Keywords{{"w", 1}}), kInvalidArgument,
+                    "unknown keyword \"w\"");
+  WEFT_EXPECT_ERROR(a.Call("a", "late", Keywords{{"y", "2"}}), kInvalidArgument, "must be int");
+  WEFT_EXPECT_ERROR(a.Call("a", "late", Keywords{}), kNotFound, "unknown function \"mix\"");
+}
+
+// S8
+TEST_P(ScriptTest, AFailureHasTheStackOfEveryWorker) {
+  Load(R"(
+def middle(): return rpc.rpc_async("c", fail, ("oh",)).wait()
+def top(): return rpc.remote("b", middle).to_here()
+)");
+  WEFT_EXPECT_ERROR(a.Call("a", "top"), kUnknown, "ValueError: oh\n  at fail (t.py:3:29) on c",
+                    "at middle (t.py:7:56) on b", "at top (t.py:8:43) on a");
+}
+
+// S9, S10, S11, S15
+TEST_P(ScriptTest, TheOwnerOfAnRRefHasTheValueItself) {
+  Run(R"(
+def make() -> List[int]: return [1]
+def grow(ref: RRef[List[int]]):
+    first = ref.to_here()
+    ref.local_value().append(2)
+    first.append(len(first) + 1)
+    return ref.is_owner()
+def peek(ref: RRef[List[int]]): return ref.local_value()
+def main():
+    ref = rpc.remote("b", make)
+    assert rpc.rpc_sync(ref.owner(), grow, (ref,)) and not ref.is_owner()
+    ref.to_here().clear()
+    assert ref.to_here(60.0) == [1, 2, 3] and ref.confirmed_by_owner()
+    assert ref.owner_name() == ref.owner().name == "b" and ref.owner().id == 1
+    mine = [0]
+    grow(RRef(mine))
+    return mine == [0, 2, 3]
+)");
+  const RRef list = a.Remote("b", "make");
+  WEFT_EXPECT_ERROR(a.Call("c", "peek", list), kFailedPrecondition, "non-owner", "\"b\"");
+  a.Call("b", "grow", list);
+  EXPECT_EQ(a.ToHere<std::vector<int>>(list), (std::vector{1, 2, 3}));
+}
+
+// S12, S14
+TEST_P(ScriptTest, GradientsFollowForksAndWaits) {
+  Run(R"(
+def triple(x): return x * 3
+def far(x): return rpc.rpc_sync("c", triple, (rpc.rpc_sync("b", triple, (x,)),))
+def count(id: int): return len(dist_autograd.get_gradients(id))
+def main():
+    w = torch.ones(2).requires_grad_()
+    with dist_autograd.context() as id:
+        loss = torch.jit.wait(torch.jit.fork(far, w)).sum()
+        dist_autograd.backward(id, [loss], retain_graph=True)
+        dist_autograd.backward(id, [loss])
+        assert torch.equal(dist_autograd.get_gradients(id)[w], torch.full([2], 18.0))
+        assert count(id) == 1 and rpc.rpc_sync("b", count, (id,)) == 0
+    return w.grad is None
+)");
+  WEFT_EXPECT_ERROR(a.Call("a", "count", 12345), kNotFound, "12345");
+}
+
+TEST_P(ScriptTest, ATrainingLoopSeesItsSteps) {
+  Run(R"(
+def make(): return torch.ones(1).requires_grad_()
+def main():
+    near, far = RRef(make()), rpc.remote("b", make)
+    optimizer = DistributedOptimizer(optim.SGD, [near, far], lr=0.25)
+    for step in range(3):
+        assert near.local_value().item() == 1 - step / 2
+        with dist_autograd.context() as id:
+            dist_autograd.backward(id, [(2 * near.to_here() + far.to_here()).sum()])
+            optimizer.step(id)
+    return far.to_here().item() == 0.25
+)");
+}
+
+// S13
+TEST_P(ScriptTest, ObjectsAndFuturesCrossToTheHost) {
+  b.Register("later",
+             [&](const Context& context, int x) { return context.CallAsync("c", "echo", x); });
+  LoadScript(b, R"(
+def echo(x: int) -> int: ...
+def via_host(x: int) -> int: return later(x)
+@rpc.functions.async_execution
+def handed_on(x: int) -> Future[int]: return rpc.rpc_async("c", echo, (x,))
+def await_one(f: Future[List[int]]): return sum(f.wait())
+)");
+  EXPECT_EQ(a.Call<int>("b", "via_host", 4), 4);
+  EXPECT_EQ(a.Call<int>("b", "handed_on", 5), 5);
+  EXPECT_EQ(b.FindFunction("await_one")(MakeArguments(b.CallAsync("c", "echo", std::vector{1, 2}))),
+            Value(3));
+
+  Load(R"(
+class Counter:
+    def __init__(self, n: int): self.n = n
+    def add(self, by: int = 1):
+        before = self.n
+        for _ in range(2000): pass
+        self.n = before + by
+        return self.n
+def use(ref: RRef[Counter]):
+    torch.futures.wait_all([ref.rpc_async().add() for _ in range(50)])
+    return ref.remote().add(by=0).to_here(), ref.to_here().add(100), ref.rpc_sync().add(0)
+)");
+  const RRef counter = a.Remote("b", "Counter", 10);
+  EXPECT_EQ(a.TypeOf(counter), "Counter");
+  EXPECT_EQ(a.Call<int>(counter, "add", 2), 12);
+  EXPECT_EQ(a.Call("c", "use", counter), Value::Tuple({62, 162, 62}));
+  WEFT_EXPECT_ERROR(a.Call("b", "Counter.add", 1), kInvalidArgument, "expected Counter");
+}
+
+// C9
+TEST_P(ScriptTest, AWaitingScriptHoldsNoThread) {
+  const Promise<Value> gate = group.NewPromise();
+  std::atomic<int> waiting{0};
+  b.Register("gate", [&] {
+    ++waiting;
+    return gate.future();
+  });
+  LoadScript(b, "def pass_gate() -> int: return gate()");
+  // Each call returns at once, on this one thread, though none has ended.
+  std::vector<Future<Value>> calls;
+  calls.reserve(200);
+  for (int i = 0; i < 200; ++i) calls.push_back(b.RunHere("pass_gate", {}).ToFuture());
+  EXPECT_EQ(waiting, 200);
+  gate.Set(1);
+  for (const Value& result : WaitAll(calls)) EXPECT_EQ(result, Value(1));
+}
+
+// X17, X18. The group could not shut down if any of them went on.
+TEST_P(ScriptTest, AScriptStopsWhenItIsNoLongerWanted) {
+  const Promise<Value> never = group.NewPromise();
+  std::atomic<int> begun{0};
+  b.Register("begin", [&] { ++begun; });
+  b.Register("never", [&] { return never.future(); });
+  LoadScript(b, kShared + std::string(R"(
+def looping():
+    begin()
+    spin()
+def forking():
+    torch.jit.fork(spin)
+    torch.jit.fork(waiting).wait()
+def waiting():
+    with dist_autograd.context():
+        begin()
+        never()
+def impatient(): rpc.rpc_sync("b", waiting, (), {}, 0.01)
+)"));
+  for (const char* function : {"looping", "forking", "waiting"}) {
+    begun = 0;
+    const Future<Value> call = a.CallAsync("b", function);
+    ASSERT_TRUE(group.Eventually([&] { return begun > 0; }));
+    call.Cancel();
+  }
+  WEFT_EXPECT_ERROR(a.WithTimeout(10ms).Call("b", "looping"), kDeadlineExceeded, "");
+  WEFT_EXPECT_ERROR(a.Call("b", "impatient"), kDeadlineExceeded, "");
+  EXPECT_TRUE(group.EventuallyHoldsNothing());
+}
+
+}  // namespace
+}  // namespace weft
