@@ -160,7 +160,7 @@ TEST(LanguageTest, ChecksTypesWhenItLoads) {
 TEST(LanguageTest, RefusesSourceBeyondItsLimits) {
   std::string chain = "def f0(): return 0\n";
   for (int i = 1; i < 500; ++i)
-    chain = absl::StrFormat("def f%d(): return f%d()\n", i, i - 1) + chain;
+    chain.insert(0, absl::StrFormat("def f%d(): return f%d()\n", i, i - 1));
   ExpectErrors({{Times(1 << 19, "#\n") + "#", "at most 1048576 bytes"},
                 {Main("return " + Times(10'000, "(") + Times(10'000, ")")), "more than 150 deep"},
                 {Main("return " + Times(10'000, "-") + "1"), "more than 150 deep"},

@@ -87,6 +87,7 @@ std::string Spell(TypeRef type, bool is_argument) {
       return is_argument ? "Any" : type->name;
     case Kind::kTuple: {
       std::vector<std::string> parts;
+      parts.reserve(type->parts.size());
       for (size_t i = 0; i < type->parts.size(); ++i) parts.push_back(part(i));
       return "(" + absl::StrJoin(parts, ", ") + ")";
     }

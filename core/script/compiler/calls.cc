@@ -106,6 +106,7 @@ FunctionCompiler::Callable FunctionCompiler::MethodOf(const Operand& object,
         type->name, name);
   }
   std::vector<std::string> fields;
+  fields.reserve(type->fields.size());
   for (const std::string& field : type->fields) fields.push_back(type->name + "." + field);
   Refuse("%s has no attribute or method `%s`%s", type->name, name,
          unit_.Suggest(type == types_.tensor ? "torch." + name : path, fields));

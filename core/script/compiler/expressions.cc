@@ -116,6 +116,7 @@ Operand FunctionCompiler::CompileGlobal(const Expr& expr) {
 void FunctionCompiler::RefuseUnknown(const Expr& name) {
   const std::string path = PathOf(name);
   std::vector<std::string> variables;
+  variables.reserve(names_.size());
   for (const auto& [variable, number] : names_) variables.push_back(variable);
   const bool is_torch =
       path.starts_with("torch.") || path.starts_with("F.") || path.starts_with("math.");

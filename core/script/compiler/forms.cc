@@ -118,7 +118,7 @@ std::optional<Operand> FunctionCompiler::CompileContainerForm(const std::string&
       return MakeTuple(CompileItems(source != nullptr ? Exprs(source->parts) : Exprs(),
                                     [](size_t) { return nullptr; }));
     }
-    const Operand value = Compile(*source);
+    Operand value = Compile(*source);
     if (!value.type->is(Kind::kTuple))
       Refuse("a tuple's length is part of its type, so one cannot be made from %s",
              value.type->name);

@@ -241,8 +241,8 @@ NativeTable NumberNatives() {
        }},
   };
   for (const std::string type : {"int", "float", "number"}) {
-    table.push_back({"abs(x: " + type + ") -> " + type, Absolute});
-    table.push_back({"operator.neg(x: " + type + ") -> " + type, Negate});
+    table.push_back({absl::StrFormat("abs(x: %s) -> %s", type, type), Absolute});
+    table.push_back({absl::StrFormat("operator.neg(x: %s) -> %s", type, type), Negate});
   }
   AddForNumbers(table, "operator.add", OnNumbers<AddInts, std::plus<double>{}>);
   AddForNumbers(table, "operator.sub", OnNumbers<SubtractInts, std::minus<double>{}>);

@@ -153,8 +153,9 @@ class Importer {
 
   bool Replace(Value& part, TypeRef type) {
     std::optional<Value> fitted = Try(part, type);
-    if (fitted) part = *std::move(fitted);
-    return fitted.has_value();
+    if (!fitted) return false;
+    part = *std::move(fitted);
+    return true;
   }
 
   std::optional<Value> TrySequence(const Value& value, TypeRef item_type, bool as_tuple) {
@@ -186,7 +187,7 @@ class Importer {
 
   std::optional<Value> TryInstance(const Value& value, TypeRef type) {
     const Walk::Step step(walk_, type->fields.size());
-    const Ref<Instance> instance = MakeRef<Instance>(types_, type);
+    Ref<Instance> instance = MakeRef<Instance>(types_, type);
     const Value::Entries& entries = value.entries();
     for (size_t i = 0; i < type->fields.size(); ++i) {
       const auto entry =
