@@ -20,24 +20,24 @@ import (
 // Arguments pass by value, and [Kw] gives one by name. A tensor of more than 64 KiB is sent from its
 // own memory, so leave it unchanged until the call has been answered.
 func Call[R any](ctx context.Context, c Caller, target any, function string, args ...any) (R, error) {
-	return perform[R](ctx, scopeOf(c), operation{call, target, function, args})
+	return perform[R](ctx, scopeOf(c), operation{call, target, function, args, nil})
 }
 
 // CallAsync is like [Call], but returns at once. The end of ctx cancels the future.
 func CallAsync[R any](ctx context.Context, c Caller, target any, function string, args ...any) *Future[R] {
-	return begin[R](ctx, scopeOf(c), operation{call, target, function, args})
+	return begin[R](ctx, scopeOf(c), operation{call, target, function, args, nil})
 }
 
 // Remote is like [Call], but the result stays where it is computed. It returns at once, and only the
 // deadline of ctx lasts beyond that; see [RRef.CancelCreation].
 func Remote(ctx context.Context, c Caller, target any, function string, args ...any) (*RRef, error) {
-	return perform[*RRef](ctx, scopeOf(c), operation{remote, target, function, args})
+	return perform[*RRef](ctx, scopeOf(c), operation{remote, target, function, args, nil})
 }
 
 // Invoke runs a local function by name: an operator, or one of the "weft::" functions that the
 // manual's C page lists and most of this package is made of.
 func Invoke[R any](ctx context.Context, c Caller, function string, args ...any) (R, error) {
-	return perform[R](ctx, scopeOf(c), operation{invoke, nil, function, args})
+	return perform[R](ctx, scopeOf(c), operation{invoke, nil, function, args, nil})
 }
 
 // ask invokes a function that does not wait.
@@ -65,6 +65,8 @@ type operation struct {
 	target   any
 	function string
 	args     []any
+	// Set, unless it is nil, once the runtime has been asked.
+	begun *bool
 }
 
 func perform[R any](ctx context.Context, s *Scope, op operation) (R, error) {
@@ -112,6 +114,9 @@ func (s *Scope) start(ctx context.Context, op operation, wantsToWait bool) (hand
 		return 0, err
 	}
 	defer turn.end()
+	if op.begun != nil {
+		*op.begun = true
+	}
 	var failure handle
 	switch op.verb {
 	case invoke:

@@ -16,7 +16,7 @@ func ToHere[R any](ctx context.Context, c Caller, r *RRef) (R, error) {
 
 // ToHereAsync is like [ToHere], but returns at once. The end of ctx cancels the future.
 func ToHereAsync[R any](ctx context.Context, c Caller, r *RRef) *Future[R] {
-	return begin[R](ctx, scopeOf(c), operation{invoke, nil, "weft::to_here", []any{r}})
+	return begin[R](ctx, scopeOf(c), operation{invoke, nil, "weft::to_here", []any{r}, nil})
 }
 
 // LocalValue returns the value behind r, and fails on any worker but its owner.

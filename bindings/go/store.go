@@ -116,7 +116,7 @@ func awaitStore[R any](ctx context.Context, function string, args ...any) (R, er
 	if timeout := timeoutOf(ctx); timeout != 0 {
 		args = append(args, time.Duration(timeout).Seconds())
 	}
-	outcome, err := nowhere.scope.start(ctx, operation{invoke, nil, function, args}, true)
+	outcome, err := nowhere.scope.start(ctx, operation{invoke, nil, function, args, nil}, true)
 	if err != nil || !isFuture(outcome) {
 		return decodeAs[R](outcome, err, nil)
 	}

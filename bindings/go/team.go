@@ -64,38 +64,38 @@ func (t Team) Barrier(ctx context.Context, c Caller) error {
 
 // AllReduceAsync starts a [Team.AllReduce].
 func (t Team) AllReduceAsync(ctx context.Context, c Caller, x *Tensor, op ReduceOp) *Future[*Tensor] {
-	return collective[*Tensor](ctx, c, "weft::all_reduce", x, string(op), t.Members, t.Tag)
+	return collective[*Tensor](ctx, c, t, "weft::all_reduce", x, string(op), t.Members, t.Tag)
 }
 
 // ReduceScatterAsync starts a [Team.ReduceScatter].
 func (t Team) ReduceScatterAsync(ctx context.Context, c Caller, x *Tensor, op ReduceOp) *Future[*Tensor] {
-	return collective[*Tensor](ctx, c, "weft::reduce_scatter", x, string(op), t.Members, t.Tag)
+	return collective[*Tensor](ctx, c, t, "weft::reduce_scatter", x, string(op), t.Members, t.Tag)
 }
 
 // AllGatherAsync starts a [Team.AllGather].
 func (t Team) AllGatherAsync(ctx context.Context, c Caller, x *Tensor) *Future[*Tensor] {
-	return collective[*Tensor](ctx, c, "weft::all_gather_tensor", x, t.Members, t.Tag)
+	return collective[*Tensor](ctx, c, t, "weft::all_gather_tensor", x, t.Members, t.Tag)
 }
 
 // BroadcastAsync starts a [Team.Broadcast].
 func (t Team) BroadcastAsync(ctx context.Context, c Caller, x *Tensor, root any) *Future[*Tensor] {
-	return collective[*Tensor](ctx, c, "weft::broadcast", x, nameOf(root), t.Members, t.Tag)
+	return collective[*Tensor](ctx, c, t, "weft::broadcast", x, nameOf(root), t.Members, t.Tag)
 }
 
 // AllToAllAsync starts a [Team.AllToAll].
 func (t Team) AllToAllAsync(ctx context.Context, c Caller, x *Tensor) *Future[*Tensor] {
-	return collective[*Tensor](ctx, c, "weft::all_to_all", x, t.Members, t.Tag)
+	return collective[*Tensor](ctx, c, t, "weft::all_to_all", x, t.Members, t.Tag)
 }
 
 // BarrierAsync starts a [Team.Barrier].
 func (t Team) BarrierAsync(ctx context.Context, c Caller) *Future[any] {
-	return collective[any](ctx, c, "weft::barrier", t.Members, t.Tag)
+	return collective[any](ctx, c, t, "weft::barrier", t.Members, t.Tag)
 }
 
 // AllGather waits until each of the named members, or of the group if there are none, has given its
 // value, and returns them all by name. It counts, and fails, as a collective of their [Team] with no tag.
 func AllGather[T any](ctx context.Context, c Caller, value T, members ...string) (map[string]T, error) {
-	return verdictOf(collective[map[string]T](ctx, c, "weft::all_gather", value, members))
+	return verdictOf(collective[map[string]T](ctx, c, Team{Members: members}, "weft::all_gather", value, members))
 }
 
 // Barrier is an [AllGather] of nothing.
@@ -103,8 +103,22 @@ func Barrier(ctx context.Context, c Caller, members ...string) error {
 	return Team{Members: members}.Barrier(ctx, c)
 }
 
-func collective[R any](ctx context.Context, c Caller, function string, args ...any) *Future[R] {
-	return begin[R](ctx, scopeOf(c), operation{invoke, nil, function, args})
+// Withdraw takes this member's turn in place of a collective that it cannot begin, and fails that on
+// the others. Otherwise they would wait, and then meet its next one.
+func (t Team) Withdraw(w *Worker, why string) error {
+	_, err := ask[any](w, "weft::withdraw", why, t.Members, t.Tag)
+	return err
+}
+
+func collective[R any](ctx context.Context, c Caller, t Team, function string, args ...any) *Future[R] {
+	s := scopeOf(c)
+	begun := false
+	f := begin[R](ctx, s, operation{verb: invoke, function: function, args: args, begun: &begun})
+	if !begun && s != nil && s.worker != nil {
+		// The error that kept it from beginning says more than any from here.
+		_ = t.Withdraw(s.worker, f.state.err.Error())
+	}
+	return f
 }
 
 // verdictOf consumes f, which its own context ends.

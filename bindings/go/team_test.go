@@ -52,6 +52,10 @@ func TestACollectiveEndsWithItsContext(t *testing.T) {
 	testgroup.Eventually(t, "the leader has heard", leads(0))
 	expectError(t, team.Barrier(background, a), weft.ErrCanceled, `given up by "b"`)
 
+	// One that never begins still takes its turn, or b's next would meet this one of a's.
+	expectError(t, team.Barrier(canceled, b), context.Canceled, "")
+	expectError(t, team.Barrier(background, a), weft.ErrCanceled, `given up by "b"`)
+
 	// Whoever has the deadline, both hear who was missing.
 	hasty, stop := context.WithTimeout(background, 500*time.Millisecond)
 	defer stop()

@@ -57,22 +57,42 @@ Duration TimeToAsk(TimePoint deadline, TimePoint now) {
   return deadline == kNever ? kNoLimit : std::max(deadline - now, Duration::zero()) + kTimeToHear;
 }
 
+// What has an origin is the leader's verdict. Of any other failure it may know nothing.
+bool FailedHere(const absl::Status& status) {
+  return !status.ok() && OriginOf(status).worker.empty();
+}
+
 }  // namespace
+
+// A member's place in one collective, which it must either take or give up.
+struct Collectives::Turn {
+  void Withdraw(const absl::Status& why) const {
+    agent->Notify(
+        leader, kWithdraw,
+        MakeArguments(key.first, key.second, listed, why.raw_code(), std::string(why.message())),
+        rpc::Pace::kNow);
+  }
+
+  std::shared_ptr<rpc::Agent> agent;
+  RoundKey key;
+  rpc::PeerRef leader;
+  // The members, or none for a whole static group.
+  Value listed;
+};
 
 // From joining a collective whose tensors are large, or may be, to the leader's verdict on it.
 class Collectives::Participation : public std::enable_shared_from_this<Participation> {
  public:
-  Participation(std::shared_ptr<Collectives> owner, RoundKey key, rpc::PeerRef leader, Kind kind,
+  Participation(std::shared_ptr<Collectives> owner, Turn turn, Kind kind,
                 std::shared_ptr<Exchange> exchange)
       : owner_(std::move(owner)),
         agent_(*owner_->agent_),
-        key_(std::move(key)),
-        leader_(std::move(leader)),
+        turn_(std::move(turn)),
         kind_(kind),
         exchange_(std::move(exchange)),
         result_(agent_.NewPromise()) {
     const std::lock_guard lock(owner_->mutex_);
-    owner_->exchanges_[key_] = exchange_;
+    owner_->exchanges_[turn_.key] = exchange_;
   }
 
   Future<Value> Join(rpc::Request request) {
@@ -82,14 +102,15 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
     const Future<Value> joined = agent_.Call(std::move(request));
     result_.OnCancel([joined, weak = weak_from_this()] {
       joined.Cancel();
-      if (const auto self = weak.lock()) self->GiveUp();
+      if (const auto self = weak.lock()) self->GiveUp(absl::CancelledError("it was cancelled"));
     });
     joined.OnReady([self = shared_from_this()](const Future<Value>& answer) {
       try {
         self->OnJoined(answer);
       } catch (...) {
-        self->result_.Fail(CurrentExceptionStatus());
-        self->GiveUp();
+        const absl::Status why = CurrentExceptionStatus();
+        self->GiveUp(why);
+        self->result_.Fail(why);
       }
     });
     return result_.future();
@@ -97,9 +118,7 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
 
  private:
   void OnJoined(const Future<Value>& answer) {
-    // What has an origin is the leader's verdict. After any other failure the rest may go ahead.
-    const bool failed_here = !answer.status().ok() && OriginOf(answer.status()).worker.empty();
-    if (failed_here) Throw(answer.status());
+    if (FailedHere(answer.status())) Throw(answer.status());
     if (!answer.status().ok() || answer.value().kind() == Value::Kind::kTensor) {
       return Finish(answer);
     }
@@ -116,20 +135,17 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
     });
   }
 
-  void GiveUp() {
+  void GiveUp(const absl::Status& why) {
     if (gave_up_.exchange(true)) return;
-    const absl::Status why = absl::CancelledError("it was given up");
-    // The leader would ignore a report that overtook the request to join.
-    join_settled_.OnReady(
-        [self = shared_from_this(), why](const Future<Done>&) { self->Report(why, kTimeToHear); });
+    join_settled_.OnReady([turn = turn_, why](const Future<Done>&) { turn.Withdraw(why); });
     Release(why);
   }
 
   Future<Value> Report(const absl::Status& outcome, Duration timeout) {
     return agent_.Call(
-        {.callee = leader_,
+        {.callee = turn_.leader,
          .function = kReport,
-         .arguments = MakeArguments(key_.first, key_.second, outcome.raw_code(),
+         .arguments = MakeArguments(turn_.key.first, turn_.key.second, outcome.raw_code(),
                                     std::string(outcome.message()), exchange_->failed_source()),
          .options = {.timeout = timeout, .kind = rpc::MessageKind::kOther},
          .label = KindName(kind_)});
@@ -143,16 +159,16 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
   void Release(const absl::Status& why) {
     exchange_->Fail(why);
     const std::lock_guard lock(owner_->mutex_);
-    owner_->exchanges_.erase(key_);
+    owner_->exchanges_.erase(turn_.key);
   }
 
   const std::shared_ptr<Collectives> owner_;
   rpc::Agent& agent_;
-  const RoundKey key_;
-  const rpc::PeerRef leader_;
+  const Turn turn_;
   const Kind kind_;
   const std::shared_ptr<Exchange> exchange_;
   const Promise<Value> result_;
+  // A withdrawal waits for it, so that it does not overtake the request to join.
   Future<Done> join_settled_;
   std::atomic<bool> gave_up_{false};
 };
@@ -174,12 +190,36 @@ size_t Collectives::open_rounds() const {
   return led + exchanges_.size();
 }
 
-Future<Value> Collectives::Run(Request request) {
+Collectives::Turn Collectives::TakeTurn(Peers& members, std::string_view tag) {
   const rpc::Membership& group = agent_->group();
-  // The members of a whole static group go without saying.
-  const bool implied = request.members.empty() && !group.is_dynamic();
-  const Peers members = InRankOrder(std::move(request.members), group);
-  const int position = PositionOf(group.self(), members);
+  const bool implied = members.empty() && !group.is_dynamic();
+  members = InRankOrder(std::move(members), group);
+  PositionOf(group.self(), members);
+  Turn turn{agent_,
+            {HashOf(members, tag), 0},
+            members.front(),
+            implied ? Value() : ToValue(InfosOf(members))};
+  const std::lock_guard lock(mutex_);
+  turn.key.second = ++rounds_begun_[turn.key.first];
+  return turn;
+}
+
+Future<Value> Collectives::Run(Request request) {
+  const Turn turn = TakeTurn(request.members, request.tag);
+  try {
+    if (request.withdrawal.ok()) return Begin(turn, request);
+    turn.Withdraw(request.withdrawal);
+    return Future<Value>::Failed(request.withdrawal);
+  } catch (...) {
+    turn.Withdraw(CurrentExceptionStatus());
+    throw;
+  }
+}
+
+Future<Value> Collectives::Begin(const Turn& turn, Request& request) {
+  const Peers& members = request.members;
+  const RoundKey& key = turn.key;
+  const int position = PositionOf(agent_->group().self(), members);
   Operation operation{request.kind, request.op,
                       request.root ? PositionOf(request.root, members) : 0};
   Tensor input = TakeInput(request, operation);
@@ -188,16 +228,11 @@ Future<Value> Collectives::Run(Request request) {
   const bool may_exchange = input.defined() ? !is_small : only_receives;
   if (request.kind != Kind::kValues) request.input = is_small && !only_receives ? input : Value();
 
-  RoundKey key{HashOf(members, request.tag), 0};
-  {
-    const std::lock_guard lock(mutex_);
-    key.second = ++rounds_begun_[key.first];
-  }
   // The others may ask for pieces before this member hears that all have joined.
   const auto participation =
       may_exchange
           ? std::make_shared<Participation>(
-                shared_from_this(), key, members.front(), request.kind,
+                shared_from_this(), turn, request.kind,
                 std::make_shared<Exchange>(agent_, key, members, position, std::move(input)))
           : nullptr;
 
@@ -208,12 +243,16 @@ Future<Value> Collectives::Run(Request request) {
   rpc::Request join{
       .callee = members.front(),
       .function = kJoin,
-      .arguments =
-          MakeArguments(key.first, key.second, implied ? Value() : ToValue(InfosOf(members)),
-                        (deadline == kNever ? kNoLimit : deadline - now).count(),
-                        operation.ToValue(), std::move(request.input)),
+      .arguments = MakeArguments(key.first, key.second, turn.listed,
+                                 (deadline == kNever ? kNoLimit : deadline - now).count(),
+                                 operation.ToValue(), std::move(request.input)),
       .options = {.timeout = TimeToAsk(deadline, now), .kind = rpc::MessageKind::kOther},
       .label = KindName(request.kind)};
+  if (!participation) {
+    join.on_settled = [turn](const absl::Status& status) {
+      if (FailedHere(status)) turn.Withdraw(status);
+    };
+  }
   Future<Value> result =
       participation ? participation->Join(std::move(join)) : agent_->Call(std::move(join));
   if (parent) parent->Adopt(*result.state());

@@ -26,6 +26,8 @@ struct Request {
   // Of a broadcast.
   rpc::PeerRef root;
   rpc::CallOptions options;
+  // If it is an error, the member only takes its turn to fail the collective with that.
+  absl::Status withdrawal;
 };
 
 // A worker's part in collectives. Each member's nth one with the same members and tag meets the
@@ -36,7 +38,7 @@ class Collectives : public std::enable_shared_from_this<Collectives> {
   explicit Collectives(const std::shared_ptr<rpc::Agent>& agent);
 
   // Gives a new tensor, or a dict from names to values. Throws Error, and does not count, if the
-  // members or the root are wrong. Any other failure reaches all the members.
+  // members are wrong. Any other failure, thrown or not, reaches all the members.
   Future<Value> Run(Request request);
 
   // Those that it leads, and those whose pieces it holds.
@@ -44,6 +46,11 @@ class Collectives : public std::enable_shared_from_this<Collectives> {
 
  private:
   class Participation;
+  struct Turn;
+
+  // Also puts `members` in order.
+  Turn TakeTurn(std::vector<rpc::PeerRef>& members, std::string_view tag);
+  Future<Value> Begin(const Turn& turn, Request& request);
 
   const std::shared_ptr<rpc::Agent> agent_;
   const std::shared_ptr<Leader> leader_;

@@ -102,6 +102,12 @@ Leader::Leader(const std::shared_ptr<rpc::Agent>& agent) : agent_(agent) {
     return Report(*rpc::ServedCall::Of(context), {team, number},
                   absl::Status(static_cast<Code>(code), message), source);
   }));
+  control.Add(MakeFunction(
+      kWithdraw, [this](CallContext& context, int64_t team, int64_t number, const Value& members,
+                        uint8_t code, const std::string& message) {
+        Withdraw(*rpc::ServedCall::Of(context), {team, number}, members,
+                 absl::Status(code == 0 ? Code::kCancelled : static_cast<Code>(code), message));
+      }));
   control.Add(MakeFunction(kWatch, [this](CallContext& context) {
     return agent_->WhenUnwanted(*rpc::ServedCall::Of(context));
   }));
@@ -147,21 +153,17 @@ Future<Value> Leader::Report(rpc::ServedCall& call, RoundKey key, absl::Status o
   const auto found = rounds_.find(key);
   if (found == rounds_.end()) Throw(absl::AbortedError("the collective has ended"));
   Round& round = *found->second;
-  // Before the exchange, a report can only say that a member has given up.
   const int position = round.exchanging ? round.Admit(call) : -1;
-  if (position < 0 && outcome.ok()) outcome = NotAMember(call);
+  if (position < 0) outcome = NotAMember(call);
   const bool may_be_effect = absl::IsAborted(outcome) || absl::IsDeadlineExceeded(outcome);
-  if (position >= 0 && may_be_effect) {
+  if (may_be_effect) {
     round.set_back.insert(position);
     round.waited_for.insert(source);
     round.expired |= absl::IsDeadlineExceeded(outcome);
   } else if (!outcome.ok()) {
-    const std::string member = ListMembers({call.caller->info()});
     const absl::Status verdict =
-        absl::IsCancelled(outcome)
-            ? Failure(outcome.code(), "the %s was given up by %s", KindName(round.kind), member)
-            : Failure(outcome.code(), "the %s failed on %s: %s", KindName(round.kind), member,
-                      outcome.message());
+        Failure(outcome.code(), "the %s failed on %s: %s", KindName(round.kind),
+                ListMembers({call.caller->info()}), outcome.message());
     End(lock, key, verdict);
     Throw(verdict);
   }
@@ -173,6 +175,16 @@ Future<Value> Leader::Report(rpc::ServedCall& call, RoundKey key, absl::Status o
     EndIfUnwanted(key, call, call.caller->info());
   }
   return answer;
+}
+
+void Leader::Withdraw(rpc::ServedCall& call, RoundKey key, const Value& members,
+                      const absl::Status& why) {
+  Lock lock(mutex_);
+  if (!TellPastFailure(key, call.caller->name()).ok()) return;
+  Open(key, members, Kind::kValues).Admit(call);
+  End(lock, key,
+      Failure(why.code(), "the collective was given up by %s: %s",
+              ListMembers({call.caller->info()}), why.message()));
 }
 
 absl::Status Leader::TellPastFailure(RoundKey key, const std::string& name) {

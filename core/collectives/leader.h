@@ -39,6 +39,8 @@ class Leader : public std::enable_shared_from_this<Leader> {
   // Of a member's Exchange. Answers once all have succeeded, or with why they cannot. `source` is
   // the position that it failed to fetch from, if any.
   Future<Value> Report(rpc::ServedCall& call, RoundKey key, absl::Status outcome, int source);
+  // Ends a round, which may not have begun, for a member that will not see it through.
+  void Withdraw(rpc::ServedCall& call, RoundKey key, const Value& members, const absl::Status& why);
 
   // These need the lock, and those that are given it may release it.
   absl::Status TellPastFailure(RoundKey key, const std::string& name);

@@ -15,6 +15,7 @@ using RoundKey = std::pair<int64_t, int64_t>;
 inline constexpr char kJoin[] = "weft::collective.join";
 inline constexpr char kFetch[] = "weft::collective.fetch";
 inline constexpr char kReport[] = "weft::collective.report";
+inline constexpr char kWithdraw[] = "weft::collective.withdraw";
 inline constexpr char kWatch[] = "weft::collective.watch";
 
 // A call to the leader outlasts the deadline by this much, to hear who was missing.

@@ -43,6 +43,7 @@ class ClientConnection {
     WEFT_ASSIGN_OR_RETURN(const T number, Read<T>());
     return number == expected ? absl::OkStatus() : Lost("it sent a reply that no store would");
   }
+  absl::Status Lost(absl::string_view cause) const;
 
  private:
   ClientConnection(net::Fd socket, const net::Address& address)
@@ -57,7 +58,6 @@ class ClientConnection {
   absl::Status SendBytes(std::string_view bytes);
   absl::Status ReadBytes(char* out, size_t size);
   absl::Status AwaitProgress(short events) const;
-  absl::Status Lost(absl::string_view cause) const;
 
   net::Fd socket_;
   net::Address address_;

@@ -25,6 +25,8 @@ constexpr Duration kLongestRetryPause = 100ms;
 // One attempt to connect gets long enough for a busy store, but not to hide a silent listener.
 constexpr Duration kShortestAttempt = 1s;
 constexpr Duration kLongestAttempt = 10s;
+// A frozen store adds this much to a timeout.
+constexpr Duration kTimeToCancel = 5s;
 // What a burst of threads leaves open on the server.
 constexpr size_t kMaxIdleConnections = 8;
 
@@ -39,6 +41,10 @@ absl::StatusOr<bool> AwaitKeys(ClientConnection& connection, const Strings& keys
     return true;
   }
   WEFT_RETURN_IF_ERROR(connection.Send({{Op::kCancelWait}}));
+  const bool is_alive =
+      connection.AwaitReply(steady_clock::now() + kTimeToCancel, countdown.limit().stop);
+  if (countdown.limit().stop.stop_requested()) return absl::CancelledError();
+  if (!is_alive) return connection.Lost("it did not answer when a wait ran out of time");
   WEFT_ASSIGN_OR_RETURN(const uint8_t first, connection.Read<uint8_t>());
   if (first == store::kWaitCancelled) return false;
   WEFT_RETURN_IF_ERROR(connection.Expect(store::kWaitCancelled));

@@ -1,5 +1,6 @@
 #include "core/worker/launcher.h"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -40,8 +41,10 @@ net::HostPort StoreFor(const std::string& job, const std::string& host, bool one
           static_cast<int>(20000 + hash % 9000)};
 }
 
-// A batch script has the variables of a task too, but it is only one process.
+// A batch script and the shell of salloc have the variables of a task too, but each is one process.
+// Their steps have numbers just below 2^32.
 std::optional<Launcher> FindSlurm() {
+  if (Variable("SLURM_STEP_ID").starts_with("42949672")) return std::nullopt;
   const std::optional<int> rank = IntVariable("SLURM_PROCID");
   std::optional<int> size = IntVariable("SLURM_STEP_NUM_TASKS");
   if (!size && Variable("ENVIRONMENT") != "BATCH") size = IntVariable("SLURM_NTASKS");
@@ -55,6 +58,14 @@ std::optional<Launcher> FindSlurm() {
       StoreFor(Variable("SLURM_JOB_ID") + "." + Variable("SLURM_STEP_ID"), host, one_host)};
 }
 
+// MPICH names no job, but one process starts all of those on a host, and gives each a socket.
+pid_t MpichProxy() {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  const int socket = IntVariable("PMI_FD").value_or(-1);
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : getppid();
+}
+
 std::optional<Launcher> FindMpi(const char* rank, const char* size, const char* local_size) {
   Launcher mpi{"mpirun", IntVariable(rank), IntVariable(size)};
   if (!mpi.rank || !mpi.world_size) return std::nullopt;
@@ -64,8 +75,7 @@ std::optional<Launcher> FindMpi(const char* rank, const char* size, const char* 
                            "OMPI_MCA_orte_precondition_transports", "PMI_JOBID"}) {
     job += Variable(name);
   }
-  // MPICH's names no job, but on one host its processes have one parent.
-  if (job.empty() && mpi.one_host) job = std::to_string(getppid());
+  if (job.empty() && mpi.one_host) job = std::to_string(MpichProxy());
   mpi.store = StoreFor(job, "", mpi.one_host);
   mpi.asks_for_host =
       "mpirun has spread the group over several hosts, and does not say where rank 0 is: set "
@@ -118,8 +128,8 @@ std::optional<Launcher> FindOuterLauncher(bool expects_group) {
   }
   std::optional<Launcher> slurm = FindSlurm();
   std::optional<Launcher> mpich = FindMpi("PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS");
-  // srun can set those too.
-  if (mpich && (!slurm || slurm->world_size != mpich->world_size)) return mpich;
+  // srun can set the first two as well.
+  if (mpich && (!slurm || !Variable("MPI_LOCALNRANKS").empty())) return mpich;
   return slurm ? slurm : FindKubernetes(expects_group);
 }
 
@@ -138,6 +148,14 @@ Launcher FindLauncher(std::optional<int> world_size) {
     launcher.name = Variable("TORCHELASTIC_RUN_ID").empty() ? "RANK" : "torchrun";
   }
   return launcher;
+}
+
+std::string AttemptSuffix() {
+  const int restarts = IntVariable("TORCHELASTIC_RESTART_COUNT").value_or(0);
+  // Then rank 0 hosts a new store each time, and the nodes need not agree on the count.
+  const bool is_fresh = ValueOrThrow(net::FlagVariable("TORCHELASTIC_USE_AGENT_STORE")) == false &&
+                        ValueOrThrow(net::FlagVariable("WEFT_HOSTS_STORE")) != false;
+  return restarts == 0 || is_fresh ? "" : "/restart" + std::to_string(restarts);
 }
 
 std::string FirstHostOf(const std::string& node_list) {

@@ -26,6 +26,10 @@ struct Launcher {
 // the program's own, if it has one. Throws INVALID_ARGUMENT for a malformed variable.
 Launcher FindLauncher(std::optional<int> world_size);
 
+// Keeps the keys of a group that torchrun has restarted apart from those that it left in the store.
+// Empty for a first attempt, which a client can therefore find.
+std::string AttemptSuffix();
+
 // The first host in a list as Slurm writes them: "gpu03" for "gpu[03-05,09],login".
 std::string FirstHostOf(const std::string& node_list);
 // What follows `host` in its full name, in the text of a hosts file. Empty if it has none there.

@@ -87,8 +87,8 @@ TEST_F(LauncherTest, TheInnermostLauncherWins) {
   UnderSrun("gpu03");
   SetAll({{"PMI_RANK", "5"}, {"PMI_SIZE", "6"}});
   EXPECT_EQ(FindLauncher({}).name, "Slurm");
-  SetAll({{"PMI_RANK", "7"}, {"PMI_SIZE", "12"}});
-  EXPECT_EQ(Place(), "7 of 12");
+  SetAll({{"PMI_RANK", "3"}, {"MPI_LOCALNRANKS", "6"}});
+  EXPECT_EQ(Place(), "3 of 6");
   UnderMpirun("4");
   EXPECT_EQ(Place(), "2 of 4");
   SetAll({{"RANK", "1"}, {"WORLD_SIZE", "2"}, {"MASTER_ADDR", "::1"}, {"MASTER_PORT", "99"}});
@@ -110,13 +110,21 @@ TEST_F(LauncherTest, AMemberOfADynamicGroupMayIgnoreIt) {
   EXPECT_EQ(Place(), "-1 of -1");
 }
 
-TEST_F(LauncherTest, AClientFindsTheGroupOfTorchrunsFirstAttempt) {
-  const WorkerOptions client{.client = true, .store_port = 1};
-  const std::string outside = Resolve(client).group;
-  Set("TORCHELASTIC_RESTART_COUNT", "0");
-  EXPECT_EQ(Resolve({}).group, outside);
+TEST_F(LauncherTest, EachRestartInTorchrunsStoreIsANewGroup) {
+  SetAll({{"TORCHELASTIC_USE_AGENT_STORE", "True"}, {"TORCHELASTIC_RESTART_COUNT", "0"}});
+  EXPECT_EQ(AttemptSuffix(), "");
+  Set("TORCHELASTIC_RESTART_COUNT", "2");
+  EXPECT_EQ(AttemptSuffix(), "/restart2");
+  Set("TORCHELASTIC_USE_AGENT_STORE", "False");
+  EXPECT_EQ(AttemptSuffix(), "");
   Set("WEFT_GROUP", "mine");
-  EXPECT_EQ(Resolve(client).group, "mine");
+  EXPECT_EQ(Resolve({}).group, "mine");
+}
+
+TEST_F(LauncherTest, TheShellOfSallocIsOneProcess) {
+  UnderSrun("gpu03");
+  Set("SLURM_STEP_ID", "4294967290");
+  EXPECT_EQ(Place(), "0 of 1");
 }
 
 TEST_F(LauncherTest, AnIndexedJobNeedsItsSize) {

@@ -7,6 +7,7 @@
 #include "core/rpc/rendezvous.h"
 #include "core/rpc/roster.h"
 #include "core/store/memory_store.h"
+#include "core/worker/launcher.h"
 
 namespace weft {
 
@@ -73,7 +74,7 @@ absl::StatusOr<transport::Placement> Meeting::TryToReach(const std::stop_token& 
     store = std::move(reached.store);
     store_address = reached.address;
   }
-  if (store) store_ = WithPrefix("weft/" + options_.group, std::move(store));
+  if (store) store_ = WithPrefix("weft/" + options_.group + AttemptSuffix(), std::move(store));
   return addressing.PlaceWorker(store_address);
 }
 

@@ -77,11 +77,8 @@ void ResolveStore(WorkerOptions& options) {
   if (!options.hosts_store) {
     options.hosts_store = !options.store && options.rank == 0 && !IsTorchrunsStore(options);
   }
-  if (options.group.empty()) {
-    const std::string restarts = net::Variable("TORCHELASTIC_RESTART_COUNT");
-    const std::string named = net::Variable("WEFT_GROUP");
-    options.group = (named.empty() ? "group" : named) + (restarts == "0" ? "" : restarts);
-  }
+  if (options.group.empty()) options.group = net::Variable("WEFT_GROUP");
+  if (options.group.empty()) options.group = "group";
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ struct WorkerOptions {
   std::optional<bool> hosts_store;  // WEFT_HOSTS_STORE
   // A store of your own, in place of those three.
   std::shared_ptr<Store> store;
-  // Keeps apart the groups that share a store. By default it tells torchrun's restarts apart.
+  // Keeps apart the groups that share a store.
   std::string group;  // WEFT_GROUP
 
   // The secret that the workers and their store prove to each other, or a file that holds it.

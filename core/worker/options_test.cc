@@ -37,14 +37,9 @@ TEST_F(OptionsTest, TheLauncherFillsWhatIsUnset) {
   EXPECT_EQ(Resolve({.rank = 0}).hosts_store, true);
 }
 
-TEST_F(OptionsTest, UnderTorchrunNobodyHostsAStoreAndEachRestartIsANewGroup) {
-  const WorkerOptions given{.rank = 0, .world_size = 2, .store_port = 1};
+TEST_F(OptionsTest, UnderTorchrunNobodyHostsAStore) {
   Set("TORCHELASTIC_USE_AGENT_STORE", "True");
-  Set("TORCHELASTIC_RESTART_COUNT", "0");
-  const WorkerOptions first = Resolve(given);
-  Set("TORCHELASTIC_RESTART_COUNT", "1");
-  EXPECT_EQ(first.hosts_store, false);
-  EXPECT_NE(Resolve(given).group, first.group);
+  EXPECT_EQ(Resolve({.rank = 0, .world_size = 2, .store_port = 1}).hosts_store, false);
 }
 
 // M1, M6

@@ -24,7 +24,9 @@ Future<Value> Team::AllGatherAsync(const Tensor& tensor) const {
 }
 
 Future<Value> Team::BroadcastAsync(const Tensor& tensor, const Target& root) const {
-  return Run({.kind = Kind::kBroadcast, .input = OrNone(tensor), .root = caller_.PeerOf(root)});
+  return Run({.kind = Kind::kBroadcast, .input = OrNone(tensor), .root = OrWithdraw([&] {
+                                                                   return caller_.PeerOf(root);
+                                                                 })});
 }
 
 Future<Value> Team::AllToAllAsync(const Tensor& tensor) const {
@@ -37,6 +39,10 @@ Future<Done> Team::BarrierAsync() const {
   done.OnCancel([gathered] { gathered.Cancel(); });
   gathered.OnReady([done](const Future<Value>& outcome) { done.Finish(outcome.status()); });
   return done.future();
+}
+
+void Team::Withdraw(const absl::Status& why) const {
+  Run({.withdrawal = why.ok() ? absl::CancelledError("it withdrew") : why});
 }
 
 Future<Value> Team::Run(collectives::Request request) const {

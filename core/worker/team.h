@@ -38,7 +38,21 @@ class Team {
   Future<Value> AllToAllAsync(const Tensor& tensor) const;
   Future<Done> BarrierAsync() const;
 
-  // The same, waiting. They throw Error.
+  // Takes this member's turn in place of a collective that it cannot begin, and fails that on the
+  // others with `why`. Otherwise they would wait, and then meet its next one.
+  void Withdraw(const absl::Status& why) const;
+  // Gives what `prepare` does, and withdraws if that throws.
+  template <class F>
+  auto OrWithdraw(F prepare) const {
+    try {
+      return prepare();
+    } catch (...) {
+      Withdraw(CurrentExceptionStatus());
+      throw;
+    }
+  }
+
+  // The collectives again, waiting. They throw Error.
   Tensor AllReduce(const Tensor& tensor, ReduceOp op = ReduceOp::kSum) const {
     return AllReduceAsync(tensor, op).Get().ToTensor();
   }

@@ -81,10 +81,27 @@ TEST_P(Failures, WhatCannotBeDoneFailsEveryMember) {
   ExpectAllRefuse([&](const Team& team,
                       int rank) { return team.AllReduceAsync(rank == 1 ? sparse : Ones({4})); },
                   "\"b\" (rank 1) asked for all-reduce (sum) of a sparse tensor");
-  // These three do not count, so the next ones still meet.
-  WEFT_EXPECT_ERROR(Team(a, {"a", "b"}).Broadcast(Ones({1}), "c"), kInvalidArgument, "not among");
-  WEFT_EXPECT_ERROR(Team(a).Broadcast(Ones({1}), 7), kNotFound, "7");
+  // With no team, there is no turn to take.
   WEFT_EXPECT_ERROR(Team(a, {"b"}).Barrier(), kInvalidArgument, "\"a\" is not among");
+  ExpectWorking(group);
+}
+
+TEST_P(Failures, AMemberThatCannotBeginStillTakesItsTurn) {
+  const auto expect_told = [&](Code code, const char* why) {
+    for (const Worker* other : {&a, &c}) {
+      EXPECT_THAT(SumOfOnes(other->WithTimeout(0s), kLarge).Wait(),
+                  FailsWith(code, "given up by \"b\" (rank 1)", why));
+    }
+  };
+  WEFT_EXPECT_ERROR(Team(b).Broadcast(Ones({1}), 7), kNotFound, "7");
+  expect_told(Code::kNotFound, "7");
+  WEFT_EXPECT_ERROR(b.AllGather(Value::List({Future<Value>::Ready(1)})), kInvalidArgument,
+                    "travel");
+  expect_told(Code::kInvalidArgument, "travel");
+  Team(b).Withdraw(absl::DataLossError("a bad batch"));
+  expect_told(Code::kDataLoss, "a bad batch");
+  WEFT_EXPECT_ERROR(Team(b, {"a", "b"}).Broadcast(Ones({1}), "c"), kInvalidArgument, "not among");
+  WEFT_EXPECT_ERROR(Team(a, {"a", "b"}).Barrier(), kInvalidArgument, "\"c\" is not among");
   ExpectWorking(group);
 }
 

@@ -215,13 +215,15 @@ public class Context {
    * collective of their {@link Team} with no tag.
    */
   public final <V> Map<String, V> allGather(Object value, Class<V> type, String... members) {
-    return await(RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
+    return awaitCollective(
+        Team.of(members), RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
   }
 
   /** Starts an {@link #allGather}. */
   public final <V> CompletableFuture<Map<String, V>> allGatherAsync(
       Object value, Class<V> type, String... members) {
-    return start(RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
+    return startCollective(
+        Team.of(members), RemoteFn.mapOf("weft::all_gather", type), value, List.of(members));
   }
 
   /** Is an {@link #allGather} of nothing. */
@@ -324,6 +326,36 @@ public class Context {
   final <R> CompletableFuture<R> start(RemoteFn<R> function, Object... arguments) {
     Handlers.setWaiting(true);
     return promise(send(Form.LOCAL, null, function, arguments, 0), function);
+  }
+
+  /** Runs a collective, which takes its turn whatever goes wrong. */
+  final <R> R awaitCollective(Team team, RemoteFn<R> function, Object... arguments) {
+    boolean wasWaiting = Handlers.setWaiting(true);
+    try {
+      long result = Waits.blockOnceBegun(patience -> begin(team, function, arguments, patience));
+      return function.decode(result, holdings);
+    } finally {
+      Handlers.setWaiting(wasWaiting);
+    }
+  }
+
+  final <R> CompletableFuture<R> startCollective(
+      Team team, RemoteFn<R> function, Object... arguments) {
+    Handlers.setWaiting(true);
+    return promise(begin(team, function, arguments, 0), function);
+  }
+
+  private long begin(Team team, RemoteFn<?> function, Object[] arguments, long patience) {
+    try {
+      return send(Form.LOCAL, null, function, arguments, patience);
+    } catch (RuntimeException e) {
+      try {
+        team.withdraw(new Context(base, null, null), String.valueOf(e.getMessage()));
+      } catch (RuntimeException lesser) {
+        e.addSuppressed(lesser);
+      }
+      throw e;
+    }
   }
 
   static long nanosOf(Duration timeout) {

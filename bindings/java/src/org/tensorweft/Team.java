@@ -47,62 +47,70 @@ public record Team(List<String> members, String tag) {
 
   /** Returns the members' tensors, combined element by element. All get the same bits. */
   public Tensor allReduce(Context context, Tensor tensor, ReduceOp op) {
-    return context.await(ALL_REDUCE, tensor, nameOf(op), members, tag);
+    return context.awaitCollective(this, ALL_REDUCE, tensor, nameOf(op), members, tag);
   }
 
   /** Starts an {@link #allReduce}. */
   public CompletableFuture<Tensor> allReduceAsync(Context context, Tensor tensor, ReduceOp op) {
-    return context.start(ALL_REDUCE, tensor, nameOf(op), members, tag);
+    return context.startCollective(this, ALL_REDUCE, tensor, nameOf(op), members, tag);
   }
 
   /** Returns this member's equal part of an {@link #allReduce}, along the first dimension. */
   public Tensor reduceScatter(Context context, Tensor tensor, ReduceOp op) {
-    return context.await(REDUCE_SCATTER, tensor, nameOf(op), members, tag);
+    return context.awaitCollective(this, REDUCE_SCATTER, tensor, nameOf(op), members, tag);
   }
 
   /** Starts a {@link #reduceScatter}. */
   public CompletableFuture<Tensor> reduceScatterAsync(Context context, Tensor tensor, ReduceOp op) {
-    return context.start(REDUCE_SCATTER, tensor, nameOf(op), members, tag);
+    return context.startCollective(this, REDUCE_SCATTER, tensor, nameOf(op), members, tag);
   }
 
   /** Returns the members' tensors, joined along the first dimension. Scalars make a vector. */
   public Tensor allGather(Context context, Tensor tensor) {
-    return context.await(ALL_GATHER, tensor, members, tag);
+    return context.awaitCollective(this, ALL_GATHER, tensor, members, tag);
   }
 
   /** Starts an {@link #allGather}. */
   public CompletableFuture<Tensor> allGatherAsync(Context context, Tensor tensor) {
-    return context.start(ALL_GATHER, tensor, members, tag);
+    return context.startCollective(this, ALL_GATHER, tensor, members, tag);
   }
 
   /** Returns the tensor of {@code root}. The others may pass null, to take whatever it has. */
   public Tensor broadcast(Context context, Tensor tensor, Object root) {
-    return context.await(BROADCAST, tensor, root, members, tag);
+    return context.awaitCollective(this, BROADCAST, tensor, root, members, tag);
   }
 
   /** Starts a {@link #broadcast}. */
   public CompletableFuture<Tensor> broadcastAsync(Context context, Tensor tensor, Object root) {
-    return context.start(BROADCAST, tensor, root, members, tag);
+    return context.startCollective(this, BROADCAST, tensor, root, members, tag);
   }
 
   /** Returns this member's equal part of each one's tensor, joined along the first dimension. */
   public Tensor allToAll(Context context, Tensor tensor) {
-    return context.await(ALL_TO_ALL, tensor, members, tag);
+    return context.awaitCollective(this, ALL_TO_ALL, tensor, members, tag);
   }
 
   /** Starts an {@link #allToAll}. */
   public CompletableFuture<Tensor> allToAllAsync(Context context, Tensor tensor) {
-    return context.start(ALL_TO_ALL, tensor, members, tag);
+    return context.startCollective(this, ALL_TO_ALL, tensor, members, tag);
   }
 
   /** Waits until every member has come. */
   public void barrier(Context context) {
-    context.await(BARRIER, members, tag);
+    context.awaitCollective(this, BARRIER, members, tag);
   }
 
   /** Starts a {@link #barrier}. */
   public CompletableFuture<Void> barrierAsync(Context context) {
-    return context.start(BARRIER, members, tag);
+    return context.startCollective(this, BARRIER, members, tag);
+  }
+
+  /**
+   * Takes this member's turn in place of a collective that it cannot begin, and fails that on the
+   * others. Otherwise they would wait, and then meet its next one.
+   */
+  public void withdraw(Context context, String why) {
+    context.invoke("weft::withdraw", why, members, tag);
   }
 
   private static RemoteFn<Tensor> function(String name) {
@@ -110,6 +118,6 @@ public record Team(List<String> members, String tag) {
   }
 
   private static String nameOf(ReduceOp op) {
-    return op.name().toLowerCase(Locale.ROOT);
+    return String.valueOf(op).toLowerCase(Locale.ROOT);
   }
 }

@@ -21,6 +21,11 @@ final class Waits {
   /** Gives {@code operation} a patience, and returns its value once it has one. */
   static long block(LongUnaryOperator operation) {
     checkInterrupt();
+    return blockOnceBegun(operation);
+  }
+
+  /** The same, but an interrupted thread also begins it, and then cancels it. */
+  static long blockOnceBegun(LongUnaryOperator operation) {
     long outcome;
     try {
       boolean hasRoom = NATIVE_WAITERS.incrementAndGet() <= MOST_NATIVE_WAITERS;

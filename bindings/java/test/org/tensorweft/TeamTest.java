@@ -51,6 +51,19 @@ public final class TeamTest {
         String odd = "\"b\" (rank 1) asked for tensor all-gather of float32[3]";
         assertFails(Code.INVALID_ARGUMENT, odd, () -> team.allGather(b, Ops.ones(b, 3)));
         assertFails(Code.INVALID_ARGUMENT, odd, () -> Checks.outcomeOf(gathered));
+
+        // Each still takes its turn, or the next of "b" would meet this one of "a".
+        Tensor closed = Ops.ones(b, 2);
+        closed.close();
+        assertFails(Code.FAILED_PRECONDITION, "closed", () -> team.allGather(b, closed));
+        assertFails(Code.CANCELLED, "given up by \"b\"", () -> team.barrier(a));
+        Thread.currentThread().interrupt();
+        assertFails(Code.CANCELLED, "", () -> team.barrier(b));
+        Thread.interrupted();
+        while (a.stats().collectives() > 0 || b.stats().pendingCalls() > 0) {
+          Thread.onSpinWait();
+        }
+        assertFails(Code.CANCELLED, "given up by \"b\"", () -> team.barrier(a));
       }
     }
   }
