@@ -27,14 +27,6 @@ void SendWithoutDelay(const Fd& socket) {
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
-// Where BBR is the default, it spaces out packets with timers, to spare queues that loopback does
-// not have. Reno does not, and every user may choose it.
-void SkipPacingOnLoopback(const Fd& socket, const Address& address) {
-  constexpr std::string_view kReno = "reno";
-  if (!address.is_loopback()) return;
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, kReno.data(), kReno.size());
-}
-
 void ShareAddress(const Fd& socket) {
   const int on = 1;
   setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
@@ -226,7 +218,6 @@ absl::StatusOr<Fd> ReserveLoopbackPort() {
 absl::StatusOr<Fd> StartConnect(const Address& address) {
   WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
   SendWithoutDelay(fd);
-  SkipPacingOnLoopback(fd, address);
   if (connect(fd.get(), address.raw(), address.size()) != 0 && errno != EINPROGRESS) {
     return ConnectFailure(errno);
   }
@@ -244,8 +235,6 @@ absl::StatusOr<Fd> Accept(const Fd& listener) {
   Fd fd(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (fd.valid()) {
     SendWithoutDelay(fd);
-    if (const absl::StatusOr<Address> own = Address::OfSocket(fd); own.ok())
-      SkipPacingOnLoopback(fd, *own);
   } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
     return SystemFailure(errno, "cannot accept a connection");
   }
