@@ -122,10 +122,11 @@ class Collectives::Participation : public std::enable_shared_from_this<Participa
     if (!answer.status().ok() || answer.value().kind() == Value::Kind::kTensor) {
       return Finish(answer);
     }
-    const auto [agreed, left] = answer.value().As<std::tuple<Value, int64_t>>();
+    const auto [agreed, left, shared_memory] =
+        answer.value().As<std::tuple<Value, int64_t, bool>>();
     const TimePoint deadline =
         DeadlineAfter(agent_.clock().Now(), Duration(std::max<int64_t>(left, 0)));
-    exchange_->Start(Operation::From(agreed), deadline);
+    exchange_->Start(Operation::From(agreed), deadline, shared_memory);
     exchange_->outcome().OnReady([self = shared_from_this(), deadline](const Future<Value>& own) {
       if (self->gave_up_) return;
       self->Report(own.status(), TimeToAsk(deadline, self->agent_.clock().Now()))
@@ -240,12 +241,14 @@ Future<Value> Collectives::Begin(const Turn& turn, Request& request) {
   const TimePoint now = agent_->clock().Now();
   const TimePoint deadline =
       std::min(DeadlineAfter(now, request.options.timeout), parent ? parent->deadline() : kNever);
+  const std::shared_ptr<Link> link = may_exchange ? agent_->LinkTo(*turn.leader) : nullptr;
   rpc::Request join{
       .callee = members.front(),
       .function = kJoin,
       .arguments = MakeArguments(key.first, key.second, turn.listed,
                                  (deadline == kNever ? kNoLimit : deadline - now).count(),
-                                 operation.ToValue(), std::move(request.input)),
+                                 operation.ToValue(), std::move(request.input),
+                                 link && link->transport() == "shm"),
       .options = {.timeout = TimeToAsk(deadline, now), .kind = rpc::MessageKind::kOther},
       .label = KindName(request.kind)};
   if (!participation) {

@@ -47,13 +47,13 @@ void Exchange::Fail(const absl::Status& why) {
   for (const auto& [piece, promise] : pieces) promise.Fail(GaveUp());
 }
 
-void Exchange::Start(Operation agreed, TimePoint deadline) {
+void Exchange::Start(Operation agreed, TimePoint deadline, bool shared_memory) {
   FailIfThrows([&] {
     const int count = static_cast<int>(members_.size());
     agreed_ = std::move(agreed);
     deadline_ = deadline;
     result_ = Tensor::Empty(agreed_.ResultShape(count), agreed_.dtype.value());
-    plan_ = MakePlan(agreed_, count, position_);
+    plan_ = MakePlan(agreed_, count, position_, PieceBytes(shared_memory));
     const bool keeps = plan_.kept.count > 0;
     steps_left_ = plan_.fetches.size() + (keeps ? 1 : 0) + 1;
     for (int i = 0; i < kPiecesInFlight; ++i) FetchNext();

@@ -21,7 +21,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   // Another member may ask for a piece before Start().
   Future<Value> Serve(int64_t piece);
-  void Start(Operation agreed, TimePoint deadline);
+  void Start(Operation agreed, TimePoint deadline, bool shared_memory);
   // Ends the fetching and the serving. Those who ask get ABORTED.
   void Fail(const absl::Status& why);
 

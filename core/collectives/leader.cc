@@ -74,6 +74,8 @@ struct Leader::Round {
   // The answers to the calls of this stage, by position.
   std::map<int, Promise<Value>> waiting;
   bool exchanging = false;
+  // Whether that is how every member has reached the leader.
+  bool shared_memory = true;
   // The positions whose failures may only be the effects of another, those whose pieces they were
   // waiting for, and whether any ran out of time.
   std::set<int> set_back;
@@ -92,10 +94,10 @@ Leader::Leader(const std::shared_ptr<rpc::Agent>& agent) : agent_(agent) {
   Registry& control = agent->extensions().control_functions;
   control.Add(MakeFunction(
       kJoin, [this](CallContext& context, int64_t team, int64_t number, const Value& members,
-                    int64_t timeout, const Value& operation, Value input) {
+                    int64_t timeout, const Value& operation, Value input, bool shared_memory) {
         return Join(*rpc::ServedCall::Of(context), {team, number}, members,
                     Duration(std::max<int64_t>(timeout, 0)), Operation::From(operation),
-                    std::move(input));
+                    std::move(input), shared_memory);
       }));
   control.Add(MakeFunction(kReport, [this](CallContext& context, int64_t team, int64_t number,
                                            uint8_t code, const std::string& message, int source) {
@@ -119,7 +121,7 @@ size_t Leader::open_rounds() const {
 }
 
 Future<Value> Leader::Join(rpc::ServedCall& call, RoundKey key, const Value& members,
-                           Duration timeout, Operation operation, Value input) {
+                           Duration timeout, Operation operation, Value input, bool shared_memory) {
   Lock lock(mutex_);
   ThrowIfError(TellPastFailure(key, call.caller->name()));
   Round& round = Open(key, members, operation.kind);
@@ -130,6 +132,7 @@ Future<Value> Leader::Join(rpc::ServedCall& call, RoundKey key, const Value& mem
   }
   round.asked[position] = std::move(operation);
   round.inputs[position] = std::move(input);
+  round.shared_memory &= shared_memory;
   if (const TimePoint deadline = DeadlineAfter(agent_->clock().Now(), timeout);
       deadline < round.deadline) {
     round.deadline = deadline;
@@ -224,7 +227,7 @@ void Leader::Decide(Lock& lock, RoundKey key) {
     } else {
       const Duration left =
           round->deadline == kNever ? kNoLimit : round->deadline - agent_->clock().Now();
-      answers.assign(count, Value::Tuple({agreed.ToValue(), left.count()}));
+      answers.assign(count, Value::Tuple({agreed.ToValue(), left.count(), round->shared_memory}));
       round->exchanging = true;
     }
   } catch (...) {

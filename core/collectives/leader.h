@@ -35,7 +35,7 @@ class Leader : public std::enable_shared_from_this<Leader> {
 
   // Answers with the member's result, or with the agreed operation and the time left for it.
   Future<Value> Join(rpc::ServedCall& call, RoundKey key, const Value& members, Duration timeout,
-                     Operation operation, Value input);
+                     Operation operation, Value input, bool shared_memory);
   // Of a member's Exchange. Answers once all have succeeded, or with why they cannot. `source` is
   // the position that it failed to fetch from, if any.
   Future<Value> Report(rpc::ServedCall& call, RoundKey key, absl::Status outcome, int source);

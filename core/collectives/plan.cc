@@ -9,11 +9,11 @@ namespace {
 // way in *hops*, and chunk and hop together number the piece.
 class Planner {
  public:
-  Planner(const Operation& agreed, int members, int position)
+  Planner(const Operation& agreed, int members, int position, int64_t piece_bytes)
       : agreed_(agreed),
         members_(members),
         position_(position),
-        chunk_size_(kPieceBytes /
+        chunk_size_(piece_bytes /
                     static_cast<int64_t>(ElementSize(agreed.dtype.value_or(DType::kUInt8)))),
         total_(agreed.numel() * (agreed.kind == Kind::kAllGather ? members : 1)) {}
 
@@ -114,8 +114,8 @@ class Planner {
 
 }  // namespace
 
-Plan MakePlan(const Operation& agreed, int members, int position) {
-  return Planner(agreed, members, position).Make();
+Plan MakePlan(const Operation& agreed, int members, int position, int64_t piece_bytes) {
+  return Planner(agreed, members, position, piece_bytes).Make();
 }
 
 }  // namespace weft::collectives

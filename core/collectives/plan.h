@@ -8,10 +8,11 @@
 
 namespace weft::collectives {
 
-// How many pieces a member asks for ahead, and how large they are. Together they cover a link's
-// latency, while a piece is still in cache when it is used.
-inline constexpr int kPiecesInFlight = 4;
-inline constexpr int64_t kPieceBytes = int64_t{256} << 10;
+// How many pieces a member asks for ahead, to cover a link's latency.
+inline constexpr int kPiecesInFlight = 3;
+// A piece should still be in cache when it is used. One that is larger than a shared-memory ring
+// stalls its sender, while a socket's system calls are better spread over more bytes.
+inline int64_t PieceBytes(bool shared_memory) { return int64_t{shared_memory ? 256 : 512} << 10; }
 
 // One member's part in a collective of large tensors. Members fetch numbered *pieces* from each
 // other, and each piece is fetched once.
@@ -43,6 +44,6 @@ struct Plan {
 
 // An all-to-all is direct. The rest go round a ring, so that each member needs one link, and sends
 // under twice its result or its input however many there are.
-Plan MakePlan(const Operation& agreed, int members, int position);
+Plan MakePlan(const Operation& agreed, int members, int position, int64_t piece_bytes);
 
 }  // namespace weft::collectives
