@@ -38,16 +38,18 @@ void MeasureLoops(const Worker& worker) {
   }
 }
 
-// In short alternate rounds, so that both meet the same noise.
+Tensor CallLoop(const Context& context, Tensor x, int turns) {
+  for (int turn = 0; turn < turns; ++turn) x = context.Call<Tensor>(kPeer, "echo", x);
+  return x;
+}
+
+// Both as handlers, and in short alternate rounds, so that they meet the same threads and noise.
 void MeasureCalls(const Worker& worker) {
   Stopwatch from_cpp;
   Stopwatch from_script;
   Tensor x = Ones({16});
   for (int round = 0; round < kCallRounds; ++round) {
-    x = from_cpp.Time([&] {
-      for (int turn = 0; turn < kCallTurns; ++turn) x = worker.Call<Tensor>(kPeer, "echo", x);
-      return x;
-    });
+    x = from_cpp.Time([&] { return worker.Call<Tensor>("bench", "cpp_loop", x, kCallTurns); });
     x = from_script.Time([&] { return worker.Call<Tensor>("bench", "call_loop", x, kCallTurns); });
   }
   Print("call_from_cpp", from_cpp, kCallTurns, Sum(x).Item());
@@ -65,6 +67,7 @@ int Main(const Words& words) {
   const bool measures = LauncherRank() == 0;
   Worker worker({.name = measures ? "bench" : kPeer});
   worker.Register("echo", [](Tensor x) { return x; });
+  worker.Register("cpp_loop", CallLoop);
   LoadScriptFile(worker, loops);
   LoadScript(worker, kCallLoop);
   worker.Start();
