@@ -45,6 +45,23 @@ Arguments Prepend(Arguments arguments, Leading... leading) {
 
 Fork::~Fork() { protocol_->EndFork(id_); }
 
+// A value may hold a reference to another, and so on, further than the stack would go.
+Reference::~Reference() {
+  static constinit thread_local std::vector<Ref<Owned>>* releasing = nullptr;
+  if (!owned || !owned->unique()) return;
+  if (releasing != nullptr) {
+    releasing->push_back(std::move(owned));
+    return;
+  }
+  std::vector<Ref<Owned>> pending;
+  releasing = &pending;
+  for (owned = nullptr; !pending.empty(); owned = nullptr) {
+    owned = std::move(pending.back());
+    pending.pop_back();
+  }
+  releasing = nullptr;
+}
+
 void Reference::Encode(rpc::Encoder& encoder) { protocol->Send(*this, encoder); }
 
 Protocol::Protocol(std::shared_ptr<rpc::Agent> agent)

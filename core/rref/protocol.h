@@ -42,6 +42,7 @@ class Reference final : public rpc::Portable {
  public:
   static constexpr std::string_view kClassName = "RRef";
   std::string_view class_name() const override { return kClassName; }
+  ~Reference() override;
   void Encode(rpc::Encoder& encoder) override;
 
   std::shared_ptr<Protocol> protocol;

@@ -15,6 +15,8 @@ bool HasParameter(const Value& value) {
     case Value::Kind::kDict:
       return value.depth() <= rpc::kMaxNesting &&
              std::ranges::any_of(value.entries(), HasParameter, &std::pair<Value, Value>::second);
+    case Value::Kind::kObject:
+      return dynamic_cast<const rpc::LiveValue*>(&value.ToObject()) != nullptr;
     default:
       return false;
   }

@@ -214,6 +214,15 @@ TEST_P(RRefTest, LosingTheOwnerFailsItsReferences) {
   EXPECT_TRUE(group.Eventually([&] { return *live == 0; }));
 }
 
+TEST(RRefChain, ALongOneIsFreedWithoutRecursion) {
+  const Worker worker = Worker::Join();
+  const size_t before = TensorMemoryUsed();
+  Value chain = Ones({1 << 16});
+  for (int i = 0; i < 200'000; ++i) chain = ToValue(worker.Share(std::move(chain)));
+  chain = {};
+  EXPECT_EQ(TensorMemoryUsed(), before);
+}
+
 WEFT_RUN_IN_ALL_MEDIA(RRefTest);
 
 // Makes, passes on, uses and drops references at random, without waiting for any of it.

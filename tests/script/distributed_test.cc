@@ -199,9 +199,10 @@ TEST_P(ScriptTest, AWaitingScriptHoldsNoThread) {
 // X17, X18. The group could not shut down if any of them went on.
 TEST_P(ScriptTest, AScriptStopsWhenItIsNoLongerWanted) {
   const Promise<Value> never = group.NewPromise();
-  std::atomic<int> begun{0};
-  b.Register("begin", [&] { ++begun; });
-  b.Register("never", [&] { return never.future(); });
+  // A handler whose call has expired may outlast this body.
+  const auto begun = std::make_shared<std::atomic<int>>(0);
+  b.Register("begin", [begun] { ++*begun; });
+  b.Register("never", [never] { return never.future(); });
   LoadScript(b, kShared + std::string(R"(
 def looping():
     begin()
@@ -216,9 +217,9 @@ def waiting():
 def impatient(): rpc.rpc_sync("b", waiting, (), {}, 0.01)
 )"));
   for (const char* function : {"looping", "forking", "waiting"}) {
-    begun = 0;
+    *begun = 0;
     const Future<Value> call = a.CallAsync("b", function);
-    ASSERT_TRUE(group.Eventually([&] { return begun > 0; }));
+    ASSERT_TRUE(group.Eventually([&] { return *begun > 0; }));
     call.Cancel();
   }
   WEFT_EXPECT_ERROR(a.WithTimeout(10ms).Call("b", "looping"), kDeadlineExceeded, "");

@@ -315,6 +315,7 @@ def operator.reduction(name: str) -> int:
 def operator.reduce(losses: Tensor, name: str) -> Tensor:
     return losses if operator.reduction(name) == 0 else losses.mean() if name == "mean" else losses.sum()
 def F.relu(input: Tensor, inplace: bool = False) -> Tensor: return input.relu_() if inplace else input.relu()
+def F.elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor: return input.copy_(torch.elu(input.clone(), alpha)) if inplace else torch.elu(input, alpha)
 def F.relu6(input: Tensor) -> Tensor: return torch.hardtanh(input, 0, 6)
 def F.logsigmoid(input: Tensor) -> Tensor: return -torch.softplus(-input)
 def F.softsign(input: Tensor) -> Tensor: return input / (input.abs() + 1)

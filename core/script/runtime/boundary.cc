@@ -20,7 +20,12 @@ Value::Items ExportAll(Value::Items items, Walk& walk) {
   return items;
 }
 
-Value ExportFuture(const Future<Value>& future, const Walk& walk) {
+Value ExportFuture(const Future<Value>& future, Walk& walk) {
+  // The parts of futures that are shared must add up, or nested ones would take for ever.
+  if (future.ready() && future.status().ok()) {
+    const Walk::Step step(walk, 1);
+    return Future<Value>::Ready(Export(future.value(), walk));
+  }
   const Promise<Value> promise(future.state()->executor());
   promise.OnCancel([future] { future.Cancel(); });
   future.OnReady([promise, walk = Walk(walk)](const Future<Value>& done) mutable {

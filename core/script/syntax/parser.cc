@@ -27,7 +27,7 @@ class Parser : ExpressionParser {
         module_.classes.push_back(ParseClass(std::move(decorators)));
       } else if (Sees("import") || Sees("from")) {
         ParseImport();
-      } else if (Sees("if") && Peek(1).text == "__name__") {
+      } else if (Sees("if") && Peek(1).text == "__name__" && Peek(2).text == "==") {
         SkipStatement();
       } else if (!SkipFiller()) {
         module_.constants.push_back(ParseDeclarationLine(
