@@ -45,7 +45,8 @@ int64_t HashOf(const Peers& members, std::string_view tag) {
 Tensor TakeInput(const Request& request, Operation& operation) {
   if (request.kind == Kind::kValues || request.input.is_none()) return {};
   const Tensor& tensor = request.input.ToTensor();
-  if ((operation.sparse = tensor.is_sparse())) return {};
+  operation.sparse = tensor.is_sparse();
+  if (operation.sparse) return {};
   operation.dtype = tensor.dtype();
   operation.shape.assign(tensor.shape().begin(), tensor.shape().end());
   const Ref<rpc::Scope>& scope = request.options.scope;

@@ -27,7 +27,7 @@ public final class TeamTest {
         check(team.broadcastAsync(a, null, b.info()), team.broadcast(b, y, 1), 5, 2);
 
         CompletableFuture<Tensor> part = team.reduceScatterAsync(a, x, ReduceOp.MAX);
-        CompletableFuture<Tensor> firsts = team.allToAllAsync(a, x);
+        final CompletableFuture<Tensor> firsts = team.allToAllAsync(a, x);
         assertEquals(8, team.reduceScatter(b, y, ReduceOp.MAX).item(), 0);
         assertArrayEquals(new long[] {8, 2}, team.allToAll(b, y).toLongArray());
         assertEquals(5, part.join().item(), 0);
