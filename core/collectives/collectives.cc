@@ -79,6 +79,7 @@ struct Collectives::Turn {
   rpc::PeerRef leader;
   // The members, or none for a whole static group.
   Value listed;
+  int position;
 };
 
 // From joining a collective whose tensors are large, or may be, to the leader's verdict on it.
@@ -196,11 +197,11 @@ Collectives::Turn Collectives::TakeTurn(Peers& members, std::string_view tag) {
   const rpc::Membership& group = agent_->group();
   const bool implied = members.empty() && !group.is_dynamic();
   members = InRankOrder(std::move(members), group);
-  PositionOf(group.self(), members);
   Turn turn{agent_,
             {HashOf(members, tag), 0},
             members.front(),
-            implied ? Value() : ToValue(InfosOf(members))};
+            implied ? Value() : ToValue(InfosOf(members)),
+            PositionOf(group.self(), members)};
   const std::lock_guard lock(mutex_);
   turn.key.second = ++rounds_begun_[turn.key.first];
   return turn;
@@ -221,7 +222,7 @@ Future<Value> Collectives::Run(Request request) {
 Future<Value> Collectives::Begin(const Turn& turn, Request& request) {
   const Peers& members = request.members;
   const RoundKey& key = turn.key;
-  const int position = PositionOf(agent_->group().self(), members);
+  const int position = turn.position;
   Operation operation{request.kind, request.op,
                       request.root ? PositionOf(request.root, members) : 0};
   Tensor input = TakeInput(request, operation);

@@ -144,7 +144,7 @@ Future<Value> Leader::Join(rpc::ServedCall& call, RoundKey key, const Value& mem
   } else {
     SetAlarm(key, round);
     lock.unlock();
-    EndIfUnwanted(key, call, call.caller->info());
+    EndIfUnwanted(key, call);
   }
   return answer;
 }
@@ -175,7 +175,7 @@ Future<Value> Leader::Report(rpc::ServedCall& call, RoundKey key, absl::Status o
     End(lock, key, round.Verdict());
   } else {
     lock.unlock();
-    EndIfUnwanted(key, call, call.caller->info());
+    EndIfUnwanted(key, call);
   }
   return answer;
 }
@@ -316,17 +316,17 @@ void Leader::Watch(Lock& lock, RoundKey key) {
   }
 }
 
-void Leader::EndIfUnwanted(RoundKey key, rpc::ServedCall& call, const WorkerInfo& member) {
-  agent_->WhenUnwanted(call).OnReady([weak = weak_from_this(), key, member,
-                                      call = Ref<rpc::ServedCall>(&call)](const Future<Value>& is) {
-    const auto self = weak.lock();
-    if (!self || !is.status().ok()) return;
-    // The call of a handler that runs out of time has no more of it than the round.
-    if (!call->cancelled()) return self->OnAlarm(key);
-    call->link_closed
-        ? self->Abandon(key, Code::kUnavailable, "lost " + ListMembers({member}))
-        : self->Abandon(key, Code::kCancelled, "was given up by " + ListMembers({member}));
-  });
+void Leader::EndIfUnwanted(RoundKey key, rpc::ServedCall& call) {
+  agent_->WhenUnwanted(call).OnReady(
+      [weak = weak_from_this(), key, call = Ref<rpc::ServedCall>(&call)](const Future<Value>& is) {
+        const auto self = weak.lock();
+        if (!self || !is.status().ok()) return;
+        // The call of a handler that runs out of time has no more of it than the round.
+        if (!call->cancelled()) return self->OnAlarm(key);
+        const std::string member = ListMembers({call->caller->info()});
+        call->link_closed ? self->Abandon(key, Code::kUnavailable, "lost " + member)
+                          : self->Abandon(key, Code::kCancelled, "was given up by " + member);
+      });
 }
 
 void Leader::Abandon(RoundKey key, Code code, const std::string& why) {

@@ -51,7 +51,7 @@ class Leader : public std::enable_shared_from_this<Leader> {
 
   void OnAlarm(RoundKey key);
   void Watch(Lock& lock, RoundKey key);
-  void EndIfUnwanted(RoundKey key, rpc::ServedCall& call, const WorkerInfo& member);
+  void EndIfUnwanted(RoundKey key, rpc::ServedCall& call);
   void Abandon(RoundKey key, Code code, const std::string& why);
 
   const std::shared_ptr<rpc::Agent> agent_;
