@@ -1,45 +1,13 @@
 #include <cstring>
 #include <future>
-#include <stdexcept>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
 #include "tools/bench/measure.h"
+#include "tools/bench/payload.h"
 
 namespace weft::bench {
 namespace {
-
-constexpr int64_t kSmallBytes = 64;
-constexpr int kWindow = 256;
-
-// A tensor to echo, which differs from round to round in every page.
-class Payload {
- public:
-  explicit Payload(int64_t bytes) : tensor_(Ones({bytes / static_cast<int64_t>(sizeof(float))})) {}
-
-  const Tensor& tensor() const { return tensor_; }
-
-  // Checks that `echo` equals the payload, then changes that and checks that `echo` stays.
-  void CheckAndChange(const Tensor& echo) {
-    if (echo.shape() != tensor_.shape() ||
-        std::memcmp(echo.data<float>(), tensor_.data<float>(), tensor_.nbytes()) != 0) {
-      throw std::runtime_error("an echo differs from what was sent");
-    }
-    Change();
-    if (*echo.data<float>() == *tensor_.data<float>()) {
-      throw std::runtime_error("an echo shares memory with what was sent");
-    }
-  }
-
-  void Change(float by = 1) {
-    constexpr int64_t kFloatsInPage = 1024;
-    float* values = tensor_.data<float>();
-    for (int64_t i = 0; i < tensor_.numel(); i += kFloatsInPage) values[i] += by;
-  }
-
- private:
-  const Tensor tensor_;
-};
 
 template <class Echo>
 double MedianEchoSeconds(int64_t bytes, int rounds, Echo echo) {
@@ -51,45 +19,59 @@ double MedianEchoSeconds(int64_t bytes, int rounds, Echo echo) {
   return stopwatch.MedianSeconds();
 }
 
-double MedianCallSeconds(const Worker& worker, int64_t bytes, int rounds) {
-  return MedianEchoSeconds(bytes, rounds,
-                           [&](const Tensor& x) { return worker.Call<Tensor>(kPeer, "echo", x); });
-}
-
 }  // namespace
 
 void ServeCalls(Worker& worker) {
   worker.Register("echo", [](Tensor x) { return x; });
 }
 
-void AwaitFirstReply(const Worker& worker) { MedianCallSeconds(worker, kSmallBytes, 1); }
+void AwaitFirstReply(const Worker& worker) { EchoSeconds(worker, kSmallBytes, 1); }
 
-double SmallCallMicros(const Worker& worker) {
-  return MedianCallSeconds(worker, kSmallBytes, 50000) * 1e6;
+CallCost SmallCallCost(const Worker& worker, int rounds, Duration silence) {
+  Payload payload(kSmallBytes);
+  Stopwatch stopwatch;
+  const double cpu_before = CpuSecondsOfBoth(worker);
+  for (int round = 0; round < rounds; ++round) {
+    std::this_thread::sleep_for(silence);
+    payload.CheckAndChange(
+        stopwatch.Time([&] { return worker.Call<Tensor>(kPeer, "echo", payload.tensor()); }));
+  }
+  const double cpu = CpuSecondsOfBoth(worker) - cpu_before;
+  return {.median = 1e6 * stopwatch.MedianSeconds(),
+          .p99 = 1e6 * stopwatch.PercentileSeconds(99),
+          .cpu = 1e6 * cpu / rounds};
 }
 
-double PipelinedCallsPerSecond(const Worker& worker) {
+double PipelinedMicrosEach(const Worker& worker, int window) {
   std::vector<Payload> payloads;
-  payloads.reserve(kWindow);
-  for (int i = 0; i < kWindow; ++i)
-    payloads.emplace_back(kSmallBytes).Change(static_cast<float>(i));
+  payloads.reserve(window);
+  for (int i = 0; i < window; ++i) payloads.emplace_back(kSmallBytes).Change(static_cast<float>(i));
   Stopwatch stopwatch;
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < 256000 / window; ++round) {
     const std::vector<Value> echoes = stopwatch.Time([&] {
       std::vector<Future<Value>> replies;
-      replies.reserve(kWindow);
+      replies.reserve(window);
       for (const Payload& payload : payloads) {
         replies.push_back(worker.CallAsync(kPeer, "echo", payload.tensor()));
       }
       return WaitAll(replies);
     });
-    for (int i = 0; i < kWindow; ++i) payloads[i].CheckAndChange(echoes[i].ToTensor());
+    for (int i = 0; i < window; ++i) payloads[i].CheckAndChange(echoes[i].ToTensor());
   }
-  return kWindow / stopwatch.MedianSeconds();
+  return 1e6 * stopwatch.MedianSeconds() / window;
 }
 
-double EchoGigabytesPerSecond(const Worker& worker, int64_t bytes, int rounds) {
-  return 2e-9 * static_cast<double>(bytes) / MedianCallSeconds(worker, bytes, rounds);
+double EchoSeconds(const Worker& worker, int64_t bytes, int rounds) {
+  return MedianEchoSeconds(bytes, rounds,
+                           [&](const Tensor& x) { return worker.Call<Tensor>(kPeer, "echo", x); });
+}
+
+double CopySeconds(int64_t bytes, int rounds) {
+  const Payload copy(bytes);
+  return MedianEchoSeconds(bytes, rounds, [&](const Tensor& x) {
+    std::memcpy(copy.tensor().data<float>(), x.data<float>(), bytes);
+    return copy.tensor();
+  });
 }
 
 double SmallCallBehindBulkMicros(const Worker& worker, int64_t bytes) {
@@ -125,6 +107,27 @@ double RemoteToHereMicros(const Worker& worker) {
   return 1e6 * MedianEchoSeconds(kSmallBytes, 20000, [&](const Tensor& x) {
            return worker.ToHere<Tensor>(worker.Remote(kPeer, "echo", x));
          });
+}
+
+double ReferenceMicrosEach(const Worker& worker, int count) {
+  Payload payload(kSmallBytes);
+  Stopwatch stopwatch;
+  for (int round = 0; round < 100000 / count; ++round) {
+    payload.CheckAndChange(stopwatch.Time([&] {
+      std::vector<RRef> references;
+      references.reserve(count);
+      for (int i = 0; i < count; ++i) {
+        references.push_back(worker.Remote(kPeer, "echo", payload.tensor()));
+      }
+      Tensor last;
+      for (const RRef& reference : references) last = worker.ToHere<Tensor>(reference);
+      references.clear();
+      // It is answered after their releases have been read.
+      worker.Call<Tensor>(kPeer, "echo", last);
+      return last;
+    }));
+  }
+  return 1e6 * stopwatch.MedianSeconds() / count;
 }
 
 }  // namespace weft::bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,19 +9,29 @@
 namespace weft::bench {
 
 struct Figure {
-  std::string transport;
   // In full, as in "weft.shm.small".
   std::string name;
   std::string unit;
 };
 
-// In the order in which they are measured.
-std::vector<Figure> AllFigures();
+struct Run;
 
-// Plays this process's part in a launcher's group of two, which was started at `launched`. Rank 0
-// measures `figures`, which share a transport, and returns their values. Throws if any reply is
-// wrong, or the link uses another transport.
-std::vector<double> Measure(const std::vector<Figure>& figures,
+// One measurement, in processes of its own, so that it does not depend on what ran before it.
+struct Benchmark {
+  std::vector<Figure> figures;
+  // A value for each figure.
+  std::function<std::vector<double>(const Run&)> measure;
+  int workers = 2;
+  // Those take minutes and gigabytes together.
+  bool in_sweep = false;
+  std::string transport;
+};
+
+std::vector<Benchmark> AllBenchmarks();
+
+// Plays this process's part in a launcher's group, which was started at `launched`. Rank 0 returns
+// the values. Throws if any reply is wrong, or the link uses another transport.
+std::vector<double> Measure(const Benchmark& benchmark,
                             std::chrono::steady_clock::time_point launched, bool with_metrics);
 
 }  // namespace weft::bench

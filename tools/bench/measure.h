@@ -8,7 +8,8 @@
 
 namespace weft::bench {
 
-inline constexpr char kPeer[] = "peer";
+inline constexpr char kPeer[] = "worker1";
+inline constexpr int kPeerRank = 1;
 
 // Collects the times of a benchmark's rounds.
 class Stopwatch {
@@ -35,16 +36,40 @@ class Stopwatch {
 // calls.cc
 void ServeCalls(Worker& worker);
 void AwaitFirstReply(const Worker& worker);
-double SmallCallMicros(const Worker& worker);
-double PipelinedCallsPerSecond(const Worker& worker);
-double EchoGigabytesPerSecond(const Worker& worker, int64_t bytes, int rounds);
+// In microseconds. The processor time is that of both processes.
+struct CallCost {
+  double median;
+  double p99;
+  double cpu;
+};
+CallCost SmallCallCost(const Worker& worker, int rounds, Duration silence);
+double PipelinedMicrosEach(const Worker& worker, int window);
+double EchoSeconds(const Worker& worker, int64_t bytes, int rounds);
+// Of one memcpy in this process.
+double CopySeconds(int64_t bytes, int rounds);
 // The 99th percentile, while another thread keeps two echoes of `bytes` in flight.
 double SmallCallBehindBulkMicros(const Worker& worker, int64_t bytes);
 double RemoteToHereMicros(const Worker& worker);
+// Making `count` references, then fetching them, then releasing them.
+double ReferenceMicrosEach(const Worker& worker, int count);
+
+// crowds.cc
+struct Rates {
+  // Blocking calls a second.
+  double total;
+  // The caller that made the fewest, against the mean.
+  double slowest_percent;
+};
+void ServeCrowds(Worker& worker);
+Rates RatesOfThreads(const Worker& worker, int threads);
+// Each member of the group calls all the others, and serves them.
+Rates RatesOfWorkers(const Worker& worker, int busy_processes);
 
 // training.cc
 void ServeTraining(Worker& worker);
 double SplitStepMicros(const Worker& worker);
+// Backward through a chain of `nodes` additions, which goes to the peer and back every twenty.
+double BackwardMicrosEach(const Worker& worker, int nodes);
 
 // store.cc
 void ServeStore(Worker& worker);
@@ -57,6 +82,7 @@ double AllReduceSeconds(const Worker& worker, int64_t bytes, int rounds);
 // process.cc
 void ServeProcessFigures(Worker& worker);
 double ResidentMebibytes();
+double CpuSecondsOfBoth(const Worker& worker);
 double IdlePercentOfCore(const Worker& worker);
 
 }  // namespace weft::bench

@@ -25,6 +25,10 @@ double ResidentMebibytes() {
   return resident_pages * getpagesize() / (1 << 20);
 }
 
+double CpuSecondsOfBoth(const Worker& worker) {
+  return worker.Call<double>(kPeer, "cpu_seconds") + CpuSeconds();
+}
+
 double IdlePercentOfCore(const Worker& worker) {
   constexpr std::chrono::duration<double> kRest(2);
   const auto peer_before = worker.Call<double>(kPeer, "cpu_seconds");

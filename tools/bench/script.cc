@@ -18,7 +18,7 @@ constexpr int kCallTurns = 200;
 constexpr char kCallLoop[] = R"(
 def call_loop(x: Tensor, turns: int) -> Tensor:
     for _ in range(turns):
-        x = rpc.rpc_sync("peer", echo, (x,))
+        x = rpc.rpc_sync("worker1", echo, (x,))
     return x
 )";
 

@@ -63,9 +63,17 @@ void CheckAgainstOneProcess(const std::vector<Batch>& batches, const std::vector
   }
 }
 
+constexpr int kNodesInStretch = 10;
+
+Tensor AddStretch(Tensor x) {
+  for (int i = 0; i < kNodesInStretch; ++i) x = x + 1;
+  return x;
+}
+
 }  // namespace
 
 void ServeTraining(Worker& worker) {
+  worker.Register("add_stretch", AddStretch);
   const Model model;
   worker.Register("head", [model](const Tensor& x) { return model.Head(x); });
   worker.Register("head_parameters",
@@ -98,6 +106,25 @@ double SplitStepMicros(const Worker& worker) {
   }
   CheckAgainstOneProcess(batches, losses);
   return stopwatch.MedianSeconds() * 1e6;
+}
+
+double BackwardMicrosEach(const Worker& worker, int nodes) {
+  const Tensor leaf = RequireGrad(Ones({4}));
+  Stopwatch stopwatch;
+  for (int round = 0; round < 100000 / nodes; ++round) {
+    const Pass pass = worker.BeginPass();
+    Tensor x = leaf;
+    for (int made = 0; made < nodes; made += 2 * kNodesInStretch) {
+      x = pass.Call<Tensor>(kPeer, "add_stretch", AddStretch(x));
+    }
+    const Tensor loss = Sum(x);
+    const Tensor gradient = stopwatch.Time([&] {
+      pass.Backward(loss);
+      return pass.Gradient(leaf);
+    });
+    if (Sum(gradient).Item() != 4) throw std::runtime_error("a chain's gradient is wrong");
+  }
+  return 1e6 * stopwatch.MedianSeconds() / nodes;
 }
 
 }  // namespace weft::bench
