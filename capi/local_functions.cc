@@ -45,7 +45,7 @@ std::vector<std::string> DeclarationsOf(const std::vector<Schema>& schemas) {
 
 const Registry& LocalFunctions() {
   static const Registry* const kFunctions = [] {
-    auto* functions = new Registry(&BuiltinOperators());
+    auto* functions = new Registry(BuiltinOperators);
     AddTrainingFunctions(*functions);
     AddCallFunctions(*functions);
     AddStoreFunctions(*functions);

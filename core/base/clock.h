@@ -30,6 +30,9 @@ class Clock {
 
   virtual ~Clock() = default;
   virtual TimePoint Now() const = 0;
+  // For a link's observer: the time when its message was read. Messages that came together share
+  // one reading of the clock.
+  virtual TimePoint ArrivalTime() { return Now(); }
   // Runs `task`, which must not block, no earlier than `due`. A clock that stops drops its tasks.
   virtual Timer RunAt(TimePoint due, Task task) = 0;
   // Drops the task unless it has started.

@@ -119,13 +119,16 @@ void FutureCore::Inherit(const FutureCore& source) {
 void FutureCore::Publish() {
   std::vector<Callback> callbacks;
   Task unused_hook;
+  Ref<FutureCore> slept_on;
   {
     const std::lock_guard lock(mutex_);
     if (on_cancel_) unused_hook = std::exchange(on_cancel_, nullptr);
     ready_.store(true, std::memory_order_release);
     callbacks.swap(callbacks_);
-    if (sleepers_) sleepers_->notify_all();
+    if (sleepers_) slept_on = Ref<FutureCore>(this);
   }
+  // Under the lock, a sleeper that woke on this core would at once have to sleep again.
+  if (slept_on) sleepers_->notify_all();
   if (!callbacks.empty()) RunCallbacks(std::move(callbacks));
 }
 

@@ -121,6 +121,11 @@ struct Host final : CallHost {
 
 class RegistryTest : public ::testing::Test {
  protected:
+  RegistryTest() {
+    parent_.emplace();
+    times_parent_was_asked_for_ = 0;
+  }
+
   template <class F>
   void Add(std::string_view name_or_schema, F callable) {
     registry_.Add(MakeFunction(name_or_schema, std::move(callable)));
@@ -133,9 +138,21 @@ class RegistryTest : public ::testing::Test {
         registry_.Call(name, context, MakeArguments(std::forward<A>(arguments)...)));
   }
 
-  Registry parent_;
-  Registry registry_{&parent_};
+  static inline std::optional<Registry> parent_;
+  static inline int times_parent_was_asked_for_ = 0;
+  Registry registry_{[]() -> const Registry& {
+    ++times_parent_was_asked_for_;
+    return *parent_;
+  }};
 };
+
+TEST_F(RegistryTest, TheParentIsAskedForOnlyWhenNothingHereAcceptsACall) {
+  Add("same", [](int64_t x) { return x; });
+  EXPECT_EQ(Call("same", 3), Value(3));
+  EXPECT_EQ(times_parent_was_asked_for_, 0);
+  parent_->Add(MakeFunction("other", [] { return 4; }));
+  EXPECT_EQ(Call("other"), Value(4));
+}
 
 int64_t Subtract(int64_t a, int64_t b) noexcept { return a - b; }
 
@@ -208,14 +225,14 @@ TEST_F(RegistryTest, OverloadsAreTriedInOrderAndThenInTheParent) {
   Add("aten::f.Float(float x) -> str", [](double) { return "Float"; });
   Add("aten::f.Int(int x) -> str", [](int) { return "Int"; });
   Add("aten::f(str x) -> str", [](const std::string&) { return "plain"; });
-  parent_.Add(
+  parent_->Add(
       MakeFunction("aten::f.Scalar(Scalar x) -> str", [](const Value&) { return "parent"; }));
   EXPECT_EQ(Call("aten::f", 1), "Float");
   EXPECT_EQ(Call("aten::f.Int", 1), "Int");
   EXPECT_EQ(Call("aten::f", Kw("x", "a")), "plain");
   EXPECT_EQ(Call("aten::f", true), "parent");
   EXPECT_TRUE(registry_.Contains("aten::f.Scalar"));
-  EXPECT_FALSE(parent_.Contains("aten::f.Int"));
+  EXPECT_FALSE(parent_->Contains("aten::f.Int"));
   WEFT_EXPECT_ERROR(Call("aten::f.Int", 1.5), kInvalidArgument, "must be int, not float");
   WEFT_EXPECT_ERROR(Call("aten::f"), kInvalidArgument, "no overload of aten::f", "f.Int",
                     "f.Scalar");

@@ -34,7 +34,7 @@ size_t Registry::BucketOf(std::string_view name) {
 template <class Predicate>
 const Function* Registry::FindIf(std::string_view name, Predicate wanted) const {
   const size_t bucket = BucketOf(name);
-  for (const Registry* registry = this; registry != nullptr; registry = registry->parent_) {
+  for (const Registry* registry = this; registry != nullptr; registry = registry->parent()) {
     for (const Entry* entry = registry->buckets_[bucket]; entry != nullptr; entry = entry->next) {
       if (entry->name != name) continue;
       if (wanted(entry->function)) return &entry->function;
@@ -82,7 +82,7 @@ const Function* Registry::Find(std::string_view full_name) const {
 absl::Status Registry::WhyLeftOut(std::string_view name) const {
   const std::string stem = std::string(name) + ".";
   std::vector<std::string> reasons;
-  for (const Registry* registry = this; registry != nullptr; registry = registry->parent_) {
+  for (const Registry* registry = this; registry != nullptr; registry = registry->parent()) {
     const std::lock_guard lock(registry->add_mutex_);
     for (const auto& [full_name, why] : registry->left_out_) {
       if (full_name == name || full_name.starts_with(stem)) reasons.emplace_back(why.message());
@@ -98,7 +98,7 @@ bool Registry::Contains(std::string_view name) const {
 
 std::vector<const Schema*> Registry::Schemas() const {
   std::vector<const Schema*> schemas;
-  for (const Registry* registry = this; registry != nullptr; registry = registry->parent_) {
+  for (const Registry* registry = this; registry != nullptr; registry = registry->parent()) {
     const std::lock_guard lock(registry->add_mutex_);
     for (const Function& function : registry->functions_) schemas.push_back(&function.schema);
   }

@@ -17,8 +17,10 @@ namespace weft {
 // Functions by name. Thread-safe; since nothing is ever removed, a call takes no lock.
 class Registry {
  public:
-  // `parent`, which must outlive this registry, gets the calls that no function here accepts.
-  explicit Registry(const Registry* parent = nullptr) : parent_(parent) {}
+  // The parent gets the calls that no function here accepts. It is asked for only then, because
+  // making the operators' registry takes milliseconds and megabytes that many workers can save.
+  using Parent = const Registry& (*)();
+  explicit Registry(Parent parent = nullptr) : parent_(parent) {}
 
   // Throws ALREADY_EXISTS if this registry itself has a function of the same full name.
   const Function& Add(Function function);
@@ -53,13 +55,14 @@ class Registry {
   static constexpr size_t kBucketCount = 1024;
 
   static size_t BucketOf(std::string_view name);
+  const Registry* parent() const { return parent_ != nullptr ? &parent_() : nullptr; }
   // The first function called `name`, here or in an ancestor, for which `wanted` is true.
   template <class Predicate>
   const Function* FindIf(std::string_view name, Predicate wanted) const;
   void Link(std::string_view name, const Function& function);
   absl::Status ExplainRefusal(std::string_view name, const Arguments& arguments) const;
 
-  const Registry* const parent_;
+  const Parent parent_;
   std::array<std::atomic<Entry*>, kBucketCount> buckets_{};
 
   mutable std::mutex add_mutex_;

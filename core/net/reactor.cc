@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <optional>
 
+#include "core/base/brief_mutex.h"
 #include "core/base/status_macros.h"
 #include "core/net/socket.h"
 
@@ -23,6 +25,7 @@ using namespace std::chrono_literals;
 // loop costs over a microsecond, so it cannot be part of every poll.
 constexpr Duration kLoopInterval = 50us;
 constexpr Duration kStaysHot = 1ms;
+constexpr size_t kLooks = 8;
 
 template <class Handle>
 uv_handle_t* AsHandle(Handle* handle) {
@@ -33,7 +36,7 @@ uv_handle_t* AsHandle(Handle* handle) {
 // with the number of a standard stream. This checks that there are enough, and occupies any such
 // number that is free for as long as the result lives.
 absl::StatusOr<std::vector<Fd>> MakeWayForLoop() {
-  constexpr size_t kLoopDescriptors = 6;
+  constexpr size_t kLoopDescriptors = 7;
   std::vector<Fd> standard;
   std::vector<Fd> others;
   while (others.size() < kLoopDescriptors) {
@@ -59,8 +62,11 @@ void AnnounceClosing([[maybe_unused]] const uv_loop_t& loop) {
 
 struct Reactor::Loop {
   uv_loop_t uv;
-  uv_async_t wake;
   uv_timer_t alarm;
+  // Not a uv_async_t. Its receiver spins and yields until the sender has finished, which takes tens
+  // of microseconds, or a time slice, whenever waking it has taken the sender's core.
+  Fd bell;
+  std::optional<Watch> bell_watch;
 };
 
 // Outlives its Watch, because libuv closes handles asynchronously.
@@ -70,6 +76,8 @@ struct Reactor::Watch::Handle {
     // libuv stops watching at an error, though data may be queued ahead of it.
     if (status < 0) uv_poll_start(uv, handle->events, OnEvents);
     ++handle->reactor->events_seen_;
+    // Or what the callback posts would ring for a thread that is already awake.
+    handle->reactor->sleeping_.store(false, std::memory_order_relaxed);
     handle->callback(status < 0 || (ready & UV_READABLE), status < 0 || (ready & UV_WRITABLE));
   }
 
@@ -107,15 +115,18 @@ Reactor::~Reactor() { Close(); }
 absl::StatusOr<std::shared_ptr<Reactor>> Reactor::Create() {
   WEFT_ASSIGN_OR_RETURN(const std::vector<Fd> placeholders, MakeWayForLoop());
   auto loop = std::make_unique<Loop>();
-  int error = uv_loop_init(&loop->uv);
-  if (error == 0) {
-    error = uv_async_init(&loop->uv, &loop->wake, [](uv_async_t*) {});
-    if (error != 0) uv_loop_close(&loop->uv);
-  }
-  if (error != 0) return SystemFailure(-error, "cannot create an event loop");
+  loop->bell = Fd(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  const int error = loop->bell.valid() ? -uv_loop_init(&loop->uv) : errno;
+  if (error != 0) return SystemFailure(error, "cannot create an event loop");
   uv_timer_init(&loop->uv, &loop->alarm);
   std::shared_ptr<Reactor> reactor(new Reactor);
   reactor->loop_ = std::move(loop);
+  const int bell = reactor->loop_->bell.get();
+  const auto silence = [bell](bool, bool) {
+    eventfd_t rings = 0;
+    eventfd_read(bell, &rings);
+  };
+  reactor->loop_->bell_watch.emplace(*reactor, bell, silence).Set(/*readable=*/true, false);
   return reactor;
 }
 
@@ -130,31 +141,37 @@ void Reactor::Close() {
     timers.swap(timers_);
   }
   hot_.clear();
-  uv_close(AsHandle(&loop_->wake), nullptr);
+  loop_->bell_watch.reset();
   uv_close(AsHandle(&loop_->alarm), nullptr);
   uv_run(&loop_->uv, UV_RUN_NOWAIT);
   AnnounceClosing(loop_->uv);
   uv_loop_close(&loop_->uv);
+  const std::lock_guard lock(bell_mutex_);
   loop_.reset();
 }
 
-bool Reactor::Poll() {
+bool Reactor::Poll(bool persist) {
   const TimePoint now = Now();
+  last_polled_.store(now, std::memory_order_relaxed);
   bool worked = false;
-  if (hot_.empty() || now >= next_loop_run_) {
+  const bool loop_is_due = hot_.empty() || now >= next_loop_run_;
+  if (loop_is_due || watches_hot_sockets()) worked |= RunLoop(false);
+  if (loop_is_due) {
     next_loop_run_ = now + kLoopInterval;
-    worked |= RunLoop(false);
     worked |= Cool(now - kStaysHot);
     worked |= RunTimers(now);
   }
   worked |= RunPosted();
-  for (const std::shared_ptr<Source>& source : hot_) {
-    if (source->Poll()) {
-      source->last_work_ = now;
-      worked = true;
+  for (size_t looks = 0;; RelaxCpu()) {
+    for (const std::shared_ptr<Source>& source : hot_) {
+      if (source->Poll()) {
+        source->last_work_ = now;
+        worked = true;
+      }
     }
+    looks += hot_.size();
+    if (worked || !persist || hot_.empty() || hot_sockets_ > 0 || looks >= kLooks) return worked;
   }
-  return worked;
 }
 
 void Reactor::Sleep(TimePoint deadline) {
@@ -174,7 +191,9 @@ void Reactor::Sleep(TimePoint deadline) {
     uv_timer_stop(&loop_->alarm);
   }
   sleeping_.store(false);
+  woken_.exchange(false);
   const TimePoint now = Now();
+  last_polled_.store(now, std::memory_order_relaxed);
   next_loop_run_ = now + kLoopInterval;
   RunPosted();
   RunTimers(now);
@@ -182,9 +201,9 @@ void Reactor::Sleep(TimePoint deadline) {
 
 void Reactor::Wake() {
   woken_.store(true);
-  if (!sleeping_.load()) return;
-  const std::lock_guard lock(mutex_);
-  if (!closed_) uv_async_send(&loop_->wake);
+  if (!sleeping_.load() || !sleeping_.exchange(false)) return;
+  const std::lock_guard lock(bell_mutex_);
+  if (loop_) eventfd_write(loop_->bell.get(), 1);
 }
 
 void Reactor::Post(Task task) {
@@ -202,6 +221,8 @@ void Reactor::HeatCold(Source& source) {
   Post([this, source = source.shared_from_this()]() mutable {
     source->OnHot();
     source->last_work_ = Now();
+    source->is_socket_ = source->ReadsSocket();
+    hot_sockets_ += source->is_socket_;
     hot_.push_back(std::move(source));
   });
 }
@@ -265,6 +286,7 @@ bool Reactor::Cool(TimePoint idle_since) {
     if (source->last_work_ >= idle_since) return false;
     // Work that arrives after this point heats the source; the last poll finds what came before.
     source->hot_.store(false);
+    hot_sockets_ -= source->is_socket_;
     source->OnCold();
     if (source->Poll()) {
       Heat(*source);

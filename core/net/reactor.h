@@ -47,18 +47,25 @@ class Reactor final : public Clock {
     // Called as the source becomes hot, and as it cools. One more Poll() follows OnCold().
     virtual void OnHot() = 0;
     virtual void OnCold() = 0;
+    // Whether a poll takes a system call. It is asked as the source becomes hot.
+    virtual bool ReadsSocket() const { return false; }
 
    private:
     friend class Reactor;
     std::atomic<bool> hot_{false};
+    bool is_socket_ = false;
     TimePoint last_work_;
   };
 
   static absl::StatusOr<std::shared_ptr<Reactor>> Create();
   ~Reactor() override;
 
-  // Does what is ready without waiting, and returns whether there was anything.
-  bool Poll();
+  // Does what is ready without waiting, and returns whether there was anything. With `persist` it
+  // looks at the hot sources a few more times before it says no, since a look costs less than
+  // reading the clock does.
+  bool Poll(bool persist = false);
+  // Any thread.
+  TimePoint last_polled() const { return last_polled_.load(std::memory_order_relaxed); }
   // Waits until something has been done, Wake() is called or `deadline` passes. May return early.
   void Sleep(TimePoint deadline = kNever);
   // Releases the loop's descriptors and drops pending tasks. Every Watch must be gone.
@@ -67,6 +74,15 @@ class Reactor final : public Clock {
   // Lets sources with long work see that others' is waiting behind it.
   void NoteUrgentWork() { ++urgent_work_; }
   uint64_t urgent_work() const { return urgent_work_; }
+
+  // Whether so many sockets are hot that it is cheaper to ask the kernel about all of them at once.
+  // Each poll then does, and a source should keep its Watch set and read only when that tells it
+  // to.
+  bool watches_hot_sockets() const { return hot_sockets_ > kMostSocketsToTry; }
+
+  // A source calls this when it has read more, which may be newer than the last ArrivalTime().
+  void NoteArrival() { arrival_ = kNever; }
+  TimePoint ArrivalTime() override { return arrival_ != kNever ? arrival_ : arrival_ = Now(); }
 
   // Any thread. Ends the current Sleep(), or the next one.
   void Wake();
@@ -77,6 +93,9 @@ class Reactor final : public Clock {
     if (!source.hot_.load()) HeatCold(source);
   }
 
+  // Any thread. A hint, since it may change at once.
+  bool sleeps() const { return sleeping_.load(std::memory_order_relaxed); }
+
   // Any thread.
   TimePoint Now() const override { return std::chrono::steady_clock::now(); }
   Timer RunAt(TimePoint due, Task task) override;
@@ -84,6 +103,7 @@ class Reactor final : public Clock {
 
  private:
   struct Loop;
+  static constexpr int kMostSocketsToTry = 4;
 
   Reactor();
   void HeatCold(Source& source);
@@ -95,7 +115,9 @@ class Reactor final : public Clock {
 
   std::unique_ptr<Loop> loop_;
   std::vector<std::shared_ptr<Source>> hot_;
+  int hot_sockets_ = 0;
   TimePoint next_loop_run_;
+  TimePoint arrival_ = kNever;
   uint64_t events_seen_ = 0;
   uint64_t urgent_work_ = 0;
 
@@ -103,7 +125,10 @@ class Reactor final : public Clock {
   std::atomic<bool> woken_{false};
   std::atomic<bool> has_posted_{false};
   std::atomic<TimePoint> next_timer_{kNever};
+  std::atomic<TimePoint> last_polled_{};
 
+  // Keeps the loop from going while Wake() rings it. The thread that wakes does not need this.
+  std::mutex bell_mutex_;
   std::mutex mutex_;
   bool closed_ = false;
   std::vector<Task> posted_;

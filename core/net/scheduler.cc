@@ -1,9 +1,9 @@
 #include "core/net/scheduler.h"
 
+#include <algorithm>
 #include <system_error>
 
 #include "core/base/future.h"
-#include "core/net/adaptive_spin.h"
 
 namespace weft::net {
 namespace {
@@ -14,7 +14,15 @@ using namespace std::chrono_literals;
 constexpr Duration kPollBetweenTasks = 50us;
 // With fewer task starts than this in a tick, tasks are long enough to be worth another thread.
 constexpr uint64_t kBriskTasksPerTick = 16;
-constexpr int kTicksBeforeSleep = 8;
+constexpr int kTicksBeforeSleep = 4;
+// Each look takes a core from some call for about 15 us. So a standby that has long had nothing to
+// do skips ticks, which takes its looks out of the 99th percentile.
+constexpr int kLooksBeforeSkipping = 16;
+constexpr int kTicksWhenSteady = 4;
+// Where threads outnumber cores, looks would take a third of the time, and any thread may be kept
+// waiting this long anyway.
+constexpr int kTicksInCrowd = 16;
+constexpr int kCrowded = 32;
 constexpr Duration kRecentlyServed = 1ms;
 constexpr Duration kIdleThreadLife = 10s;
 
@@ -23,24 +31,11 @@ constinit const std::atomic<bool> kNeverEnough{false};
 struct ThreadRole {
   const Scheduler* pool = nullptr;
   bool waiting = false;
+  const Scheduler* polls_for = nullptr;
   // Set when a waiter's polling produces a task.
   bool posted = false;
 };
 constinit thread_local ThreadRole role;
-
-// A poller that moves a large tensor has work for whole time slices, and a thread that wakes on its
-// core with a small call would wait out each. So it makes way now and then.
-class Courtesy {
- public:
-  void AfterWork(TimePoint now) {
-    if (now < due_) return;
-    if (std::exchange(due_, now + kLongestStint) != TimePoint()) AdaptiveSpin().Yield();
-  }
-
- private:
-  static constexpr Duration kLongestStint = 150us;
-  TimePoint due_;
-};
 
 }  // namespace
 
@@ -89,7 +84,8 @@ void Scheduler::Assist(const std::atomic<bool>& enough) {
   const ThreadRole own_role = std::exchange(role, {.pool = this});
   ++assistants_;
   // A pool thread would have to wake this one for every request that it read.
-  if (holder_ == Holder::kServer) ContendForBaton(lock, [&] { return enough.load(); });
+  if (AdaptiveSpin spin; holder_ == Holder::kServer)
+    ContendForBaton(lock, spin, [&] { return enough.load(); });
   Serve(lock, enough, /*expect_traffic=*/true);
   if (--assistants_ == 0 && stopping_) baton_signal_.notify_all();
   role = own_role;
@@ -106,7 +102,7 @@ void Scheduler::Post(Task task) {
   UpdateRunnable();
   role.posted = true;
   if (holder_ == Holder::kServer) {
-    reactor_->Wake();
+    if (role.polls_for != this) reactor_->Wake();
   } else if (IsPoolThread() && !role.waiting) {
     // This thread gets to it as soon as its present task ends.
     KeepStandbyTicking();
@@ -127,21 +123,13 @@ bool Scheduler::Await(FutureCore& future, Duration timeout) {
   }
   // There is no standby after Stop(), and this may be a wait for a task that is still queued.
   if (stopping_ && runnable_) StartThread();
-  if (holder_ != Holder::kNobody) ContendForBaton(lock, [&] { return future.ready(); });
-  if (!future.ready() && TryTakeBaton(Holder::kWaiter)) {
-    lock.unlock();
-    PollAsWaiter(future, deadline);
-    lock.lock();
-    PutBatonDown();
-  }
+  WaitAwake(lock, future, deadline);
 
   const bool must_sleep = !future.ready();
-  if (holder_ == Holder::kNobody && contenders_ == 0) {
+  if (holder_ == Holder::kNobody && contenders_ == 0 && yielding_waiters_ == 0) {
     // A lone caller leaves the baton lying, to pick it up for its next call, and a task comes back
     // for it when it ends. Anyone else who depends on polling should not have to wait for a tick.
-    const bool others_depend =
-        sleeping_waiters_ > 0 ||
-        (tasks_started_ > 0 && reactor_->Now() - last_task_ended_ < kRecentlyServed);
+    const bool others_depend = sleeping_waiters_ > 0 || HasServedRecently();
     if (must_sleep || (others_depend && !in_task)) SummonServer();
   }
   if (must_sleep) {
@@ -159,33 +147,70 @@ bool Scheduler::Await(FutureCore& future, Duration timeout) {
   return future.ready();
 }
 
-template <class Satisfied>
-void Scheduler::ContendForBaton(Lock& lock, Satisfied satisfied) {
-  ++contenders_;
-  if (holder_ == Holder::kServer) reactor_->Wake();
-  lock.unlock();
+void Scheduler::WaitAwake(Lock& lock, FutureCore& future, TimePoint deadline) {
+  const auto is_over = [&] {
+    return future.ready() || stopping_ || (deadline != kNever && reactor_->Now() >= deadline);
+  };
   AdaptiveSpin spin;
-  while (!satisfied() && holder_ != Holder::kNobody && spin.Yield()) {
-  }
-  lock.lock();
-  --contenders_;
+  // In a crowd the reply cannot be there yet, and the others' requests can share its write.
+  if (yielding_waiters_ > 0 && AdaptiveSpin::CoreIsShared()) YieldAs(yielding_waiters_, lock, spin);
+  do {
+    if (future.ready()) return;
+    if (TryTakeBaton(Holder::kWaiter)) {
+      const bool has_company = yielding_waiters_ > 0;
+      lock.unlock();
+      const Stint stint = PollAsWaiter(future, deadline, spin, has_company);
+      lock.lock();
+      PutBatonDown();
+      if (stint == Stint::kEnded) return;
+    } else if (holder_ == Holder::kServer) {
+      if (!spin.HasAllowance() || !ContendForBaton(lock, spin, is_over)) return;
+      continue;
+    } else if (!spin.HasAllowance()) {
+      return;
+    }
+    YieldAs(yielding_waiters_, lock, spin);
+  } while (!is_over());
 }
 
-// Returns early once a request has come in: a thread that cannot run requests should not be the
-// one that reads them, or each would cost a wake-up for as long as this wait lasts.
-void Scheduler::PollAsWaiter(FutureCore& future, TimePoint deadline) {
+void Scheduler::YieldAs(int& count, Lock& lock, AdaptiveSpin& spin) {
+  ++count;
+  lock.unlock();
+  spin.Yield();
+  lock.lock();
+  --count;
+}
+
+template <class Satisfied>
+bool Scheduler::ContendForBaton(Lock& lock, AdaptiveSpin& spin, Satisfied satisfied) {
+  ++contenders_;
+  reactor_->Wake();
+  lock.unlock();
+  bool allowed = true;
+  while (allowed && !satisfied() && holder_ == Holder::kServer) allowed = spin.Yield();
+  lock.lock();
+  --contenders_;
+  return allowed;
+}
+
+// It ends once a request has come in: a thread that cannot run requests should not be the one that
+// reads them, or each would cost a wake-up for as long as this wait lasts.
+Scheduler::Stint Scheduler::PollAsWaiter(FutureCore& future, TimePoint deadline, AdaptiveSpin& spin,
+                                         bool has_company) {
   role.posted = false;
-  AdaptiveSpin spin;
-  Courtesy courtesy;
   bool wakes_reactor = false;
-  for (;;) {
-    const bool worked = reactor_->Poll();
-    if (future.ready() || role.posted || stopping_) return;
-    if (deadline != kNever && reactor_->Now() >= deadline) return;
-    if (worked) {
-      courtesy.AfterWork(reactor_->Now());
-      spin.Reset();
-    } else if (!spin.Pause()) {
+  for (bool worked = true;;) {
+    if (worked) AdaptiveSpin::MakeWayNowAndThen(reactor_->last_polled());
+    const bool shared = AdaptiveSpin::CoreIsShared();
+    worked = reactor_->Poll(/*persist=*/!shared);
+    if (future.ready() || stopping_) return Stint::kEnded;
+    if (deadline != kNever && reactor_->Now() >= deadline) return Stint::kEnded;
+    // The others can poll, so their traffic is no reason for this one to stay awake.
+    if (has_company) return spin.HasAllowance() ? Stint::kShouldYield : Stint::kEnded;
+    if (worked) spin.Reset();
+    if (shared && (role.posted || !worked) && spin.HasAllowance()) return Stint::kShouldYield;
+    if (role.posted) return Stint::kEnded;
+    if (!worked && !spin.Pause()) {
       if (!std::exchange(wakes_reactor, true)) {
         future.OnReady([reactor = reactor_](FutureCore&) { reactor->Wake(); });
       }
@@ -206,20 +231,23 @@ void Scheduler::RunPoolThread(Threads::iterator self) {
 
 void Scheduler::StandBy(Lock& lock) {
   const auto called = [this] { return summoned_ || stopping_; };
-  for (int quiet_ticks = 0;;) {
+  for (int looks = 0, quiet_ticks = 0;; ++looks) {
     const uint64_t turns = baton_turns_;
     const uint64_t started = tasks_started_;
     const bool was_runnable = runnable_;
-    const bool was_free = holder_ == Holder::kNobody;
-    if (standby_signal_.wait_for(lock, options_.tick, called)) break;
-    const bool same_turn = baton_turns_ == turns;
-    if (was_free && same_turn) break;
-    if (was_runnable && runnable_ && tasks_started_ - started < kBriskTasksPerTick) break;
-    quiet_ticks = same_turn && holder_ != Holder::kNobody && !runnable_ ? quiet_ticks + 1 : 0;
-    if (quiet_ticks == kTicksBeforeSleep) {
+    const int ticks = crowding_ > kCrowded            ? kTicksInCrowd
+                      : looks >= kLooksBeforeSkipping ? kTicksWhenSteady
+                                                      : 1;
+    if (standby_signal_.wait_for(lock, ticks * options_.tick, called)) break;
+    const bool is_free = holder_ == Holder::kNobody && yielding_servers_ + yielding_waiters_ == 0;
+    if (is_free && reactor_->Now() - reactor_->last_polled() > options_.tick) break;
+    if (was_runnable && runnable_ && tasks_started_ - started < ticks * kBriskTasksPerTick) break;
+    quiet_ticks =
+        baton_turns_ == turns && holder_ != Holder::kNobody && !runnable_ ? quiet_ticks + ticks : 0;
+    if (quiet_ticks >= kTicksBeforeSleep) {
       standby_ = Standby::kAsleep;
       standby_signal_.wait(lock, [&] { return standby_ == Standby::kTicking || called(); });
-      quiet_ticks = 0;
+      looks = quiet_ticks = 0;
     }
   }
   standby_ = Standby::kNone;
@@ -227,18 +255,27 @@ void Scheduler::StandBy(Lock& lock) {
 }
 
 void Scheduler::Serve(Lock& lock, const std::atomic<bool>& enough, bool expect_traffic) {
-  TimePoint polled = reactor_->Now();
+  AdaptiveSpin spin;
   while (!enough) {
-    const bool poll_is_due = !runnable_ || last_task_ended_ - polled > kPollBetweenTasks;
+    const bool poll_is_due =
+        !runnable_ || last_task_ended_ - reactor_->last_polled() > kPollBetweenTasks;
     if (poll_is_due && contenders_ == 0 && TryTakeBaton(Holder::kServer)) {
+      const bool is_serving =
+          yielding_servers_ == 0 && AdaptiveSpin::CoreIsShared() && HasServedRecently();
       lock.unlock();
-      PollAsServer(enough, std::exchange(expect_traffic, false));
-      polled = reactor_->Now();
+      role.polls_for = this;
+      const Stint stint = PollAsServer(enough, spin, expect_traffic, is_serving);
+      role.polls_for = nullptr;
       lock.lock();
       PutBatonDown();
+      if (stint == Stint::kShouldYield && !runnable_) YieldAs(yielding_servers_, lock, spin);
     } else if (runnable_) {
       RunTask(lock);
       expect_traffic = true;
+      spin.Reset();
+    } else if (AdaptiveSpin::CoreIsShared() && yielding_servers_ == 0 && !stopping_ &&
+               HasServedRecently() && spin.HasAllowance()) {
+      YieldAs(yielding_servers_, lock, spin);
     } else {
       return;
     }
@@ -264,16 +301,17 @@ void Scheduler::RunTask(Lock& lock) {
   UpdateRunnable();
 }
 
-void Scheduler::PollAsServer(const std::atomic<bool>& enough, bool expect_traffic) {
-  AdaptiveSpin spin;
-  Courtesy courtesy;
-  for (;;) {
-    const bool worked = reactor_->Poll();
-    if (runnable_ || enough || contenders_ > 0 || stopping_) return;
+Scheduler::Stint Scheduler::PollAsServer(const std::atomic<bool>& enough, AdaptiveSpin& spin,
+                                         bool expect_traffic, bool is_serving) {
+  for (bool worked = expect_traffic;;) {
+    if (worked) AdaptiveSpin::MakeWayNowAndThen(reactor_->last_polled());
+    worked = reactor_->Poll(/*persist=*/!AdaptiveSpin::CoreIsShared());
+    if (runnable_ || enough || contenders_ > 0 || stopping_) return Stint::kEnded;
     if (worked) {
-      courtesy.AfterWork(reactor_->Now());
       expect_traffic = true;
       spin.Reset();
+    } else if (is_serving && spin.HasAllowance()) {
+      return Stint::kShouldYield;
     } else if (!expect_traffic || !spin.Pause()) {
       reactor_->Sleep();
     }
@@ -298,6 +336,10 @@ bool Scheduler::IdleUntilNeeded(Lock& lock) {
   return false;
 }
 
+bool Scheduler::HasServedRecently() const {
+  return tasks_started_ > 0 && reactor_->last_polled() - last_task_ended_ < kRecentlyServed;
+}
+
 bool Scheduler::TryTakeBaton(Holder holder) {
   if (holder_ != Holder::kNobody || stopping_) return false;
   holder_.store(holder, std::memory_order_relaxed);
@@ -307,6 +349,7 @@ bool Scheduler::TryTakeBaton(Holder holder) {
 
 void Scheduler::PutBatonDown() {
   holder_.store(Holder::kNobody, std::memory_order_relaxed);
+  crowding_ = std::clamp(crowding_ + (AdaptiveSpin::CoreIsShared() ? 1 : -1), 0, 2 * kCrowded);
   if (stopping_) baton_signal_.notify_all();
   KeepStandbyTicking();
 }
@@ -346,6 +389,7 @@ bool Scheduler::StartThread() {
 
 void Scheduler::SummonServer() {
   KeepStandbyTicking();
+  if (yielding_servers_ > 0) return;
   if (!std::exchange(summoned_, true)) standby_signal_.notify_one();
 }
 

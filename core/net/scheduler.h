@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/base/executor.h"
+#include "core/net/adaptive_spin.h"
 #include "core/net/reactor.h"
 
 namespace weft::net {
@@ -21,6 +22,9 @@ namespace weft::net {
 //   never runs a task: it may hold locks, and it has a deadline.
 // - The *standby* is a pool thread that looks every tick, and becomes a server if the baton lay
 //   still or tasks are backing up.
+//
+// On a core that it shares, a thread puts the baton down before it yields. Then whichever thread
+// has a core polls for all of them, and they take turns without any sleeping or waking.
 //
 // Invariant: whenever the baton is free or a task could start, the standby is ticking.
 class Scheduler final : public Executor {
@@ -57,6 +61,8 @@ class Scheduler final : public Executor {
 
  private:
   enum class Holder : uint8_t { kNobody, kServer, kWaiter };
+  // Why a thread stopped polling.
+  enum class Stint : uint8_t { kEnded, kShouldYield };
   enum class Standby : uint8_t { kNone, kTicking, kAsleep };
   using Lock = std::unique_lock<std::mutex>;
   using Threads = std::list<std::thread>;
@@ -66,14 +72,20 @@ class Scheduler final : public Executor {
   void StandBy(Lock& lock);
   void Serve(Lock& lock, const std::atomic<bool>& enough, bool expect_traffic);
   void RunTask(Lock& lock);
-  void PollAsServer(const std::atomic<bool>& enough, bool expect_traffic);
+  Stint PollAsServer(const std::atomic<bool>& enough, AdaptiveSpin& spin, bool expect_traffic,
+                     bool is_serving);
   bool IdleUntilNeeded(Lock& lock);
 
+  // Returns false if the allowance ran out first.
   template <class Satisfied>
-  void ContendForBaton(Lock& lock, Satisfied satisfied);
-  void PollAsWaiter(FutureCore& future, TimePoint deadline);
+  bool ContendForBaton(Lock& lock, AdaptiveSpin& spin, Satisfied satisfied);
+  void WaitAwake(Lock& lock, FutureCore& future, TimePoint deadline);
+  Stint PollAsWaiter(FutureCore& future, TimePoint deadline, AdaptiveSpin& spin, bool has_company);
+  // Yields without the lock, counted in `count` meanwhile.
+  static void YieldAs(int& count, Lock& lock, AdaptiveSpin& spin);
 
   // These need the lock.
+  bool HasServedRecently() const;
   bool TryTakeBaton(Holder holder);
   void PutBatonDown();
   void UpdateRunnable();
@@ -95,8 +107,13 @@ class Scheduler final : public Executor {
   int running_ = 0;
   uint64_t tasks_started_ = 0;
   uint64_t baton_turns_ = 0;
+  // Rises with each turn of the baton on a shared core, and falls with each other.
+  int crowding_ = 0;
   TimePoint last_task_ended_;
   int sleeping_waiters_ = 0;
+  // These two are awake without the baton, and will look for it again unasked.
+  int yielding_waiters_ = 0;
+  int yielding_servers_ = 0;
   int assistants_ = 0;
 
   Standby standby_ = Standby::kNone;

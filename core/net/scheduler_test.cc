@@ -1,6 +1,7 @@
 #include "core/net/scheduler.h"
 
 #include <gtest/gtest.h>
+#include <sched.h>
 
 #include "core/base/future.h"
 #include "core/net/testing.h"
@@ -151,6 +152,20 @@ TEST_F(SchedulerTest, ManyCallersAreAllAnswered) {
     for (int i = 0; i < 50 && !HasFailure(); ++i) CallNested(2 + i % 3);
   });
   EXPECT_EQ(count_, 16 * 149);
+}
+
+// Threads inherit the affinity, so all of these put the baton down to yield.
+TEST_F(SchedulerTest, ACrowdOnOneCoreIsAllAnswered) {
+  std::jthread([this] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    Start(2);
+    OnThreads(12, [this] {
+      for (int i = 0; i < 200 && !HasFailure(); ++i) CallNested(1 + i % 3);
+    });
+  }).join();
+  EXPECT_EQ(count_, 12 * 399);
 }
 
 TEST_F(SchedulerTest, AWaiterThatLeavesDoesNotStrandTheOthers) {

@@ -21,10 +21,16 @@ constexpr size_t kUnixNameOffset = offsetof(sockaddr_un, sun_path) + 1;
 
 std::string ErrorText(int error_number) { return std::generic_category().message(error_number); }
 
-void SendWithoutDelay(const Fd& socket) {
+// `end` is the address of either end.
+void SendWithoutDelay(const Fd& socket, const Address& end) {
+  if (end.family() == AF_UNIX) return;
   const int on = 1;
-  // Fails, harmlessly, on a Unix socket.
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  // Loopback has no congestion, yet where BBR is the default its pacing costs large tensors a fifth
+  // of their speed. Every kernel has this one.
+  constexpr char kUnpaced[] = "reno";
+  if (end.is_loopback())
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, kUnpaced, sizeof kUnpaced - 1);
 }
 
 void ShareAddress(const Fd& socket) {
@@ -217,7 +223,7 @@ absl::StatusOr<Fd> ReserveLoopbackPort() {
 
 absl::StatusOr<Fd> StartConnect(const Address& address) {
   WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(address));
-  SendWithoutDelay(fd);
+  SendWithoutDelay(fd, address);
   if (connect(fd.get(), address.raw(), address.size()) != 0 && errno != EINPROGRESS) {
     return ConnectFailure(errno);
   }
@@ -234,7 +240,7 @@ absl::Status ConnectOutcome(const Fd& socket) {
 absl::StatusOr<Fd> Accept(const Fd& listener) {
   Fd fd(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (fd.valid()) {
-    SendWithoutDelay(fd);
+    if (const absl::StatusOr<Address> own = Address::OfSocket(fd); own.ok()) SendWithoutDelay(fd, *own);
   } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
     return SystemFailure(errno, "cannot accept a connection");
   }

@@ -46,6 +46,14 @@ bool CarriesUserValues(MessageKind kind) {
   return kind == MessageKind::kCall || kind == MessageKind::kRemote || kind == MessageKind::kFetch;
 }
 
+// Whether a request leaves at once, rather than sharing a write with those that follow it.
+bool MustHurry(Pace pace, const Pending& call, size_t calls_awaited) {
+  // With so many threads waiting, one of them is about to poll, which sends what has gathered.
+  constexpr size_t kCrowd = 8;
+  if (pace == Pace::kNow) return !call.is_limited || calls_awaited < kCrowd;
+  return pace == Pace::kWithOthers && calls_awaited == 0;
+}
+
 const DeviceMap* MapFor(const Request& request, const DevicePlan& own) {
   if (!CarriesUserValues(request.options.kind)) return nullptr;
   if (request.options.device_map) return request.options.device_map.get();
@@ -176,8 +184,7 @@ void Client::Send(Request& request, Pending& pending, const Future<Value>& calle
     if (!nested)
       return Hold(std::move(lock), line, pending, {encoder.Take(), fault.delay}, callers);
   }
-  const bool hurry =
-      options.pace == Pace::kNow || (options.pace == Pace::kWithOthers && line->urgent_calls == 0);
+  const bool hurry = MustHurry(options.pace, pending, line->urgent_calls);
   ExpireBy(pending.deadline);
   const Future<Value> own = pending.recorder ? pending.result.future() : Future<Value>();
   FutureCore* const result = (own.valid() ? own : callers).state().get();
@@ -275,7 +282,8 @@ CallCounts& Client::CountsOf(const Peer& callee) {
 
 void Client::Count(Pending& pending, CallCounts& of_callee, size_t received) {
   if (!std::exchange(pending.to_count, false)) return;
-  const Duration latency = agent_.clock().Now() - pending.started;
+  Clock& clock = agent_.clock();
+  const Duration latency = (received > 0 ? clock.ArrivalTime() : clock.Now()) - pending.started;
   const size_t sent = pending.held ? 0 : pending.bytes;
   for (CallCounts* counts : {&of_callee, &by_function_.Of(pending.label)}) {
     Tally::Add(*counts, latency, /*failed=*/received == 0, sent, received);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/brief_mutex.h"
 #include "core/rpc/line.h"
 #include "core/rpc/tally.h"
 
@@ -34,7 +35,7 @@ class Client {
 
  private:
   class Replies;
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<BriefMutex>;
 
   // These throw only while `pending` is still the caller's. `callers` is the future that it knows.
   void Send(Request& request, Pending& pending, const Future<Value>& callers);
@@ -62,7 +63,7 @@ class Client {
 
   Agent& agent_;
   const DevicePlan devices_;
-  mutable std::mutex mutex_;
+  mutable BriefMutex mutex_;
   std::map<PeerId, Ref<Line>> lines_;
   uint32_t links_opened_ = 0;
   // The callees and epochs of closed lines that are being reconciled.

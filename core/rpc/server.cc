@@ -168,7 +168,7 @@ class Server::Session final : public Link::Observer, public std::enable_shared_f
     auto call = std::make_unique<Call>();
     const bool is_shown = !header.notice && IsShown(header.function, header.label);
     const TimePoint now =
-        is_shown || header.timeout != kNoLimit ? agent_->clock().Now() : TimePoint();
+        is_shown || header.timeout != kNoLimit ? agent_->clock().ArrivalTime() : TimePoint();
     call->served = MakeRef<ServedCall>(caller_, DeadlineAfter(now, header.timeout));
     ServedCall& served = *call->served;
     served.function = header.function;

@@ -17,14 +17,17 @@ constexpr FrameLength kRider = FrameLength{1} << 62;
 // No more riders are taken while this much waits to go.
 constexpr size_t kMaxRiderBacklog = size_t{2} << 20;
 
-// One poll moves at most this much each way, so that other connections get their turn.
-constexpr size_t kBytesPerPoll = size_t{512} << 10;
+// One poll moves at most this much each way, so that other connections get their turn. The odd part
+// keeps the headers of a tensor of a round size from needing a write of their own.
+constexpr size_t kBytesPerPoll = size_t{512 + 4} << 10;
 // A small call waits out several polls of a bulk transfer. So for a while after one has come in the
 // middle of that, they are shorter, although that slows the transfer.
 constexpr size_t kBytesPerShortPoll = size_t{128} << 10;
 constexpr int kShortPolls = 128;
 // Gathered frames leave once they amount to this, so that the peer can start on them.
 constexpr size_t kGatherBytes = size_t{4} << 10;
+constexpr int kLongRun = 8;
+constexpr int kPollsWithWatch = 16;
 constexpr size_t kBufferBytes = size_t{64} << 10;
 
 std::string_view BytesOf(const FrameLength& length) {
@@ -56,6 +59,7 @@ void Connection::Attach(std::unique_ptr<Stream> stream) {
   if (error_) return;
   watch_.emplace(*reactor_, stream->socket().get(), [this](bool readable, bool) {
     if (readable) stream_->OnSocketReadable();
+    may_have_input_ |= readable;
     reactor_->Heat(*this);
   });
   {
@@ -97,7 +101,9 @@ void Connection::Send(std::string_view frame, Urgency urgency) {
     // If memory runs out below, nothing may follow what is left of this frame.
     failed_ = true;
     const bool writable = stream_ && !stream_is_full_;
-    const bool urgent = writable && (urgency == Urgency::kNow || !stream_->uses_socket_for_data());
+    // A write to memory is too cheap to be worth any delay, except in a long run of them.
+    const bool urgent = writable && (urgency == Urgency::kNow ||
+                                     (!stream_->uses_socket_for_data() && NextInRun() < kLongRun));
     // A failed write leaves its bytes queued, so the poller tries again and reports the failure.
     size_t sent = 0;
     const bool direct = urgent && outputs_.empty();
@@ -119,8 +125,15 @@ void Connection::Send(std::string_view frame, Urgency urgency) {
     }
     failed_ = false;
   }
-  // Even with nothing left to write: an answer is likely, and a hot connection sees it sooner.
-  reactor_->Heat(*this);
+  // An answer is likely, and a hot connection sees it sooner. That is not worth waking anyone for.
+  if (has_output_.load() || !reactor_->sleeps()) reactor_->Heat(*this);
+}
+
+// A race with the poller only loses a reset, which the next poll repeats.
+int Connection::NextInRun() {
+  const int position = run_.load(std::memory_order_relaxed);
+  if (position < kLongRun) run_.store(position + 1, std::memory_order_relaxed);
+  return position;
 }
 
 bool Connection::TrySendWithRiders(std::string_view frame, const Attachments& riders) {
@@ -238,6 +251,7 @@ absl::StatusOr<size_t> Connection::Flush(size_t most) {
 
 bool Connection::Poll() try {
   if (!stream_) return false;
+  run_.store(0, std::memory_order_relaxed);
   const bool was_interrupted =
       !on_frame_ &&
       std::exchange(urgent_work_seen_, reactor_->urgent_work()) != reactor_->urgent_work();
@@ -266,6 +280,7 @@ bool Connection::PollOutput(size_t most) {
 
 bool Connection::PollInput(size_t most) {
   if (DeliverBuffered()) return true;
+  if (!IsWorthReading()) return false;
   Input* const filling = !inputs_.empty() && inputs_.front().started ? &inputs_.front() : nullptr;
   if (filling == nullptr && !MakeRoom()) return false;
   // A large frame goes straight to where it belongs.
@@ -277,7 +292,9 @@ bool Connection::PollInput(size_t most) {
     Fail(count.status());
     return true;
   }
+  may_have_input_ = *count > 0;
   if (*count == 0) return false;
+  reactor_->NoteArrival();
   if (filling) {
     filling->received += *count;
   } else {
@@ -285,6 +302,23 @@ bool Connection::PollInput(size_t most) {
   }
   DeliverBuffered();
   return true;
+}
+
+// With a full buffer, a readable socket would wake us in vain until the next read() is queued.
+bool Connection::has_room() const {
+  return has_reader() || buffered_.size() < std::max(capacity_, kBufferBytes);
+}
+
+bool Connection::IsWorthReading() {
+  if (!watch_ || !stream_->uses_socket_for_data()) return true;
+  // A cold connection's watch is set already.
+  if (!is_hot_) return may_have_input_;
+  // A watch slows each packet, but ending it takes two system calls, so one that may soon be needed
+  // again is left.
+  hot_polls_ = std::min(hot_polls_ + 1, kPollsWithWatch);
+  const bool relies_on_watch = reactor_->watches_hot_sockets();
+  watch_->Set((relies_on_watch || hot_polls_ < kPollsWithWatch) && has_room(), false);
+  return may_have_input_ || !relies_on_watch;
 }
 
 // Returns whether it completed a read or failed the connection.
@@ -386,19 +420,20 @@ bool Connection::MakeRoom() {
 }
 
 void Connection::OnHot() {
+  is_hot_ = true;
+  hot_polls_ = 0;
   if (!stream_ || !watch_) return;
   stream_->CancelWakeUp();
   // Polling sees data by itself, but only the socket tells that a peer behind a ring has died.
-  watch_->Set(!stream_->uses_socket_for_data(), false);
+  if (!stream_->uses_socket_for_data()) watch_->Set(true, false);
 }
 
 void Connection::OnCold() {
+  is_hot_ = false;
   if (!stream_ || !watch_) return;
   const bool wants_room = has_output_.load();
   stream_->RequestWakeUp(wants_room);
-  // With a full buffer, a readable socket would wake us in vain until the next read() is queued.
-  const bool can_read = has_reader() || buffered_.size() < std::max(capacity_, kBufferBytes);
-  watch_->Set(can_read, wants_room && stream_->uses_socket_for_data());
+  watch_->Set(has_room(), wants_room && stream_->uses_socket_for_data());
 }
 
 }  // namespace weft::transport

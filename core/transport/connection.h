@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/brief_mutex.h"
 #include "core/link/link.h"
 #include "core/net/reactor.h"
 #include "core/transport/pipe_guard.h"
@@ -64,6 +65,7 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   bool Poll() override;
   void OnHot() override;
   void OnCold() override;
+  bool ReadsSocket() const override { return stream_ && stream_->uses_socket_for_data(); }
 
  private:
   // Bytes waiting to go: some of our own, then some that the writer lent us.
@@ -84,15 +86,18 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   };
 
   bool has_reader() const { return on_frame_ || !inputs_.empty(); }
+  bool has_room() const;
   bool is_mid_frame() const {
     return is_mid_write_ || (!inputs_.empty() && inputs_.front().started);
   }
   void Enqueue(Output output);
   void Enqueue(Input input);
-  // Needs output_mutex_.
+  // These two need output_mutex_.
+  int NextInRun();
   absl::StatusOr<size_t> Flush(size_t most);
   bool PollOutput(size_t most);
   bool PollInput(size_t most);
+  bool IsWorthReading();
   bool DeliverBuffered();
   void ExpectRider(size_t size);
   void Start(Input& input);
@@ -105,7 +110,7 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   tensorpipe::Error error_;
 
   // The poller changes stream_ only under this lock, and so may read it without.
-  std::mutex output_mutex_;
+  BriefMutex output_mutex_;
   std::unique_ptr<Stream> stream_;
   bool failed_ = false;
   std::deque<Output> outputs_;
@@ -113,8 +118,14 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   size_t lent_bytes_ = 0;
   bool stream_is_full_ = false;
   std::atomic<bool> has_output_{false};
+  // Frames that could have waited, since the last poll.
+  std::atomic<int> run_{0};
 
   std::optional<net::Reactor::Watch> watch_;
+  // Until a read finds nothing, and again once the watch says so.
+  bool may_have_input_ = true;
+  bool is_hot_ = false;
+  int hot_polls_ = 0;
   // Whether the last poll left something to write.
   bool is_mid_write_ = false;
   uint64_t urgent_work_seen_ = 0;

@@ -267,5 +267,36 @@ TEST_P(NetworkTest, ManyThreadsShareALinkWhoseEndsSleepAndWake) {
   }
 }
 
+// So many that the reactor asks the kernel which to read. The long messages need several reads.
+TEST_P(NetworkTest, ManyBusyLinksAreAllHeard) {
+  constexpr size_t kLinks = 12;
+  const ThreadedNetwork echo(options_, [](const std::shared_ptr<Link>& link) {
+    return std::make_shared<Handler>([link](std::string_view envelope, Attachments&) {
+      link->Send(envelope, {}, Urgency::kNow);
+    });
+  });
+  std::vector<Promise<std::string>> replies(kLinks);
+  const ThreadedNetwork caller(options_, nullptr);
+  std::vector<std::shared_ptr<Link>> links;
+  links.reserve(kLinks);
+  for (Promise<std::string>& reply : replies) {
+    links.push_back(caller.network->Dial(
+        echo.network->address(),
+        std::make_shared<Handler>([&reply](std::string_view envelope, Attachments&) {
+          Promise<std::string>(reply).Set(std::string(envelope));
+        })));
+  }
+  for (size_t round = 0; round < 60; ++round) {
+    const std::string message = Noise(round % 10 == 9 ? 300000 : round + 1);
+    const size_t busy = round % 20 < 15 ? kLinks : 2;
+    for (size_t i = 0; i < busy; ++i) {
+      replies[i] = Promise<std::string>(caller.scheduler);
+      links[i]->Send(message, {}, Urgency::kNow);
+    }
+    for (size_t i = 0; i < busy; ++i)
+      ASSERT_TRUE(replies[i].future().Get(net::kPatience) == message);
+  }
+}
+
 }  // namespace
 }  // namespace weft::transport

@@ -26,8 +26,10 @@ namespace {
 // the reader's overlap.
 constexpr size_t kRingBytes = size_t{256} << 10;
 constexpr size_t kStepBytes = size_t{32} << 10;
-// Two cache lines, because processors fetch them in pairs.
-constexpr size_t kNoFalseSharing = 128;
+constexpr size_t kLineBytes = 64;
+constexpr size_t kPrefetchBytes = 3 * kLineBytes;
+// Processors fetch cache lines in pairs.
+constexpr size_t kNoFalseSharing = 2 * kLineBytes;
 
 // The peer can write anything here, so every counter is checked and data is only ever copied out.
 struct Ring {
@@ -65,6 +67,11 @@ class ShmStream final : public Stream {
     size_t done = 0;
     while (done < size) {
       const uint64_t available = in_.written.load() - read_;
+      // So that a small message's lines come over from the writer's core with the counter, rather
+      // than after it.
+      for (size_t ahead = 0; ahead < kPrefetchBytes; ahead += kLineBytes) {
+        __builtin_prefetch(in_.data + (read_ + ahead) % kRingBytes);
+      }
       if (available == 0) break;
       if (available > kRingBytes) return Corrupt();
       NoteSeen();

@@ -141,14 +141,17 @@ void StreamLink::AcceptBulkConnection(std::unique_ptr<Stream> stream) {
 }
 
 void StreamLink::OnFrame(std::string_view frame, Attachments& riders) {
+  if (failed_) return;
   if (frame != kOpenBulkLane) {
-    OnMessage(frame, riders);
-  } else if (!failed_) {
+    observer_->OnMessage(frame, riders);
+  } else {
     bulk_lane();
   }
 }
 
 void StreamLink::OnMessage(std::string_view envelope, Attachments& attachments) {
+  // A channel may have finished it without a connection's help.
+  reactor_->NoteArrival();
   if (!failed_) observer_->OnMessage(envelope, attachments);
 }
 

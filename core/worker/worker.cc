@@ -77,7 +77,7 @@ struct Worker::Parts {
   std::mutex mutex;
   bool starting = false;
   std::stop_source stop;
-  std::shared_ptr<Registry> functions = std::make_shared<Registry>(&BuiltinOperators());
+  std::shared_ptr<Registry> functions = std::make_shared<Registry>(BuiltinOperators);
   // Null in an environment that the caller runs.
   std::unique_ptr<Platform> platform;
   std::unique_ptr<Meeting> meeting;

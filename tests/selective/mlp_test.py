@@ -57,9 +57,8 @@ class Mlp(support.CommandTest):
         self.assertEqual(exports(SELECTIVE), exports(FULL))
 
     def test_command_loads_neither_onednn_nor_openssl(self) -> None:
-        self.assertNotRegex(
-            subprocess.check_output(["ldd", self.command], text=True), "dnnl|crypto|ssl"
-        )
+        self.assertNotRegex(subprocess.check_output(["ldd", self.command], text=True), "crypto|ssl")
+        self.assertNotIn(b"libdnnl.so", Path(self.command).read_bytes())
 
     def test_outputs_match(self) -> None:
         self.expect_outputs_of("mlp")

@@ -40,13 +40,13 @@ def tensorweft_dependencies():
         header = "tensorpipe/tensorpipe.h",
         linkopts = ["-ltensorpipe"],
     )
+
+    # Only its header: the library is loaded on first use.
     maybe(
         system_library,
         name = "onednn",
         apt = "libdnnl-dev",
         header = "dnnl.h",
-        # As needed, so that a selective build can do without.
-        linkopts = ["-Wl,--push-state,--as-needed,-ldnnl,-lgomp,--pop-state"],
     )
     maybe(
         system_library,

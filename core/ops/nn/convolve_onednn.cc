@@ -1,12 +1,15 @@
 // Convolutions by oneDNN.
 
+// clang-format off
+#include "core/ops/nn/onednn_api.h"
 #include <dnnl.hpp>
+// clang-format on
+
 #include <unordered_map>
 #include <vector>
 
 #include "core/ops/elementwise.h"
 #include "core/ops/nn/engines.h"
-#include "core/ops/nn/onednn.h"
 #include "core/ops/ops.h"
 #include "core/ops/structure/geometry.h"
 

@@ -21,7 +21,7 @@ inline bool HasDenseRows(const Matrix& x) {
   return x.column_stride == 1 && x.row_stride >= x.columns;
 }
 
-// Each means what Gemm() does. oneDNN does nothing and returns false once the process is exiting.
+// Each means what Gemm() does. oneDNN does nothing and returns false if its use is not allowed.
 bool OneDnnGemm(const Matrix& a, const Matrix& b, float alpha, const Matrix& out, bool accumulate);
 void CompactGemm(const Matrix& a, const Matrix& b, float alpha, const Matrix& out, bool accumulate);
 

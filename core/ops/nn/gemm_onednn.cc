@@ -1,11 +1,9 @@
 // Matrix products by oneDNN.
 
-#include <dnnl.h>
-
 #include <cstring>
 
 #include "core/ops/nn/engines.h"
-#include "core/ops/nn/onednn.h"
+#include "core/ops/nn/onednn_api.h"
 
 namespace weft::ops {
 namespace {

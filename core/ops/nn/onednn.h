@@ -3,23 +3,24 @@
 #include <cstdint>
 #include <initializer_list>
 
-// Declared here because clang-tidy does not find GCC's omp.h.
-extern "C" int omp_get_max_threads() noexcept;
-extern "C" void omp_set_num_threads(int count) noexcept;
-
 namespace weft::ops {
+
+// oneDNN is loaded by the first OneDnnUse, because that takes 2.5 MiB and most workers never need it.
+// This is for whoever has been allowed. It throws if there is no such function.
+void* FindInOneDnn(const char* name);
 
 // Surrounds every call to oneDNN, which would otherwise start a team of OpenMP threads for each
 // thread that calls it.
 class SingleThreaded {
  public:
-  SingleThreaded() { omp_set_num_threads(1); }
-  ~SingleThreaded() { omp_set_num_threads(callers_count_); }
+  SingleThreaded();
+  ~SingleThreaded();
   SingleThreaded(const SingleThreaded&) = delete;
   SingleThreaded& operator=(const SingleThreaded&) = delete;
 
  private:
-  const int callers_count_ = omp_get_max_threads();
+  void (*set_count_)(int);
+  int callers_count_;
 };
 
 // oneDNN frees the code that it has generated in exit handlers, while other threads may still be
@@ -32,7 +33,7 @@ class OneDnnUse {
   OneDnnUse(const OneDnnUse&) = delete;
   OneDnnUse& operator=(const OneDnnUse&) = delete;
 
-  // False once the process is exiting.
+  // False once the process is exiting, or if oneDNN cannot be loaded.
   bool allowed() const { return allowed_; }
 
  private:
