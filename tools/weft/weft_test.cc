@@ -131,7 +131,7 @@ TEST(BenchTest, ExplainsItself) {
 }
 
 TEST(BenchTest, PrintsNameValueAndUnit) {
-  EXPECT_THAT(Bench("--only 'tcp.(rss|start)'"),
+  EXPECT_THAT(Bench("--only 'tcp.(rss$|start)'"),
               ElementsAre(MatchesRegex(R"(weft\.tcp\.start_to_first_reply +[0-9]+\.[0-9]+ s)"),
                           MatchesRegex(R"(weft\.tcp\.rss +[0-9]+\.[0-9]+ MiB)")));
 }
@@ -139,6 +139,19 @@ TEST(BenchTest, PrintsNameValueAndUnit) {
 TEST(BenchTest, TheStoreIsMeasuredOverTcpAlone) {
   EXPECT_THAT(Bench("--only store_add"),
               ElementsAre(MatchesRegex(R"(weft\.tcp\.store_add +[0-9]+\.[0-9]+ us)")));
+}
+
+TEST(BenchTest, TheSweepHasFiguresOfItsOwn) {
+  EXPECT_THAT(Names(Bench("--sweep --only 'shm.*_4KiB'")),
+              ElementsAre("weft.shm.echo_4KiB", "weft.shm.memcpy_4KiB"));
+  Expect("bench --only echo_4KiB", 2, "matches none of");
+}
+
+TEST(BenchTest, EveryThreadOfACrowdIsAnswered) {
+  const auto figures =
+      nlohmann::json::parse(absl::StrJoin(Bench("--only 'shm.(64_threads|8_workers)' --json"), "\n"));
+  ASSERT_EQ(figures.size(), 4);
+  for (const auto& figure : figures) EXPECT_GT(figure.at("value").get<double>(), 0) << figure;
 }
 
 TEST(BenchTest, OnlyTakesARegularExpressionOrAGlob) {
@@ -152,7 +165,7 @@ TEST(BenchTest, APatternThatMatchesNothingListsTheNames) {
 }
 
 TEST(BenchTest, JsonHasTheSameFigures) {
-  const std::string only = "--only 'rss|start'";
+  const std::string only = "--only 'rss$|start'";
   Lines names;
   Lines units;
   for (const auto& figure : nlohmann::json::parse(absl::StrJoin(Bench(only + " --json"), "\n"))) {
