@@ -324,6 +324,23 @@ bool CopyDensely(const Tensor& out, const Tensor& source) {
   return true;
 }
 
+// An input with a value for each channel would be spread over a buffer again for each sample. This
+// spreads it once, if it then stays in the second-level cache.
+Tensor SpreadOverOneSample(const Tensor& x, const Tensor& out) {
+  constexpr size_t kMostBytes = size_t{256} << 10;
+  constexpr int64_t kFewestSamples = 8;
+  if (out.rank() < 3 || out.shape()[0] < kFewestSamples || !out.is_contiguous()) return {};
+  const ShapeView sample = out.shape().subspan(1);
+  const bool varies_by_sample = x.rank() == out.rank() && x.shape()[0] > 1;
+  if (varies_by_sample || x.numel() == 1 || x.shape().back() > 1 || sample.back() == 1 ||
+      DenseBytes(sample, x.dtype()) > kMostBytes) {
+    return {};
+  }
+  Tensor spread = Tensor::Empty(sample, x.dtype());
+  CopyInto(spread, x);
+  return spread;
+}
+
 // For a large output. An input that runs across it would use one element of each cache line that it
 // reads, so it is first transposed in tiles.
 void MapLarge(Kernel::Function& kernel, const Constants& constants, DType compute,
@@ -333,7 +350,12 @@ void MapLarge(Kernel::Function& kernel, const Constants& constants, DType comput
   const std::optional<Shape> order = DenseOrderOf(out);
   for (size_t i = 0; order && i < inputs.size(); ++i) {
     const Tensor* x = inputs[i].tensor();
-    if (x == nullptr || x->shape() != out.shape() || x->strides()[order->back()] <= 1) continue;
+    if (x == nullptr) continue;
+    if (x->shape() != out.shape()) {
+      if (copies[i] = SpreadOverOneSample(*x, out); copies[i].defined()) aligned[i] = copies[i];
+      continue;
+    }
+    if (x->strides()[order->back()] <= 1) continue;
     if (std::ranges::none_of(*order, [&](int64_t dim) { return x->strides()[dim] == 1; })) continue;
     copies[i] = EmptyLike(out, x->dtype());
     CopyDensely(copies[i], *x);

@@ -70,7 +70,7 @@ TEST(IndexingTest, BagsOfEveryWidthAreTheSumsOfTheirRows) {
   const Tensor rows = Labels({15}, 7), offsets = Arange(0, 15, 5);
   const Tensor weights = To(Labels({15}, 3), DType::kFloat32);
   ForEachInstructionSet([&] {
-    for (int64_t width = 1; width < 150; ++width) {
+    for (int64_t width = 1; width < 280; ++width) {
       const Tensor table = To(Labels({7, width}, 100), DType::kFloat32);
       const Tensor picked = Reshape(Embedding(table, rows), {3, 5, width});
       EXPECT_EQ(Doubles(EmbeddingBag(table, rows, offsets, {.mode = BagMode::kMean})),

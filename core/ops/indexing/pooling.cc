@@ -30,8 +30,8 @@ struct TableRows {
   // Asks for columns of a later row, so that several cache misses overlap.
   HWY_INLINE void LookAhead(int64_t position, int64_t column, int64_t count) const {
     const T* later = At(std::min(position + 16, last)) + column;
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(later + i, 0, 2);
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(later + i);
   }
 
   const T* data;
@@ -118,7 +118,8 @@ void SumInMemory(D d, const BagSums<hn::TFromD<D>> job) {
 template <size_t kVectors, class D>
 void SumRows(D d, const BagSums<hn::TFromD<D>>& job) {
   constexpr int64_t kLanes = hn::MaxLanes(d);
-  if constexpr (kVectors == 8) {
+  // Half of the registers.
+  if constexpr (kVectors == (kLanes >= 16 ? 16 : 8)) {
     SumInMemory(d, job);
   } else if (job.width > static_cast<int64_t>(kVectors + 1) * kLanes) {
     SumRows<kVectors + 1>(d, job);

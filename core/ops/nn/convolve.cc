@@ -143,8 +143,12 @@ Tensor Convolve(const ConvolutionGeometry& geometry, Role unknown, Roles tensors
   }
   ConvolutionCut cut = empty ? ConvolutionCut() : ChooseCut(geometry, unknown, way == Way::kOneDnn);
   if (way == Way::kAcrossSamples) {
+    // Its parts have no fixed cost to speak of, so less work is worth a second thread.
+    constexpr int64_t kWorthTwoParts = 1 << 19;
+    const int64_t positions = geometry.batch * geometry.Volume(&Slide::output);
+    const int64_t fewest = positions >= kWorthTwoParts / tensors[kWeight].numel() ? 2 : 1;
     cut.block = kSamplesTogether;
-    cut.parts = std::clamp<int64_t>(geometry.batch / cut.block, 1, cut.parts);
+    cut.parts = std::clamp<int64_t>(geometry.batch / cut.block, 1, std::max(cut.parts, fewest));
   }
   // Each part then has a gradient of its own to write.
   const bool separate_weights = unknown == kWeight && cut.parts > 1 && cut.shares_weight();

@@ -131,6 +131,7 @@ TEST(PointwiseTest, RowsOfAnyLengthBroadcastInAnyLayout) {
     for (const Tensor& first : {x, Reversed(x, 1), Reversed(x, 2)}) {
       EXPECT_TRUE(((first + x + row) * column).ToVector<int64_t>() == expected) << ToString(shape);
     }
+    EXPECT_TRUE(((x + x + row) * Unsqueeze(column, 0)).ToVector<int64_t>() == expected);
     const Tensor gapped = Slice(Zeros({shape[0], rows, columns + 1}, DType::kInt64), 2, 0, columns);
     MulInPlace(AddInPlace(AddInPlace(gapped, x, 2), row), column);
     EXPECT_TRUE(gapped.ToVector<int64_t>() == expected) << ToString(shape);
