@@ -4,7 +4,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <utility>
+
+#include "core/base/recycler.h"
 
 namespace weft {
 
@@ -15,6 +18,12 @@ class RefCounted {
   RefCounted() = default;
   RefCounted(const RefCounted&) = delete;
   RefCounted& operator=(const RefCounted&) = delete;
+
+  static void* operator new(size_t bytes) { return recycler::Allocate(bytes); }
+  static void operator delete(void* block, size_t bytes) { recycler::Free(block, bytes); }
+  // Those would otherwise serve a class that needs more alignment than they give.
+  static void* operator new(size_t bytes, std::align_val_t to) { return ::operator new(bytes, to); }
+  static void operator delete(void* block, std::align_val_t to) { ::operator delete(block, to); }
 
   void AddRef() const { count_.fetch_add(1, std::memory_order_relaxed); }
   void DropRef() const {

@@ -50,7 +50,7 @@ void FitCacheInLimit() {
 class SmallStorage final : public Storage {
  public:
   static Ref<Storage> Make(size_t bytes) {
-    char* block = static_cast<char*>(operator new(sizeof(SmallStorage) + kAlignment + bytes));
+    char* block = static_cast<char*>(recycler::Allocate(BlockBytes(bytes)));
     char* data = block + sizeof(SmallStorage);
     data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
     return Ref<Storage>::Adopt(::new (block) SmallStorage(data, bytes));
@@ -59,10 +59,15 @@ class SmallStorage final : public Storage {
   ~SmallStorage() override { Refund(size()); }
 
   // The default would tell the allocator that the block has the size of the object alone.
-  static void* operator new(size_t bytes) { return ::operator new(bytes); }
-  static void operator delete(void* block) { ::operator delete(block); }
+  static void operator delete(SmallStorage* storage, std::destroying_delete_t) {
+    const size_t bytes = BlockBytes(storage->size());
+    storage->~SmallStorage();
+    recycler::Free(storage, bytes);
+  }
 
  private:
+  static size_t BlockBytes(size_t bytes) { return sizeof(SmallStorage) + kAlignment + bytes; }
+
   SmallStorage(char* data, size_t size) : Storage(data, size) {}
 };
 

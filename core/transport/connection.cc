@@ -24,11 +24,14 @@ constexpr size_t kBytesPerPoll = size_t{512 + 4} << 10;
 // middle of that, they are shorter, although that slows the transfer.
 constexpr size_t kBytesPerShortPoll = size_t{128} << 10;
 constexpr int kShortPolls = 128;
-// Gathered frames leave once they amount to this, so that the peer can start on them.
-constexpr size_t kGatherBytes = size_t{4} << 10;
+// Frames sent with no poll between them.
 constexpr int kLongRun = 8;
+// A connection that has just become hot keeps its watch for this many.
 constexpr int kPollsWithWatch = 16;
 constexpr size_t kBufferBytes = size_t{64} << 10;
+
+// Gathered frames leave once they amount to this, so that the peer can start on them.
+size_t GatherBytes(const Stream& stream) { return stream.uses_socket_for_data() ? 4096 : 1536; }
 
 std::string_view BytesOf(const FrameLength& length) {
   return {reinterpret_cast<const char*>(&length), sizeof length};
@@ -120,7 +123,7 @@ void Connection::Send(std::string_view frame, Urgency urgency) {
       copied.append(Skip(BytesOf(length), sent));
       copied.append(Skip(frame, sent));
       has_output_.store(true);
-      if (writable && !direct && (urgent || copied.size() >= kGatherBytes))
+      if (writable && !direct && (urgent || copied.size() >= GatherBytes(*stream_)))
         Flush(kBytesPerPoll).IgnoreError();
     }
     failed_ = false;

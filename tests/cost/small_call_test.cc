@@ -3,6 +3,7 @@
 // takes the cheapest of many.
 
 #include <gtest/gtest.h>
+#include <malloc.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
@@ -11,7 +12,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <map>
+#include <thread>
 
 #include "core/rpc/agent.h"
 #include "core/transport/network.h"
@@ -142,9 +145,33 @@ TEST(SmallCallTest, AllocatesLittle) {
       pair.Call();
       fewest = std::min(fewest, allocations);
     }
-    // A storage and a tensor on each side, a future, and the callee's two records of the call.
-    EXPECT_EQ(fewest, 7) << transport;
+    // The callee's record of the request. The tensors and the future are recycled.
+    EXPECT_EQ(fewest, 1) << transport;
   }
+}
+
+TEST(RecyclerTest, KeepsABoundedAmountOfEverySmallSize) {
+  for (const size_t bytes : {0, 1, 16, 17, 200, 512, 513}) {
+    // A new thread has kept nothing yet.
+    std::jthread([bytes] {
+      std::vector<void*> blocks(20000);
+      for (int round = 0; round < 2; ++round) {
+        allocations = 0;
+        for (void*& block : blocks) block = std::memset(recycler::Allocate(bytes), 1, bytes);
+        for (void* block : blocks) recycler::Free(block, bytes);
+      }
+      const size_t rounded = std::max<size_t>((bytes + 15) / 16 * 16, 16);
+      EXPECT_EQ(blocks.size() - allocations, bytes > 512 ? 0 : (256 << 10) / rounded) << bytes;
+    }).join();
+  }
+}
+
+TEST(RecyclerTest, AThreadThatEndsGivesItsBlocksBack) {
+  const auto churn = [] { const std::vector<Promise<Value>> promises(2000); };
+  std::jthread(churn).join();
+  const size_t in_use = mallinfo2().uordblks;
+  for (int i = 0; i < 20; ++i) std::jthread(churn).join();
+  EXPECT_LT(mallinfo2().uordblks, in_use + (64 << 10));
 }
 
 TEST(SmallCallTest, MakesNoSystemCallOverSharedMemory) {
