@@ -1,6 +1,6 @@
 """Links libweft.so, for the full build and for selective ones."""
 
-load("//tools/rules:bundle.bzl", "ORIGIN_RPATH")
+load("//tools/rules:bundle.bzl", "ORIGIN_RPATH", "OWN_OPENSSL")
 
 _EXPORTS = str(Label("//capi:weft.lds"))
 
@@ -21,12 +21,7 @@ def weft_library(name, first = [], linkopts = [], **kwargs):
             # Its threads may outlive the class loader that loaded it.
             "-Wl,-z,nodelete",
             "-Wl,--version-script=$(location %s)" % _EXPORTS,
-            # A hidden copy. A bundled libcrypto.so.3 would stand in for the host program's newer one.
-            "-l:libssl.a",
-            "-l:libcrypto.a",
-            # Or the linker exports what the shared libssl, which it sees too, refers to.
-            "-Wl,--exclude-libs,libssl.a:libcrypto.a",
-        ],
+        ] + OWN_OPENSSL,
         linkshared = True,
         deps = first + [
             _EXPORTS,
