@@ -132,8 +132,9 @@ def weft_selective_build(
         )
 
     selected = [name + "_runtime", name + "_operators"]
-    weft_library(name = "libweft.so", first = selected + [name + "_interface"], linkopts = ["-Wl,--strip-all"], **public)
-    weft_library(name = name + "_unstripped.so", first = selected + [name + "_interface"], **public)
+    library = dict(public, first = selected + [name + "_interface"], onednn = engine == "onednn")
+    weft_library(name = "libweft.so", linkopts = ["-Wl,--strip-all"], **library)
+    weft_library(name = name + "_unstripped.so", **library)
     native.cc_binary(name = "weft", deps = [name + "_command"] + selected, **public)
     native.cc_library(name = name, srcs = ["libweft.so"], deps = [_ours("//capi:header")], **public)
     native_bundle(name = name + "_bundle", libraries = ["libweft.so"], **public)
