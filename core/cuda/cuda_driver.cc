@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <chrono>
 #include <cstdlib>
 #include <mutex>
 #include <set>
@@ -122,12 +121,6 @@ class CudaDriver final : public device::Driver {
   }
 
   void Synchronize(NativeEvent event) override {
-    // Most waits are shorter than the interrupt that ends a sleep.
-    constexpr std::chrono::milliseconds kPollFor(1);
-    for (const auto end = std::chrono::steady_clock::now() + kPollFor;
-         std::chrono::steady_clock::now() < end; std::this_thread::yield()) {
-      if (HasFinished(event)) return;
-    }
     const Visit visit(*this, event.device);
     Check(cudaEventSynchronize(HandleOf(event)), "finish its work");
   }
