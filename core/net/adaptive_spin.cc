@@ -57,8 +57,9 @@ class alignas(64) CoreHistory {
   void BeginTrial() { spins_ = shared_yields_ = failures_ = 0; }
 
   void Fail(int weight, TimePoint now) {
-    if (is_busy(now) || (failures_ += weight) < kMostFailures || shared_yields_ < kSpinsInTrial)
-      return;
+    if (is_busy(now)) return;
+    failures_ += weight;
+    if (failures_ < kMostFailures || shared_yields_ < kSpinsInTrial) return;
     const Duration back_off = std::clamp(4 * back_off_.load(), kShortestBackOff, kLongestBackOff);
     back_off_ = back_off;
     // Threads that sleep get the core ahead of one that yields, and so look busy to it. A crowd

@@ -6,7 +6,8 @@ namespace weft::net {
 
 // Decides how long a thread with nothing to do stays awake. Sleeping costs tens of microseconds
 // a message, while spinning on a core that someone else needs costs milliseconds. So it times its
-// own yields: it takes turns with threads that soon give the core back, and sleeps beside a busy one.
+// own yields: it takes turns with threads that soon give the core back, and sleeps beside a busy
+// one.
 class AdaptiveSpin {
  public:
   // Whether this thread's last yield ran another thread.

@@ -240,7 +240,8 @@ absl::Status ConnectOutcome(const Fd& socket) {
 absl::StatusOr<Fd> Accept(const Fd& listener) {
   Fd fd(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (fd.valid()) {
-    if (const absl::StatusOr<Address> own = Address::OfSocket(fd); own.ok()) SendWithoutDelay(fd, *own);
+    if (const absl::StatusOr<Address> own = Address::OfSocket(fd); own.ok())
+      SendWithoutDelay(fd, *own);
   } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
     return SystemFailure(errno, "cannot accept a connection");
   }

@@ -46,7 +46,8 @@ int64_t CallTheOthers(const Caller& caller) {
 Rates RatesOf(const std::vector<int64_t>& counts) {
   const double sum = std::accumulate(counts.begin(), counts.end(), 0.0);
   return {.total = sum / kRunFor.count(),
-          .slowest_percent = 100.0 * static_cast<double>(std::ranges::min(counts) * counts.size()) / sum};
+          .slowest_percent =
+              100.0 * static_cast<double>(std::ranges::min(counts) * counts.size()) / sum};
 }
 
 class BusyProcess {

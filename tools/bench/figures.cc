@@ -22,11 +22,10 @@ Benchmark Single(const char* name, const char* unit, double (*measure)(const Wor
 
 // What each of `usual` things costs, and each of ten times as many.
 Benchmark Tenfold(const char* name, int usual, double (*micros_each)(const Worker&, int)) {
-  return {
-      {{absl::StrCat(name, usual), "us"}, {absl::StrCat(name, 10 * usual), "us"}},
-      [=](const Run& run) {
-        return Values{micros_each(run.worker, usual), micros_each(run.worker, 10 * usual)};
-      }};
+  return {{{absl::StrCat(name, usual), "us"}, {absl::StrCat(name, 10 * usual), "us"}},
+          [=](const Run& run) {
+            return Values{micros_each(run.worker, usual), micros_each(run.worker, 10 * usual)};
+          }};
 }
 
 std::string SizeName(int64_t bytes) {
@@ -71,10 +70,9 @@ std::vector<Benchmark> OnOneTransport() {
              [](const Worker& worker) { return 1e6 / PipelinedMicrosEach(worker, 256); }),
       Single("1MiB", "GB/s",
              [](const Worker& worker) { return EchoGigabytesPerSecond(worker, kMebibyte, 1000); }),
-      Single("64MiB", "GB/s",
-             [](const Worker& worker) {
-               return EchoGigabytesPerSecond(worker, 64 * kMebibyte, 21);
-             }),
+      Single(
+          "64MiB", "GB/s",
+          [](const Worker& worker) { return EchoGigabytesPerSecond(worker, 64 * kMebibyte, 21); }),
       Single(
           "small_behind_64MiB_p99", "us",
           [](const Worker& worker) { return SmallCallBehindBulkMicros(worker, 64 * kMebibyte); }),
@@ -85,10 +83,9 @@ std::vector<Benchmark> OnOneTransport() {
        }},
       Single("allreduce_small", "us",
              [](const Worker& worker) { return 1e6 * AllReduceSeconds(worker, 64, 10000); }),
-      Single("allreduce_16MiB", "ms",
-             [](const Worker& worker) {
-               return 1e3 * AllReduceSeconds(worker, 16 * kMebibyte, 31);
-             }),
+      Single(
+          "allreduce_16MiB", "ms",
+          [](const Worker& worker) { return 1e3 * AllReduceSeconds(worker, 16 * kMebibyte, 31); }),
       {{{"64_threads", "calls/s"}, {"64_threads_slowest", "% of the mean"}},
        [](const Run& run) {
          const Rates rates = RatesOfThreads(run.worker, 64);

@@ -68,7 +68,8 @@ int BenchCommand(const Words& arguments) {
   Flags flags("weft bench [--only PATTERN] [--sweep] [--json] [--no-metrics]", kDescription);
   flags.String("--only PATTERN", "Only the names that this regular expression or glob matches",
                &pattern);
-  flags.Bool("--sweep", "Echo and copy each size from 4 B to 1 GiB instead; it needs 4 GiB", &sweep);
+  flags.Bool("--sweep", "Echo and copy each size from 4 B to 1 GiB instead; it needs 4 GiB",
+             &sweep);
   flags.Bool("--json", "Print one JSON array of {name, value, unit} instead", &json);
   flags.Bool("--no-metrics", "Turn the workers' metrics off, to see what they cost", &no_metrics);
   if (const std::optional<int> exit_code = flags.Parse(arguments)) return *exit_code;
@@ -95,10 +96,11 @@ int BenchCommand(const Words& arguments) {
     const std::string path = absl::StrFormat("/proc/%d/fd/%d", getpid(), results.get());
     const std::string assignment =
         absl::StrFormat("%d %d %s", index, SteadyClock::now().time_since_epoch().count(), path);
-    const int exit_code = Launch(
-        {.count = benchmarks[index].workers,
-         .command = {OwnProgram(), "bench", no_metrics ? "--no-metrics=true" : "--no-metrics=false"},
-         .environment = {{kAssignment, assignment}}});
+    const int exit_code =
+        Launch({.count = benchmarks[index].workers,
+                .command = {OwnProgram(), "bench",
+                            no_metrics ? "--no-metrics=true" : "--no-metrics=false"},
+                .environment = {{kAssignment, assignment}}});
     if (exit_code != 0) return exit_code;
 
     std::ifstream values(path);

@@ -148,8 +148,8 @@ TEST(BenchTest, TheSweepHasFiguresOfItsOwn) {
 }
 
 TEST(BenchTest, EveryThreadOfACrowdIsAnswered) {
-  const auto figures =
-      nlohmann::json::parse(absl::StrJoin(Bench("--only 'shm.(64_threads|8_workers)' --json"), "\n"));
+  const auto figures = nlohmann::json::parse(
+      absl::StrJoin(Bench("--only 'shm.(64_threads|8_workers)' --json"), "\n"));
   ASSERT_EQ(figures.size(), 4);
   for (const auto& figure : figures) EXPECT_GT(figure.at("value").get<double>(), 0) << figure;
 }

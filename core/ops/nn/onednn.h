@@ -5,8 +5,8 @@
 
 namespace weft::ops {
 
-// oneDNN is loaded by the first OneDnnUse, because that takes 2.5 MiB and most workers never need it.
-// This is for whoever has been allowed. It throws if there is no such function.
+// oneDNN is loaded by the first OneDnnUse, because that takes 2.5 MiB and most workers never need
+// it. This is for whoever has been allowed. It throws if there is no such function.
 void* FindInOneDnn(const char* name);
 
 // Surrounds every call to oneDNN, which would otherwise start a team of OpenMP threads for each

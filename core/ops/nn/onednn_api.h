@@ -7,16 +7,20 @@
 
 #include "core/ops/nn/onednn.h"
 
-#define WEFT_ONEDNN(function)                                                                  \
-  [] {                                                                                         \
-    static auto* const found = reinterpret_cast<decltype(function)*>(::weft::ops::FindInOneDnn(#function)); \
-    return found;                                                                              \
+#define WEFT_ONEDNN(function)                                                        \
+  [] {                                                                               \
+    static auto* const found =                                                       \
+        reinterpret_cast<decltype(function)*>(::weft::ops::FindInOneDnn(#function)); \
+    return found;                                                                    \
   }()
 
 // NOLINTBEGIN(readability-identifier-naming)
-#define dnnl_dilated_convolution_backward_data_desc_init WEFT_ONEDNN(dnnl_dilated_convolution_backward_data_desc_init)
-#define dnnl_dilated_convolution_backward_weights_desc_init WEFT_ONEDNN(dnnl_dilated_convolution_backward_weights_desc_init)
-#define dnnl_dilated_convolution_forward_desc_init WEFT_ONEDNN(dnnl_dilated_convolution_forward_desc_init)
+#define dnnl_dilated_convolution_backward_data_desc_init \
+  WEFT_ONEDNN(dnnl_dilated_convolution_backward_data_desc_init)
+#define dnnl_dilated_convolution_backward_weights_desc_init \
+  WEFT_ONEDNN(dnnl_dilated_convolution_backward_weights_desc_init)
+#define dnnl_dilated_convolution_forward_desc_init \
+  WEFT_ONEDNN(dnnl_dilated_convolution_forward_desc_init)
 #define dnnl_engine_create WEFT_ONEDNN(dnnl_engine_create)
 #define dnnl_engine_destroy WEFT_ONEDNN(dnnl_engine_destroy)
 #define dnnl_memory_create WEFT_ONEDNN(dnnl_memory_create)
