@@ -283,7 +283,11 @@ bool Connection::PollOutput(size_t most) {
 
 bool Connection::PollInput(size_t most) {
   if (DeliverBuffered()) return true;
-  if (!IsWorthReading()) return false;
+  // A cold connection's watch is set already.
+  const bool has_watched_socket = watch_ && stream_->uses_socket_for_data();
+  if (has_watched_socket && is_hot_) AdjustHotWatch();
+  const bool is_told_of_input = has_watched_socket && (!is_hot_ || reactor_->watches_hot_sockets());
+  if (is_told_of_input && !may_have_input_) return false;
   Input* const filling = !inputs_.empty() && inputs_.front().started ? &inputs_.front() : nullptr;
   if (filling == nullptr && !MakeRoom()) return false;
   // A large frame goes straight to where it belongs.
@@ -312,16 +316,12 @@ bool Connection::has_room() const {
   return has_reader() || buffered_.size() < std::max(capacity_, kBufferBytes);
 }
 
-bool Connection::IsWorthReading() {
-  if (!watch_ || !stream_->uses_socket_for_data()) return true;
-  // A cold connection's watch is set already.
-  if (!is_hot_) return may_have_input_;
-  // A watch slows each packet, but ending it takes two system calls, so one that may soon be needed
-  // again is left.
+// A watch slows each packet, but ending it takes two system calls, so one that may soon be needed
+// again is left.
+void Connection::AdjustHotWatch() {
   hot_polls_ = std::min(hot_polls_ + 1, kPollsWithWatch);
-  const bool relies_on_watch = reactor_->watches_hot_sockets();
-  watch_->Set((relies_on_watch || hot_polls_ < kPollsWithWatch) && has_room(), false);
-  return may_have_input_ || !relies_on_watch;
+  const bool is_wanted = reactor_->watches_hot_sockets() || hot_polls_ < kPollsWithWatch;
+  watch_->Set(is_wanted && has_room(), false);
 }
 
 // Returns whether it completed a read or failed the connection.

@@ -97,7 +97,7 @@ class Connection final : public tensorpipe::transport::Connection, public net::R
   absl::StatusOr<size_t> Flush(size_t most);
   bool PollOutput(size_t most);
   bool PollInput(size_t most);
-  bool IsWorthReading();
+  void AdjustHotWatch();
   bool DeliverBuffered();
   void ExpectRider(size_t size);
   void Start(Input& input);

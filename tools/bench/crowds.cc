@@ -35,12 +35,11 @@ int64_t CallTheOthers(const Caller& caller) {
   for (int step = 1; step < count; ++step) others.push_back((caller.info().rank + step) % count);
   // It opens the links.
   for (const int other : others) caller.Call<Tensor>(other, "echo", Payload(kSmallBytes).tensor());
-  // The clock is the same in every process of a host.
-  const Value soon = (SteadyClock::now() + kRunFor).time_since_epoch().count();
-  int64_t end = soon.ToInt();
-  const Value proposed = caller.AllGatherAsync(soon).Get();
-  for (const auto& [name, time] : proposed.entries()) end = std::min(end, time.ToInt());
-  return CallUntil(caller, others, SteadyClock::time_point(SteadyClock::duration(end)));
+  // The second begins when the last is ready. The clock is the same in every process of a host.
+  const Value ready = caller.AllGatherAsync(SteadyClock::now().time_since_epoch().count()).Get();
+  int64_t start = 0;
+  for (const auto& [name, time] : ready.entries()) start = std::max(start, time.ToInt());
+  return CallUntil(caller, others, SteadyClock::time_point(SteadyClock::duration(start)) + kRunFor);
 }
 
 Rates RatesOf(const std::vector<int64_t>& counts) {

@@ -65,7 +65,7 @@ ConvolutionCut ChooseCut(const ConvolutionGeometry& geometry, Role unknown, bool
     for (const int64_t each : geometry.ShapeOf(role)) size *= static_cast<double>(each);
     return size;
   };
-  const int64_t positions = geometry.batch * geometry.Volume(&Slide::output);
+  const int64_t positions = geometry.Positions();
   const double work = static_cast<double>(positions) * size_of(kWeight) +
                       kMove * (size_of(kInput) + size_of(kOutput));
   const auto worthwhile =
@@ -104,6 +104,15 @@ ConvolutionCut ChooseCut(const ConvolutionGeometry& geometry, Role unknown, bool
     if (rows.parts >= best.parts && rows.parts > 1) best = rows;
   }
   return best;
+}
+
+ConvolutionCut CutIntoBlocks(const ConvolutionGeometry& geometry, Role unknown, int64_t block) {
+  constexpr int64_t kWorthTwoParts = 1 << 19;
+  const int64_t weights =
+      geometry.groups * geometry.outputs * geometry.inputs * geometry.Volume(&Slide::kernel);
+  const int64_t most = std::max<int64_t>(ChooseCut(geometry, unknown, /*strided=*/false).parts,
+                                         geometry.Positions() >= kWorthTwoParts / weights ? 2 : 1);
+  return {Along::kSamples, std::clamp<int64_t>(geometry.batch / block, 1, most), block};
 }
 
 ConvolutionPart PartOf(ConvolutionPart whole, Role unknown, const ConvolutionCut& cut,

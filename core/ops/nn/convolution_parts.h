@@ -23,6 +23,8 @@ struct ConvolutionCut {
 
 // No tensor is empty. Unless `strided`, dense tensors have dense parts.
 ConvolutionCut ChooseCut(const ConvolutionGeometry& geometry, Role unknown, bool strided);
+// For an engine that takes `block` samples at a time, and whose parts cost nothing to begin.
+ConvolutionCut CutIntoBlocks(const ConvolutionGeometry& geometry, Role unknown, int64_t block);
 
 // A convolution of its own, on views of the tensors.
 struct ConvolutionPart {

@@ -75,10 +75,14 @@ Way ChooseWay(const ConvolutionGeometry& geometry, const Roles& tensors) {
   constexpr int64_t kLittleWork = 1 << 19;
   if (tensors[kInput].dtype() != DType::kFloat32) return Way::kPlain;
   if (SuitsAcrossSamples(geometry)) return Way::kAcrossSamples;
-  const int64_t positions = geometry.batch * geometry.Volume(&Slide::output);
-  if (geometry.groups == 1 && positions <= kLittleWork / tensors[kWeight].numel())
+  if (geometry.groups == 1 && geometry.Positions() <= kLittleWork / tensors[kWeight].numel())
     return Way::kPlain;
   return PrefersOneDnn() && SuitsOneDnn(geometry, tensors) ? Way::kOneDnn : Way::kPlain;
+}
+
+ConvolutionCut CutFor(Way way, const ConvolutionGeometry& geometry, Role unknown) {
+  return way == Way::kAcrossSamples ? CutIntoBlocks(geometry, unknown, kSamplesTogether)
+                                    : ChooseCut(geometry, unknown, way == Way::kOneDnn);
 }
 
 void ConvolvePart(const ConvolutionPart& part, Role unknown, Way way) {
@@ -141,15 +145,7 @@ Tensor Convolve(const ConvolutionGeometry& geometry, Role unknown, Roles tensors
                                                tensors[kWeight].numel(), tensors[kOutput].numel()});
     if (!use->allowed()) way = Way::kPlain;
   }
-  ConvolutionCut cut = empty ? ConvolutionCut() : ChooseCut(geometry, unknown, way == Way::kOneDnn);
-  if (way == Way::kAcrossSamples) {
-    // Its parts have no fixed cost to speak of, so less work is worth a second thread.
-    constexpr int64_t kWorthTwoParts = 1 << 19;
-    const int64_t positions = geometry.batch * geometry.Volume(&Slide::output);
-    const int64_t fewest = positions >= kWorthTwoParts / tensors[kWeight].numel() ? 2 : 1;
-    cut.block = kSamplesTogether;
-    cut.parts = std::clamp<int64_t>(geometry.batch / cut.block, 1, std::max(cut.parts, fewest));
-  }
+  const ConvolutionCut cut = empty ? ConvolutionCut() : CutFor(way, geometry, unknown);
   // Each part then has a gradient of its own to write.
   const bool separate_weights = unknown == kWeight && cut.parts > 1 && cut.shares_weight();
   if (separate_weights) {

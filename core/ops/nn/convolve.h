@@ -19,6 +19,8 @@ struct ConvolutionGeometry {
   Shape ShapeOf(Role role) const;
   // The product of one member of all the slides.
   int64_t Volume(int64_t Slide::*member) const;
+  // Of the output, in all the samples.
+  int64_t Positions() const { return batch * Volume(&Slide::output); }
 
   int64_t batch;
   int64_t groups;

@@ -49,6 +49,11 @@ Function* FindInOpenMp(const char* name) {
   return reinterpret_cast<Function*>(hosts != nullptr ? hosts : FindInOneDnn(name));
 }
 
+void SetOpenMpThreads(int count) {
+  static auto* const set_count = FindInOpenMp<void(int)>("omp_set_num_threads");
+  set_count(count);
+}
+
 }  // namespace
 
 void* FindInOneDnn(const char* name) {
@@ -59,13 +64,11 @@ void* FindInOneDnn(const char* name) {
 
 SingleThreaded::SingleThreaded() {
   static auto* const get_count = FindInOpenMp<int()>("omp_get_max_threads");
-  static auto* const set_count = FindInOpenMp<void(int)>("omp_set_num_threads");
   callers_count_ = get_count();
-  set_count_ = set_count;
-  set_count(1);
+  SetOpenMpThreads(1);
 }
 
-SingleThreaded::~SingleThreaded() { set_count_(callers_count_); }
+SingleThreaded::~SingleThreaded() { SetOpenMpThreads(callers_count_); }
 
 OneDnnUse::OneDnnUse(std::initializer_list<int64_t> kind) {
   for (const int64_t part : kind) kind_ = (kind_ + part) * 0x9e3779b97f4a7c15;

@@ -19,7 +19,6 @@ class SingleThreaded {
   SingleThreaded& operator=(const SingleThreaded&) = delete;
 
  private:
-  void (*set_count_)(int);
   int callers_count_;
 };
 
