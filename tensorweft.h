@@ -1,6 +1,9 @@
 #pragma once
 
 // The C++ API. Each of these headers documents its part; docs/cpp.md is the tour.
+//
+// The API is what they declare directly in namespace weft, less what a comment calls internal. The
+// headers that they include may move, so include only this one. See docs/compatibility.md.
 
 // IWYU pragma: begin_exports
 #include "core/autograd/autograd.h"
@@ -13,6 +16,7 @@
 #include "core/model/safetensors.h"
 #include "core/model/serving.h"
 #include "core/ops/host_operators.h"
+#include "core/ops/invoke.h"
 #include "core/ops/kernel_engine.h"
 #include "core/ops/ops.h"
 #include "core/optim/clipping.h"
@@ -30,7 +34,10 @@
 #include "core/store/tcp_store.h"
 #include "core/tensor/device/allocator.h"
 #include "core/tensor/device/stream.h"
+#include "core/tensor/dlpack.h"
+#include "core/tensor/half.h"
 #include "core/tracer/tracer.h"
 #include "core/worker/team.h"
+#include "core/worker/version.h"
 #include "core/worker/worker.h"
 // IWYU pragma: end_exports

@@ -85,10 +85,19 @@ def baseline() -> set[str]:
     return set(Path(BASELINE).read_text().removeprefix(PREAMBLE).splitlines())
 
 
+def extends(new: str, old: str) -> bool:
+    """Whether a local function has only gained parameters with defaults, at the end."""
+    head, _, result = old.partition(") -> ")
+    parameter = r"(\w+\([^()]*\)|\w+)[\[\]?]* \w+=[^,]+"
+    added = rf"(, )?{parameter}(, {parameter})*"
+    return bool(re.fullmatch(rf"{re.escape(head)}{added}\) -> {re.escape(result)}", new))
+
+
 def broken(old: set[str], new: set[str]) -> list[str]:
     """The lines that are gone. The ABI version alone may change, upwards."""
     (now,) = (int(line.removeprefix(VERSION)) for line in new if line.startswith(VERSION))
-    return sorted(old - new - {f"{VERSION}{earlier}" for earlier in range(now)})
+    gone = old - new - {f"{VERSION}{earlier}" for earlier in range(now)}
+    return sorted(line for line in gone if not any(extends(other, line) for other in new - old))
 
 
 def edited(old: str, new: str) -> str:
@@ -99,6 +108,11 @@ def edited(old: str, new: str) -> str:
 def test_nothing_has_changed_or_gone() -> None:
     lines = broken(baseline(), interface(HEADER.read_text()))
     assert not lines, "programs depend on these:\n" + "\n".join(lines)
+
+
+def test_the_baseline_has_everything() -> None:
+    lines = sorted(interface(HEADER.read_text()) - baseline())
+    assert not lines, "run this with --write, so that these are kept too:\n" + "\n".join(lines)
 
 
 # X38
@@ -127,6 +141,15 @@ def test_a_lost_symbol_or_local_function_is_caught() -> None:
     lost = ["local weft::gone() -> ()", "symbol weft_gone@@WEFT_1"]
     now = interface(HEADER.read_text())
     assert broken(now | set(lost), now) == lost
+
+
+def test_a_local_function_may_gain_only_parameters_with_defaults() -> None:
+    def is_broken_by(parameters: str) -> bool:
+        new = {f"{VERSION}1", f"local weft::f({parameters}) -> ()"}
+        return bool(broken({"local weft::f(int a) -> ()"}, new))
+
+    assert not is_broken_by("int a, Dict(str, Any)? b=None, int[] c=[]")
+    assert all(map(is_broken_by, ["int a, int b", "int a, int b, int c=1", "int b=1, int a", ""]))
 
 
 def test_an_addition_passes() -> None:

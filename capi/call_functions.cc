@@ -100,8 +100,8 @@ void AddSettings(Registry& functions) {
   }));
 }
 
-const Context& RequestOf(const Here& here) {
-  const std::optional<Context>& request = here.setting().request;
+const Request& RequestOf(const Here& here) {
+  const std::optional<Request>& request = here.setting().request;
   if (!request) Throw(absl::FailedPreconditionError("only a request has a caller"));
   return *request;
 }

@@ -5,6 +5,7 @@
 #include "capi/local_functions.h"
 #include "core/autograd/autograd.h"
 #include "core/base/parallel.h"
+#include "core/worker/plumbing.h"
 
 namespace weft::capi {
 namespace {
@@ -57,7 +58,7 @@ WEFT_API weft_error weft_invoke(weft_context context, const char* function, size
     const std::optional<Caller>& worker = call.context->setting.worker;
     const ThreadBudget::Scope budget(worker ? worker->thread_budget() : ThreadBudget::OfProcess());
     const ParameterScope parameters = worker ? worker->UseParameters() : ParameterScope();
-    const profile::Scope recording(worker ? worker->recorder() : nullptr);
+    const profile::Scope recording(worker ? Plumbing::RecorderOf(*worker) : nullptr);
     Invocation invocation(context, call.context->setting, Patience(patience_ns));
     CallContext call_context{.host = &invocation};
     const Value result =
@@ -88,7 +89,7 @@ WEFT_API weft_error weft_remote(weft_context context, weft_value target, const c
   });
 }
 
-WEFT_API weft_error weft_when_sent(weft_context context, weft_value result, weft_value* out) {
+WEFT_API weft_error weft_call_when_sent(weft_context context, weft_value result, weft_value* out) {
   return ProduceValue(out, [&] {
     const Ref<ContextResource> found = FindContext(context);
     const std::optional<Caller>& worker = found->setting.worker;

@@ -346,11 +346,11 @@ TEST_F(Queues, ManyThreadsServeEachRequestOnce) {
 
 TEST_F(Queues, ClosingFailsRequestsAndKeepsOnlyEarlierEvents) {
   const auto [worker, queue] = Server();
-  Free(Make(weft_object_new, "C", 1, queue, 1));
+  Free(Make(weft_host_object_new, "C", 1, queue, 1));
   const weft_value untaken = Call(worker, "f", {}, kMillisecond);
   Check(weft_queue_close(queue));
   Check(weft_queue_close(queue));
-  Free(Make(weft_object_new, "C", 1, queue, 2));
+  Free(Make(weft_host_object_new, "C", 1, queue, 2));
   EXPECT_EQ(CodeOf(TryWait(untaken)), WEFT_FAILED_PRECONDITION);
   EXPECT_EQ(CodeOf(TryCall(worker, "f")), WEFT_FAILED_PRECONDITION);
   EXPECT_EQ(Next(queue).tag, 1);
@@ -363,7 +363,7 @@ TEST_F(Queues, FreeingOneDropsTheEventsThatHoldIt) {
   const weft_value reference = Remote(worker, "f");
   const weft_value future = Invoke(worker, "weft::local_value", {reference}, 0);
   Check(weft_future_notify(future, queue, 0));
-  const weft_value object = Make(weft_object_new, "C", 1, queue, 0);
+  const weft_value object = Make(weft_host_object_new, "C", 1, queue, 0);
   Check(weft_request_reply(Next(queue).request, List({object, Vector({1})})));
   Check(TryWait(future));
   Check(weft_worker_stop(worker));
@@ -377,19 +377,19 @@ TEST_F(Queues, NoRequestComesOutAfterItsWorkerHasStopped) {
   Call(worker, "f", {}, 0);
   Call(worker, "aten::neg", {Vector({1})});
   Check(weft_worker_stop(worker));
-  Free(Make(weft_object_new, "C", 1, queue, 1));
+  Free(Make(weft_host_object_new, "C", 1, queue, 1));
   EXPECT_EQ(Next(queue).kind, WEFT_EVENT_RELEASED);
 }
 
 TEST_F(Queues, AnObjectHasMethodsAndIsReleasedWithItsLastReference) {
   const auto [worker, queue] = Server();
   Check(weft_worker_register(worker, WEFT_TEXT("Box.get(Box self, int n=4) -> int"), queue, 8));
-  const weft_value object = Make(weft_object_new, "Box", 3, queue, 99);
+  const weft_value object = Make(weft_host_object_new, "Box", 3, queue, 99);
   const weft_value reference = Invoke(worker, "weft::share", {object});
   uint64_t tag = 0;
-  EXPECT_THAT(MessageOf(weft_object_get(object, Make(weft_queue_new, 0), &tag)),
+  EXPECT_THAT(MessageOf(weft_host_object_get(object, Make(weft_queue_new, 0), &tag)),
               HasSubstr("another queue"));
-  EXPECT_THAT(MessageOf(weft_object_new("", 0, queue, 0, &tag)), HasSubstr("class name"));
+  EXPECT_THAT(MessageOf(weft_host_object_new("", 0, queue, 0, &tag)), HasSubstr("class name"));
   Free(object);
   {
     Arena arena;
@@ -397,7 +397,7 @@ TEST_F(Queues, AnObjectHasMethodsAndIsReleasedWithItsLastReference) {
     const Event event = arena.Next(queue);
     ASSERT_EQ(event.tag, 8);
     const Handles arguments = arena.Items(event.payload);
-    EXPECT_EQ(Get(weft_object_get, arguments.at(0), queue), 99);
+    EXPECT_EQ(Get(weft_host_object_get, arguments.at(0), queue), 99);
     Check(weft_request_reply(event.request, arguments.at(1)));
     EXPECT_EQ(IntOf(arena.Make(weft_future_wait, future, WEFT_FOREVER)), 4);
   }

@@ -17,7 +17,7 @@ struct Setting {
 
   std::optional<Caller> worker;
   // The call being served.
-  std::optional<Context> request;
+  std::optional<Request> request;
   // The latest that was begun on the way to this context.
   std::shared_ptr<const Profile> profile;
   bool no_grad = false;
@@ -48,8 +48,8 @@ class RequestResource final : public ContextResource {
   static constexpr weft_kind kKind = WEFT_KIND_REQUEST;
   std::string_view class_name() const override { return "a request"; }
 
-  RequestResource(const Context& context, std::shared_ptr<const Origin> handler)
-      : ContextResource({.worker = context, .request = context, .stream = device::current_stream}),
+  RequestResource(const Request& request, std::shared_ptr<const Origin> handler)
+      : ContextResource({.worker = request, .request = request, .stream = device::current_stream}),
         handler_(std::move(handler)) {}
 
   void OnFreed() override {

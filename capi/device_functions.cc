@@ -7,7 +7,7 @@ namespace weft::capi {
 namespace {
 
 struct EventObject final : Object {
-  static constexpr std::string_view kClassName = "Event";
+  static constexpr std::string_view kClassName = "DeviceEvent";
   std::string_view class_name() const override { return kClassName; }
 
   explicit EventObject(DeviceEvent event) : event(event) {}
@@ -30,14 +30,14 @@ void AddStreams(Registry& functions) {
   functions.Add(MakeFunction("weft::synchronize(Device device) -> ()", [](Device device) {
     return WhenFinished(DeviceStream::Current(device).Record());
   }));
-  functions.Add(MakeFunction("weft::record_event(Device device) -> Event", [](Device device) {
+  functions.Add(MakeFunction("weft::record_event(Device device) -> DeviceEvent", [](Device device) {
     return MakeRef<EventObject>(DeviceStream::Current(device).Record());
   }));
-  functions.Add(MakeFunction("weft::await_event(Event self, Device device) -> ()",
+  functions.Add(MakeFunction("weft::await_event(DeviceEvent self, Device device) -> ()",
                              [](const EventObject& self, Device device) {
                                DeviceStream::Current(device).Await(self.event);
                              }));
-  functions.Add(MakeFunction("weft::synchronize_event(Event self) -> ()",
+  functions.Add(MakeFunction("weft::synchronize_event(DeviceEvent self) -> ()",
                              [](const EventObject& self) { return WhenFinished(self.event); }));
 }
 

@@ -1,6 +1,7 @@
 #include "capi/boundary.h"
 #include "core/rpc/faults.h"
 #include "core/rpc/unsent.h"
+#include "core/worker/version.h"
 
 namespace weft::capi {
 namespace {
@@ -74,7 +75,7 @@ extern "C" {
 
 WEFT_API const char* weft_version(int32_t* abi_version) {
   if (abi_version != nullptr) *abi_version = WEFT_ABI_VERSION;
-  return WEFT_LIBRARY_VERSION;
+  return weft::Version();
 }
 
 WEFT_API weft_error weft_free(weft_handle handle) {
@@ -96,7 +97,7 @@ WEFT_API weft_error weft_free_all(const weft_handle* handles, size_t count) {
   return null != 0 ? null : first;
 }
 
-WEFT_API uint64_t weft_handle_count(void) { return HandleCount(); }
+WEFT_API uint64_t weft_live_handles(void) { return HandleCount(); }
 
 WEFT_API int32_t weft_error_code(weft_error error) {
   try {

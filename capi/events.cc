@@ -79,8 +79,8 @@ WEFT_API weft_error weft_request_reply(weft_request request, weft_handle outcome
   });
 }
 
-WEFT_API weft_error weft_object_new(const char* class_name, size_t class_name_size,
-                                    weft_queue queue, uint64_t tag, weft_value* out) {
+WEFT_API weft_error weft_host_object_new(const char* class_name, size_t class_name_size,
+                                         weft_queue queue, uint64_t tag, weft_value* out) {
   return Produce(out, [&] {
     const std::string_view name = TextOf(class_name, class_name_size, "class_name");
     if (name.empty()) Throw(InvalidArgument("an object needs a class name"));
@@ -92,7 +92,7 @@ WEFT_API weft_error weft_object_new(const char* class_name, size_t class_name_si
   });
 }
 
-WEFT_API weft_error weft_object_get(weft_value object, weft_queue queue, uint64_t* tag) {
+WEFT_API weft_error weft_host_object_get(weft_value object, weft_queue queue, uint64_t* tag) {
   return Produce(tag, [&] {
     const Ref<TaggedObject> found = Find<TaggedObject>(object);
     if (found->notice.queue() != Find<Queue>(queue)) {

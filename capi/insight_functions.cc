@@ -4,6 +4,7 @@
 
 #include "capi/local_functions.h"
 #include "core/base/log.h"
+#include "core/worker/plumbing.h"
 
 namespace weft::capi {
 namespace {
@@ -19,7 +20,7 @@ class LogRelay {
 
   void Switch(bool on) {
     const std::lock_guard switching(switch_mutex_);
-    SetLogSink(on ? LogSink(std::bind_front(&LogRelay::Take, this)) : nullptr);
+    SetLogger(on ? Logger(std::bind_front(&LogRelay::Take, this)) : nullptr);
     std::unique_lock lock(mutex_);
     on_ = on;
     if (on) return;
@@ -117,7 +118,7 @@ void AddInsightFunctions(Registry& functions) {
                    [](const Here& here, uint32_t limit) { return here.caller().holdings(limit); }));
   functions.Add(MakeFunction(
       "weft::begin_range(str name) -> Range?", [](const Here& here, std::string name) -> Value {
-        profile::Recorder* const recorder = here.caller().recorder();
+        profile::Recorder* const recorder = Plumbing::RecorderOf(here.caller());
         return recorder != nullptr ? MakeRef<RangeObject>(*recorder, std::move(name)) : nullptr;
       }));
   functions.Add(MakeFunction("weft::finish_profile() -> str", [](const Here& here) {

@@ -56,8 +56,9 @@ TEST_F(Insight, AHeldCallTellsWhenItHasLeftOrThatItDidNotRun) {
   const weft_queue queue = Make(weft_queue_new, worker);
   Check(weft_worker_register(worker, WEFT_TEXT("f"), queue, 7));
   Check(weft_worker_start(worker));
-  EXPECT_EQ(Make(weft_when_sent, worker, Call(worker, "f", {}, 0)), 0);
-  const weft_value sent = Make(weft_when_sent, worker, Remote(worker, "aten::neg", {Ones({1})}));
+  EXPECT_EQ(Make(weft_call_when_sent, worker, Call(worker, "f", {}, 0)), 0);
+  const weft_value sent =
+      Make(weft_call_when_sent, worker, Remote(worker, "aten::neg", {Ones({1})}));
   EXPECT_EQ(WEFT_KIND_OF(sent), WEFT_KIND_FUTURE);
   const weft_error late = Own(TryCall(Make(weft_context_with_timeout, worker, 1000), "f"));
   EXPECT_EQ(weft_error_did_not_run(late), 1);

@@ -4,6 +4,7 @@
 
 #include "core/model/safetensors.h"
 #include "core/ops/builtin.h"
+#include "core/ops/kernel_engine.h"
 
 namespace weft::capi {
 namespace {
@@ -34,6 +35,22 @@ void AddData(Registry& functions) {
   }));
 }
 
+KernelEngine EngineNamed(std::string_view name) {
+  for (const KernelEngine engine : {KernelEngine::kOneDnn, KernelEngine::kCompact}) {
+    if (KernelEngineName(engine) == name) return engine;
+  }
+  Throw(InvalidArgument("the kernel engine must be onednn or compact, not \"%s\"",
+                        std::string(name)));
+}
+
+void AddKernelEngines(Registry& functions) {
+  functions.Add(MakeFunction("weft::kernel_engine() -> str",
+                             [] { return std::string(KernelEngineName(CurrentKernelEngine())); }));
+  functions.Add(
+      MakeFunction("weft::set_kernel_engine(str engine) -> ()",
+                   [](std::string_view engine) { SetKernelEngine(EngineNamed(engine)); }));
+}
+
 }  // namespace
 
 std::vector<std::string> DeclarationsOf(const std::vector<Schema>& schemas) {
@@ -56,6 +73,7 @@ const Registry& LocalFunctions() {
     AddScriptFunctions(*functions);
     AddInsightFunctions(*functions);
     AddTraceFunctions(*functions);
+    AddKernelEngines(*functions);
     AddData(*functions);
     return functions;
   }();

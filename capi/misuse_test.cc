@@ -67,7 +67,7 @@ class Misuse : public CTest {
             Dict({}),
             Invoke(0, "weft::optimizer", {String("sgd"), Dict({}), List({Vector({1})})}),
             Invoke(server, "weft::share", {tensor}),
-            Make(weft_object_new, "C", 1, requests, 0),
+            Make(weft_host_object_new, "C", 1, requests, 0),
             Own(weft_error_new(WEFT_ABORTED, "", 0, "", 0, "", 0)),
             Make(weft_context_begin_pass, server),
             Next(requests).request,
@@ -134,8 +134,8 @@ class Misuse : public CTest {
         USE(target, weft_remote, worker_, h, "f", 1, nullptr, 0, 0, o_.word),
         USE(value, weft_remote, worker_, rank_, "f", 1, &h, 1, 0, o_.word),
         USE(options, weft_remote, worker_, rank_, "f", 1, nullptr, 0, h, o_.word),
-        USE(context, weft_when_sent, h, future_, o_.word),
-        USE(value, weft_when_sent, worker_, h, o_.word),
+        USE(context, weft_call_when_sent, h, future_, o_.word),
+        USE(value, weft_call_when_sent, worker_, h, o_.word),
         USE(future, weft_future_wait, h, 0, o_.word),
         USE(future, weft_future_notify, h, queue_, 0),
         USE(queue, weft_future_notify, future_, h, 0),
@@ -145,9 +145,9 @@ class Misuse : public CTest {
         USE(queue, weft_queue_close, h),
         USE(Kinds{WEFT_KIND_REQUEST}, weft_request_reply, h, 0),
         USE(outcome, weft_request_reply, request_, h),
-        USE(queue, weft_object_new, "C", 1, h, 0, o_.word),
-        USE(Kinds{WEFT_KIND_HOST_OBJECT}, weft_object_get, h, queue_, o_.word),
-        USE(queue, weft_object_get, object_, h, o_.word),
+        USE(queue, weft_host_object_new, "C", 1, h, 0, o_.word),
+        USE(Kinds{WEFT_KIND_HOST_OBJECT}, weft_host_object_get, h, queue_, o_.word),
+        USE(queue, weft_host_object_get, object_, h, o_.word),
     };
   }
 
@@ -155,17 +155,17 @@ class Misuse : public CTest {
     std::tie(worker_, queue_) = Server();
     future_ = Call(worker_, "f", {}, 0);
     request_ = Next(queue_).request;
-    object_ = Make(weft_object_new, "C", 1, queue_, 0);
+    object_ = Make(weft_host_object_new, "C", 1, queue_, 0);
   }
 
   void ExpectRefusal(const Use& use, weft_handle handle) {
     SCOPED_TRACE(::testing::Message() << use.name << " with " << std::hex << handle);
-    const uint64_t handles = weft_handle_count();
+    const uint64_t handles = weft_live_handles();
     const bool lacks_worker = handle == 0 && use.kinds.contains(WEFT_KIND_CONTEXT);
     EXPECT_EQ(CodeOf(use.call(handle)),
               lacks_worker ? WEFT_FAILED_PRECONDITION : WEFT_INVALID_ARGUMENT);
     EXPECT_EQ(std::exchange(o_, {}), Outputs());
-    EXPECT_EQ(weft_handle_count(), handles);
+    EXPECT_EQ(weft_live_handles(), handles);
   }
 
   void ExpectRefusalEverywhere(const Handles& handles) {
@@ -313,8 +313,8 @@ TEST_F(Misuse, NullPointersAreRefusedBeforeAnythingIsDone) {
   NULLS(weft_future_wait, future_, 0, out);
   NULLS(weft_queue_new, 0, out);
   NULLS(weft_queue_next, queue_, &o_.small, out, out + 1, out + 2);
-  NULLS(weft_object_new, "C", 1, queue_, 0, out);
-  NULLS(weft_object_get, object_, queue_, out);
+  NULLS(weft_host_object_new, "C", 1, queue_, 0, out);
+  NULLS(weft_host_object_get, object_, queue_, out);
   EXPECT_EQ(weft_error_text(rank_, 0, nullptr, 100), PartOf(rank_, WEFT_ERROR_MESSAGE).size());
   EXPECT_EQ(o_, Outputs());
   EXPECT_EQ(Get<int64_t>(weft_int_get, At(Invoke(worker_, "weft::stats"), "pending_calls")), 1);

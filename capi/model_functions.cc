@@ -70,7 +70,7 @@ void AddLoading(Registry& functions) {
   functions.Add(MakeFunction(
       "weft::parse_model(bytes archive, bool verify=True, Device device=\"cpu\") -> Model",
       [](std::string_view archive, bool verify, Device device) {
-        return Model::FromBytes(archive, {.verify = verify, .device = device});
+        return Model::Parse(archive, {.verify = verify, .device = device});
       }));
   functions.Add(
       MakeFunction("weft::inspect_model(str path) -> Dict(str, Dict(str, Any))", Inspect));
@@ -80,6 +80,8 @@ void AddLoading(Registry& functions) {
 
 // weft_invoke has put the context's gradient mode and parameters in force.
 void AddCalls(Registry& functions) {
+  functions.Add(MakeFunction("weft::model_device(Model self) -> str",
+                             [](const Model& self) { return self.device().name(); }));
   functions.Add(MakeFunction("weft::model_methods(Model self) -> str[]",
                              [](const Model& self) { return self.methods(); }));
   functions.Add(MakeFunction("weft::model_forward(Model self, ...) -> Any",

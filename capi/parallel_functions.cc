@@ -4,6 +4,7 @@
 #include "capi/dist_optimizer_object.h"
 #include "capi/local_functions.h"
 #include "core/base/optional.h"
+#include "core/worker/plumbing.h"
 #include "tensorweft.h"
 
 namespace weft::capi {
@@ -25,7 +26,7 @@ Value Later(const Here& here, const Future<Done>& ready, std::function<Value(con
                                                    : autograd::mode);
     const ThreadBudget::Scope budget(caller.thread_budget());
     const ParameterScope parameters = caller.UseParameters();
-    const profile::Scope recording(caller.recorder());
+    const profile::Scope recording(Plumbing::RecorderOf(caller));
     return work(caller);
   });
 }
@@ -126,14 +127,14 @@ void AddShardedModels(Registry& functions) {
     return self.embeddings();
   }));
   functions.Add(MakeFunction(
-      "weft::shard_embeddings(Model model, str[] workers, str[] names=[]) -> Dict(str, Any)",
+      "weft::model_shard_embeddings(Model self, str[] workers, str[] names=[]) -> Dict(str, Any)",
       [](const Here& here, const Model& model, const Names& workers, const Names& names) {
         Use();
         return Waiting(here, [=](const Caller& caller) {
           return ToValue(ShardEmbeddings(caller, model, workers, names));
         });
       }));
-  functions.Add(MakeFunction("weft::use_tables(Model model, Dict(str, Any) tables) -> ()",
+  functions.Add(MakeFunction("weft::model_use_tables(Model self, Dict(str, Any) tables) -> ()",
                              [](const Model& model, const Value& tables) {
                                Use();
                                UseTables(model, tables.As<Tables>());
@@ -235,7 +236,8 @@ void AddCheckpoints(Registry& functions) {
         Use();
         return Waiting(here, [=](const Caller& caller) {
           SaveCheckpoint(caller, folder, StateOf(tensors, optimizers),
-                         notes.is_none() ? CheckpointNotes() : notes.As<CheckpointNotes>());
+                         notes.is_none() ? std::map<std::string, std::string>()
+                                         : notes.As<std::map<std::string, std::string>>());
           return Value();
         });
       }));
@@ -252,7 +254,7 @@ void AddCheckpoints(Registry& functions) {
   functions.Add(MakeFunction("weft::checkpoint_notes(str folder) -> Dict(str, str)?",
                              [](const std::string& folder) {
                                Use();
-                               return ReadCheckpointNotes(folder);
+                               return CheckpointNotes(folder);
                              }));
   functions.Add(MakeFunction(
       "weft::merge_checkpoint(str folder, str path, str prefix=\"\") -> ()",

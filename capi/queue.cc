@@ -1,5 +1,7 @@
 #include "capi/queue.h"
 
+#include "core/worker/plumbing.h"
+
 namespace weft::capi {
 namespace {
 
@@ -18,9 +20,9 @@ void Queue::Push(Event event, bool awaited_here) {
   }
   events_.push_back(std::move(event));
   has_news_ = true;
-  if (lent_ == std::this_thread::get_id() && !awaited_here && !Worker::ThisThreadWaits()) return;
+  if (lent_ == std::this_thread::get_id() && !awaited_here && !Plumbing::ThisThreadWaits()) return;
   // The lent thread may be in a long task, so a sleeper is woken too.
-  if (lent_ != std::thread::id()) worker_->worker.RecallThreads();
+  if (lent_ != std::thread::id()) Plumbing::RecallThreads(worker_->worker);
   changed_.notify_one();
 }
 
@@ -49,7 +51,7 @@ void Queue::AwaitEvent(std::unique_lock<std::mutex>& lock) {
       {
         const Ref<WorkerResource> worker = worker_;
         lock.unlock();
-        worker->worker.LendThread(has_news_);
+        Plumbing::LendThread(worker->worker, has_news_);
       }
       lock.lock();
       lent_ = {};
@@ -67,7 +69,7 @@ void Queue::Close() {
   for (Event& event : std::exchange(events_, {})) {
     (event.request ? requests : events_).push_back(std::move(event));
   }
-  if (lent_ != std::thread::id() && worker_) worker_->worker.RecallThreads();
+  if (lent_ != std::thread::id() && worker_) Plumbing::RecallThreads(worker_->worker);
   const Ref<WorkerResource> worker = std::move(worker_);
   changed_.notify_all();
   lock.unlock();

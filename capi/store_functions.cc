@@ -8,6 +8,7 @@
 #include "core/store/store_server.h"
 #include "core/store/tcp_store.h"
 #include "core/worker/option_table.h"
+#include "core/worker/resolution.h"
 
 namespace weft::capi {
 namespace {
@@ -48,6 +49,12 @@ Value Outcome(absl::StatusOr<Strings> list) {
 template <std::integral T>
 Value Outcome(const absl::StatusOr<T>& number) {
   return ValueOrThrow(number);
+}
+
+// From a worker's options. Without any, a store takes it from the environment.
+std::optional<net::Security> SecurityIn(const Value& options) {
+  if (options.is_none()) return std::nullopt;
+  return StoreSecurity(OptionsFromTable(options));
 }
 
 using Operation = std::function<Value(const WaitLimit&)>;
@@ -110,12 +117,14 @@ Function Collective(std::string_view schema, Method method) {
 Value ObjectOf(std::shared_ptr<Store> store) { return MakeRef<StoreObject>(std::move(store)); }
 
 void AddStores(Registry& functions) {
-  functions.Add(MakeFunction(
-      "weft::start_store(str host, int port) -> (StoreServer server, int port)",
-      [](const String& host, uint16_t port) {
-        const auto store = MakeRef<StoreServerObject>(ValueOrThrow(StoreServer::Start(host, port)));
-        return std::tuple(store, store->server->port());
-      }));
+  functions.Add(
+      MakeFunction("weft::start_store(str host, int port, Dict(str, Any)? options=None) -> "
+                   "(StoreServer server, int port)",
+                   [](const String& host, uint16_t port, const Value& options) {
+                     const auto store = MakeRef<StoreServerObject>(
+                         ValueOrThrow(StoreServer::Start(host, port, SecurityIn(options))));
+                     return std::tuple(store, store->server->port());
+                   }));
   functions.Add(
       MakeFunction("weft::memory_store() -> Store", [] { return ObjectOf(NewMemoryStore()); }));
   functions.Add(
@@ -124,10 +133,13 @@ void AddStores(Registry& functions) {
             here, 0, [=](const WaitLimit&) { return ObjectOf(ValueOrThrow(OpenFileStore(path))); });
       }));
   functions.Add(
-      MakeFunction("weft::connect_to_store(str host, int port, float timeout=300) -> Store",
-                   [](const Here& here, const String& host, uint16_t port, double timeout) {
+      MakeFunction("weft::connect_to_store(str host, int port, float timeout=300, Dict(str, Any)? "
+                   "options=None) -> Store",
+                   [](const Here& here, const String& host, uint16_t port, double timeout,
+                      const Value& options) {
+                     const auto security = SecurityIn(options);
                      return Perform(here, timeout, [=](const WaitLimit& limit) {
-                       return ObjectOf(ValueOrThrow(ConnectToStore(host, port, limit)));
+                       return ObjectOf(ValueOrThrow(ConnectToStore(host, port, limit, security)));
                      });
                    }));
   functions.Add(MakeFunction("weft::worker_store() -> Store",

@@ -21,13 +21,6 @@ class Mapping final : public Resource {
   const Ref<Storage> storage_;
 };
 
-class AdoptedStorage final : public Storage {
- public:
-  AdoptedStorage(char* data, size_t size) : Storage(data, size) {}
-
-  ReleaseNotice notice;
-};
-
 DType DTypeOf(int32_t number) { return Value(number).As<DType>(); }
 
 void CheckSize(ShapeView shape, DType dtype, size_t given) {
@@ -58,11 +51,12 @@ WEFT_API weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_
     const ShapeView sizes = SpanOf(shape, rank, "shape");
     CheckSize(sizes, DTypeOf(dtype), memory_size);
     Ref<Queue> releases = Find<Queue>(queue);
-    const auto storage = MakeRef<AdoptedStorage>(
-        SpanOf(static_cast<char*>(memory), memory_size, "memory").data(), memory_size);
+    char* const data = SpanOf(static_cast<char*>(memory), memory_size, "memory").data();
+    // It speaks when its last owner goes, and only if this call has succeeded.
+    const auto notice = std::make_shared<ReleaseNotice>();
     const weft_value tensor =
-        NewValueHandle(Tensor::FromStorage(storage, DTypeOf(dtype), sizes, DenseStrides(sizes), 0));
-    storage->notice.Arm(std::move(releases), tag);
+        NewValueHandle(Tensor::Adopt(data, memory_size, sizes, DTypeOf(dtype), [notice] {}));
+    notice->Arm(std::move(releases), tag);
     return tensor;
   });
 }
@@ -119,9 +113,9 @@ WEFT_API weft_error weft_tensor_from_dlpack(DLManagedTensor* managed, weft_value
   return ProduceValue(out, [&] { return FromDlpack(managed); });
 }
 
-WEFT_API uint64_t weft_memory_used(void) { return TensorMemoryUsed(); }
+WEFT_API uint64_t weft_memory_used(void) { return MemoryUsed(); }
 
-WEFT_API uint64_t weft_memory_set_limit(uint64_t bytes) { return LimitTensorMemory(bytes); }
+WEFT_API uint64_t weft_memory_set_limit(uint64_t bytes) { return SetMemoryLimit(bytes); }
 
 }  // extern "C"
 }  // namespace weft::capi

@@ -169,7 +169,7 @@ void Arena::StartBoth(weft_worker first, weft_worker second) {
 
 void CTest::TearDown() {
   FreeAll();
-  EXPECT_EQ(weft_handle_count(), 0);
+  EXPECT_EQ(weft_live_handles(), 0);
   EXPECT_EQ(weft_memory_used(), 0);
 }
 

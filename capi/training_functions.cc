@@ -2,6 +2,7 @@
 
 #include "capi/dist_optimizer_object.h"
 #include "capi/local_functions.h"
+#include "core/worker/plumbing.h"
 #include "tensorweft.h"
 
 namespace weft::capi {
@@ -42,9 +43,9 @@ struct HookObject final : Object {
   static constexpr std::string_view kClassName = "Hook";
   std::string_view class_name() const override { return kClassName; }
 
-  explicit HookObject(HookHandle handle) : handle(std::move(handle)) {}
+  explicit HookObject(Hook handle) : handle(std::move(handle)) {}
 
-  const HookHandle handle;
+  const Hook handle;
 };
 
 void AddTraining(Registry& functions) {
@@ -52,12 +53,18 @@ void AddTraining(Registry& functions) {
   functions.Add(MakeFunction("weft::requires_grad(Tensor self) -> bool",
                              [](const Tensor& self) { return self.requires_grad(); }));
   functions.Add(MakeFunction(
-      "weft::backward(Tensor[] roots, bool retain_graph=False) -> ()",
-      [](const Here& here, const std::vector<Tensor>& roots, bool retain_graph) -> Value {
+      "weft::backward(Tensor[] roots, bool retain_graph=False, Tensor[] root_gradients=[], bool "
+      "create_graph=False) -> ()",
+      [](const Here& here, const Tensors& roots, bool retain_graph, Tensors root_gradients,
+         bool create_graph) -> Value {
         if (here.in_pass()) {
+          if (!root_gradients.empty() || create_graph) {
+            Throw(InvalidArgument(
+                "a backward in a pass takes neither root_gradients nor create_graph"));
+          }
           return Giving({}, here.caller().BackwardAsync(roots, retain_graph, here.SpendPatience()));
         }
-        Backward(roots, {.retain_graph = retain_graph});
+        Backward(roots, {std::move(root_gradients), retain_graph, create_graph});
         return {};
       }));
   functions.Add(MakeFunction("weft::backward_from(RRef root, bool retain_graph=False) -> ()",
@@ -65,18 +72,18 @@ void AddTraining(Registry& functions) {
                                return Giving({},
                                              here.caller().BackwardFromAsync(root, retain_graph));
                              }));
-  functions.Add(MakeFunction("weft::gradient(Tensor leaf) -> Tensor?",
-                             [](const Here& here, const Tensor& leaf) {
-                               return here.in_pass() ? here.caller().Gradient(leaf) : Grad(leaf);
-                             }));
+  functions.Add(MakeFunction(
+      "weft::gradient(Tensor leaf) -> Tensor?", [](const Here& here, const Tensor& leaf) {
+        return here.in_pass() ? here.caller().Gradient(leaf) : Gradient(leaf);
+      }));
   functions.Add(
       MakeFunction("weft::set_gradient(Tensor leaf, Tensor? gradient) -> ()",
                    [](const Here& here, const Tensor& leaf, const std::optional<Tensor>& gradient) {
                      if (here.in_pass())
                        return here.caller().SetGradient(leaf, gradient.value_or(Tensor()));
-                     gradient ? SetGrad(leaf, *gradient) : ClearGrad(leaf);
+                     gradient ? SetGradient(leaf, *gradient) : ClearGradient(leaf);
                    }));
-  functions.Add(MakeFunction("weft::clear_gradient(Tensor leaf) -> ()", ClearGrad));
+  functions.Add(MakeFunction("weft::clear_gradient(Tensor leaf) -> ()", ClearGradient));
   functions.Add(MakeFunction("weft::pass_id() -> int?",
                              [](const Here& here) { return here.caller().pass_id(); }));
 }
@@ -127,25 +134,26 @@ void AddOptimizers(Registry& functions) {
 void AddLocalBackward(Registry& functions) {
   functions.Add(MakeFunction("weft::freeze(Tensor leaf) -> ()", Freeze));
   functions.Add(MakeFunction(
-      "weft::gradients(Tensor[] roots, Tensor[] inputs, Tensor[] root_gradients=[], bool "
-      "retain_graph=False, bool create_graph=False) -> Tensor?[]",
-      [](const Tensors& roots, const Tensors& inputs, Tensors root_gradients, bool retain_graph,
+      "weft::gradients(Tensor[] roots, Tensor[] inputs, bool retain_graph=False, "
+      "Tensor[] root_gradients=[], bool create_graph=False) -> Tensor?[]",
+      [](const Tensors& roots, const Tensors& inputs, bool retain_graph, Tensors root_gradients,
          bool create_graph) {
         return Gradients(roots, inputs, {std::move(root_gradients), retain_graph, create_graph});
       }));
   functions.Add(MakeFunction("weft::compiled_backward() -> CompiledBackward",
                              [] { return MakeRef<CompiledObject>(); }));
-  functions.Add(
-      MakeFunction("weft::run_compiled_backward(CompiledBackward self, Tensor[] roots, bool "
-                   "retain_graph=False) -> ()",
-                   [](CompiledObject& self, const Tensors& roots, bool retain_graph) {
-                     self.backward(roots, {.retain_graph = retain_graph});
-                   }));
+  functions.Add(MakeFunction(
+      "weft::run_compiled_backward(CompiledBackward self, Tensor[] roots, bool "
+      "retain_graph=False, Tensor[] root_gradients=[], bool create_graph=False) -> ()",
+      [](CompiledObject& self, const Tensors& roots, bool retain_graph, Tensors root_gradients,
+         bool create_graph) {
+        self.backward.Run(roots, {std::move(root_gradients), retain_graph, create_graph});
+      }));
 }
 
 // The library never calls the host, so a rule or a hook is a function that the worker serves.
 std::function<Value(Arguments)> Callback(const Here& here, const std::string& name) {
-  std::function<Value(Arguments)> function = here.caller().FindFunction(name);
+  std::function<Value(Arguments)> function = Plumbing::FindFunction(here.caller(), name);
   if (!function) Throw(Failure(Code::kNotFound, "this worker has no function \"%s\"", name));
   return function;
 }

@@ -28,7 +28,7 @@ TEST_F(Values, ScalarsKeepTheirKindAndValue) {
   EXPECT_EQ(Get<int64_t>(weft_int_get, Int(INT64_MIN)), INT64_MIN);
   EXPECT_EQ(Get<double>(weft_float_get, Make(weft_float_new, 0.1)), 0.1);
   EXPECT_EQ(Get<double>(weft_float_get, Int(3)), 3);
-  EXPECT_EQ(weft_handle_count(), 4);
+  EXPECT_EQ(weft_live_handles(), 4);
 }
 
 TEST_F(Values, TextIsCutToFitAndEndedIfThereIsRoom) {
@@ -80,7 +80,7 @@ TEST_F(Values, AValueOutlivesTheHandleItCameFrom) {
 TEST_F(Values, FreeingManyGoesOnPastBadHandles) {
   const Handles handles = {Get(weft_int_new, 1), 0x11, 0, 0x22, Get(weft_int_new, 2)};
   EXPECT_THAT(MessageOf(weft_free_all(handles.data(), handles.size())), HasSubstr("0x11"));
-  EXPECT_EQ(weft_handle_count(), 0);
+  EXPECT_EQ(weft_live_handles(), 0);
 }
 
 TEST_F(Values, AnErrorHasACodeAndParts) {
@@ -148,7 +148,7 @@ TEST_F(Tensors, AdoptedMemoryIsSharedAndReleasedAfterItsLastView) {
   const weft_value view = Invoke(0, "aten::detach", {tensor});
   EXPECT_EQ(weft_memory_used(), 0);
   Free(tensor);
-  Free(Make(weft_object_new, "Marker", 6, queue, 1));
+  Free(Make(weft_host_object_new, "Marker", 6, queue, 1));
   memory[1] = 5;
   EXPECT_THAT(FloatsOf(view), ElementsAre(1, 5));
   Free(view);

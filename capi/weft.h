@@ -12,6 +12,9 @@
  * Misuse. A handle that was freed, was never made or is of the wrong kind, and a null pointer, are
  * errors. Nothing aborts, exits or throws.
  *
+ * Growth. A later library may give kinds, events and keys of dicts that you do not know: ignore
+ * them. A tuple that it gives keeps its length.
+ *
  * Text is UTF-8 with a size in bytes, and needs no terminator.
  */
 #ifndef TENSORWEFT_WEFT_H_
@@ -38,7 +41,7 @@ extern "C" {
 /* Rises with every addition. A library serves programs built for any version up to its own. */
 #define WEFT_ABI_VERSION 1
 
-/* Returns the library's version, such as "0.1.0", as a static string with a terminator. Also gives
+/* Returns the library's version, such as "1.0.0", as a static string with a terminator. Also gives
  * its WEFT_ABI_VERSION, unless `abi_version` is null. */
 WEFT_API const char* weft_version(int32_t* abi_version);
 
@@ -73,7 +76,7 @@ typedef enum {
   /* One of the library's objects, such as an optimizer. */
   WEFT_KIND_OBJECT = 11,
   WEFT_KIND_RREF = 12,
-  /* Made by weft_object_new. */
+  /* Made by weft_host_object_new. */
   WEFT_KIND_HOST_OBJECT = 13,
   WEFT_KIND_ERROR = 64,
   WEFT_KIND_WORKER = 65,
@@ -95,7 +98,7 @@ WEFT_API weft_error weft_free(weft_handle handle);
 WEFT_API weft_error weft_free_all(const weft_handle* handles, size_t count);
 
 /* How many handles exist in the process, for finding leaks. */
-WEFT_API uint64_t weft_handle_count(void);
+WEFT_API uint64_t weft_live_handles(void);
 
 /* ---- Errors ---- */
 
@@ -351,7 +354,7 @@ WEFT_API weft_error weft_remote(weft_context context, weft_value target, const c
 /* For a worker whose option "blocks_for_room" is off. If `result` is the future or the RRef of a
  * call that is held for want of room, gives a future of its leaving or ending. Otherwise it gives
  * none. */
-WEFT_API weft_error weft_when_sent(weft_context context, weft_value result, weft_value* out);
+WEFT_API weft_error weft_call_when_sent(weft_context context, weft_value result, weft_value* out);
 
 /* Gives the outcome of `future`, or once patience has run out another handle to the future. */
 WEFT_API weft_error weft_future_wait(weft_value future, int64_t patience_ns, weft_value* out);
@@ -398,11 +401,11 @@ WEFT_API weft_error weft_request_reply(weft_request request, weft_handle outcome
 
 /* Makes a value that stands for an object of yours, to be kept behind an RRef. `queue` gives
  * WEFT_EVENT_RELEASED with `tag` once nothing refers to it. If the call fails there is no event. */
-WEFT_API weft_error weft_object_new(const char* class_name, size_t class_name_size,
-                                    weft_queue queue, uint64_t tag, weft_value* out);
+WEFT_API weft_error weft_host_object_new(const char* class_name, size_t class_name_size,
+                                         weft_queue queue, uint64_t tag, weft_value* out);
 
 /* Gives the tag of an object that was made with `queue`. */
-WEFT_API weft_error weft_object_get(weft_value object, weft_queue queue, uint64_t* tag);
+WEFT_API weft_error weft_host_object_get(weft_value object, weft_queue queue, uint64_t* tag);
 
 #ifdef __cplusplus
 }

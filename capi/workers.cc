@@ -13,7 +13,7 @@ Function::Body PostRequests(const WorkerResource& server, const Schema& schema, 
   return [starts = server.starts, handler = std::move(handler), queue = std::move(queue), tag](
              CallContext& context, absl::Span<Value> arguments) {
     while (const int under_way = *starts) starts->wait(under_way);
-    auto request = MakeRef<RequestResource>(Context(context), handler);
+    auto request = MakeRef<RequestResource>(Request(context), handler);
     const Future<Value> answer = request->answer.future();
     queue->Push({.kind = WEFT_EVENT_REQUEST,
                  .tag = tag,

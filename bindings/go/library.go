@@ -21,7 +21,7 @@ func checkABI(library string, abi int) error {
 	return nil
 }
 
-// Version returns the version of the native library, such as "0.1.0", and that of its ABI. A program
+// Version returns the version of the native library, such as "1.0.0", and that of its ABI. A program
 // refuses to start with a library whose ABI is older than this package's.
 func Version() (library string, abi int) {
 	var number int32

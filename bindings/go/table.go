@@ -91,12 +91,12 @@ func (m *Model) Embeddings() ([]string, error) {
 // workers. They are then no longer among its parameters or weights, and m must be called with a
 // worker or a pass.
 func (m *Model) ShardEmbeddings(ctx context.Context, c Caller, workers []string, names ...string) (map[string]ShardedTable, error) {
-	return Invoke[map[string]ShardedTable](ctx, c, "weft::shard_embeddings", m, workers, names)
+	return Invoke[map[string]ShardedTable](ctx, c, "weft::model_shard_embeddings", m, workers, names)
 }
 
 // UseTables is the same with tables that exist, which may have any number of rows.
 func (m *Model) UseTables(tables map[string]ShardedTable) error {
-	_, err := ask[any](nowhere, "weft::use_tables", m, tables)
+	_, err := ask[any](nowhere, "weft::model_use_tables", m, tables)
 	return err
 }
 

@@ -150,31 +150,31 @@ void Backward(const Tensor& root, bool retain_graph) {
 }
 
 void Backward(const std::vector<Tensor>& roots, const BackwardOptions& options) {
-  Run(autograd::SeedsFor(roots, options.gradients), options, autograd::StoreInLeaves());
+  Run(autograd::SeedsFor(roots, options.root_gradients), options, autograd::StoreInLeaves());
 }
 
 std::vector<Tensor> Gradients(const std::vector<Tensor>& roots, const std::vector<Tensor>& inputs,
                               const BackwardOptions& options) {
-  autograd::Seeds seeds = autograd::SeedsFor(roots, options.gradients);
+  autograd::Seeds seeds = autograd::SeedsFor(roots, options.root_gradients);
   Capture capture(seeds, inputs);
   Run(std::move(seeds), options, capture);
   return std::move(capture.gradients);
 }
 
-Tensor Grad(const Tensor& leaf) {
+Tensor Gradient(const Tensor& leaf) {
   const Ref<LeafSlot> slot = LeafSlotOf(leaf);
   if (!slot) return {};
   const std::lock_guard lock(slot->gradient_mutex);
   return slot->gradient;
 }
 
-void SetGrad(const Tensor& leaf, const Tensor& gradient) {
+void SetGradient(const Tensor& leaf, const Tensor& gradient) {
   const Ref<LeafSlot> slot = LeafSlotOf(leaf);
   if (!slot) Throw(InvalidArgument("%s is not a leaf", Describe(leaf)));
   Exchange(*slot, AccumulateGradient(leaf, {}, gradient));
 }
 
-void ClearGrad(const Tensor& leaf) {
+void ClearGradient(const Tensor& leaf) {
   if (const Ref<LeafSlot> slot = LeafSlotOf(leaf)) Exchange(*slot, {});
 }
 

@@ -17,10 +17,10 @@ void Freeze(const Tensor& leaf);
 
 struct BackwardOptions {
   // One for each root, of its shape and dtype. Without them the roots must be scalars.
-  std::vector<Tensor> gradients;
+  std::vector<Tensor> root_gradients;
   bool retain_graph = false;
   // Records the backward itself, so that its results can be differentiated. It retains the graph.
-  // A leaf's gradient then refers to the leaf, and both live until ClearGrad().
+  // A leaf's gradient then refers to the leaf, and both live until ClearGradient().
   bool create_graph = false;
 };
 
@@ -36,12 +36,12 @@ std::vector<Tensor> Gradients(const std::vector<Tensor>& roots, const std::vecto
 
 // What Backward() has accumulated for `leaf`; undefined if nothing. While that is dense, later
 // passes add to this same tensor, unless they are recorded.
-Tensor Grad(const Tensor& leaf);
-void SetGrad(const Tensor& leaf, const Tensor& gradient);
-void ClearGrad(const Tensor& leaf);
+Tensor Gradient(const Tensor& leaf);
+void SetGradient(const Tensor& leaf, const Tensor& gradient);
+void ClearGradient(const Tensor& leaf);
 
-// What a leaf's accumulator does, without its hooks or its lock: returns `current` with `incoming`
-// added, in place where that is possible. Either may be undefined.
+// Internal: what a leaf's accumulator does, without its hooks or its lock: returns `current` with
+// `incoming` added, in place where that is possible. Either may be undefined.
 Tensor AccumulateGradient(const Tensor& leaf, Tensor current, Tensor incoming);
 
 // Gives a gradient for each input, from those of the outputs (zeros where none came) and the

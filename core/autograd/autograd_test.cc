@@ -83,10 +83,10 @@ TEST(BackwardTest, SumsOverEveryPath) {
   const Tensor y = Leaf(5);
   const Tensor shared = Mul(x, y);
   Backward(Add(Mul(shared, shared), Mul(Add(shared, x), Scalar(2))));
-  EXPECT_EQ(Grad(x).Item(), 2 * 15 * 5 + 2 * (5 + 1));
-  EXPECT_EQ(Grad(y).Item(), 2 * 15 * 3 + 2 * 3);
-  ClearGrad(x);
-  EXPECT_FALSE(Grad(x).defined());
+  EXPECT_EQ(Gradient(x).Item(), 2 * 15 * 5 + 2 * (5 + 1));
+  EXPECT_EQ(Gradient(y).Item(), 2 * 15 * 3 + 2 * 3);
+  ClearGradient(x);
+  EXPECT_FALSE(Gradient(x).defined());
 }
 
 TEST(BackwardTest, EachOutputHasItsOwnGradient) {
@@ -97,7 +97,7 @@ TEST(BackwardTest, EachOutputHasItsOwnGradient) {
   };
   const Ref<Node> split = MakeRef<Scripted>(Node::Edges{EdgeOf(x)}, rule, 3);
   Backward(Add(MadeBy(split, 0, 0), Mul(MadeBy(split, 0, 2), Scalar(7))));
-  EXPECT_EQ(Grad(x).Item(), 17);
+  EXPECT_EQ(Gradient(x).Item(), 17);
   WEFT_EXPECT_ERROR(MadeBy(split, 0, 3), kInvalidArgument, "output 3 of scripted");
 }
 
@@ -124,7 +124,7 @@ TEST(BackwardTest, RunsAndFreesAVeryDeepGraph) {
     top = MakeRef<Scripted>(Node::Edges{{.node = top}, {.node = top}}, rule);
   }
   Backward(MadeBy(std::move(top)));
-  EXPECT_EQ(Grad(x).Item(), 1);
+  EXPECT_EQ(Gradient(x).Item(), 1);
   EXPECT_TRUE(x.is_sole_owner());
 }
 
@@ -148,7 +148,7 @@ TEST(BackwardTest, RefusesAGraphThatLeavesTheProcess) {
   const Tensor x = Leaf(1);
   WEFT_EXPECT_ERROR(Backward(Mul(x, MadeBy(MakeRef<Boundary>()))), kFailedPrecondition,
                     "Pass::Backward");
-  EXPECT_FALSE(Grad(x).defined());
+  EXPECT_FALSE(Gradient(x).defined());
 }
 
 // A8, A17
@@ -156,7 +156,7 @@ TEST(BackwardTest, ARetainedGraphRunsAgainAndAddsInPlace) {
   const Tensor x = Leaf(3);
   const Tensor square = Mul(x, x);
   Backward(square, /*retain_graph=*/true);
-  const Tensor gradient = Grad(x);
+  const Tensor gradient = Gradient(x);
   Backward(square);
   EXPECT_EQ(gradient.Item(), 12);
   WEFT_EXPECT_ERROR(Backward(square), kFailedPrecondition, "product", "use retain_graph");
@@ -178,8 +178,8 @@ TEST(BackwardTest, AnUndefinedGradientSkipsNodesButCompletesTheirCounts) {
   const Tensor skipped =
       Unary(Add(x, unreached), [](GradientSpan, GradientSpan) { ADD_FAILURE(); });
   Backward(Add(x, Unary(skipped, [](GradientSpan, GradientSpan) {})));
-  EXPECT_EQ(Grad(x).Item(), 1);
-  EXPECT_FALSE(Grad(unreached).defined());
+  EXPECT_EQ(Gradient(x).Item(), 1);
+  EXPECT_FALSE(Gradient(unreached).defined());
 }
 
 // A15
@@ -196,12 +196,12 @@ TEST(BackwardTest, AGradientIsAdoptedOnlyIfNothingElseSeesIt) {
   const char* made_at = nullptr;
   Backward(
       Unary(x, [&](GradientSpan, GradientSpan in) { made_at = (in[0] = Scalar(2)).raw_data(); }));
-  EXPECT_TRUE(Grad(x).raw_data() == made_at);
+  EXPECT_TRUE(Gradient(x).raw_data() == made_at);
 
   const Tensor a = Leaf(0);
   const Tensor b = Leaf(0);
   Backward(Add(a, b));
-  EXPECT_NE(Grad(a).storage(), Grad(b).storage());
+  EXPECT_NE(Gradient(a).storage(), Gradient(b).storage());
 }
 
 // A19
@@ -214,7 +214,7 @@ TEST(BackwardTest, ThreadsLoseNoUpdate) {
     });
   }
   threads.clear();
-  EXPECT_EQ(Grad(x).Item(), 8000);
+  EXPECT_EQ(Gradient(x).Item(), 8000);
 }
 
 class EngineTest : public ::testing::Test, public Engine::Sink {

@@ -27,7 +27,7 @@ struct Signature {
     } else {
       is_leaf = true;
       needs_gradient = edge.leaf.requires_grad();
-      has_gradient = Grad(edge.leaf).defined();
+      has_gradient = Gradient(edge.leaf).defined();
     }
   }
   bool operator==(const Signature&) const = default;
@@ -175,8 +175,8 @@ class CompiledBackward::Plan {
   std::vector<uint32_t> schedule_;
 };
 
-void CompiledBackward::Run(absl::Span<const Tensor> roots, const BackwardOptions& options) {
-  Seeds seeds = autograd::SeedsFor(roots, options.gradients);
+void CompiledBackward::RunFrom(absl::Span<const Tensor> roots, const BackwardOptions& options) {
+  Seeds seeds = autograd::SeedsFor(roots, options.root_gradients);
   Binding binding;
   std::unique_lock lock(mutex_);
   const auto known = std::ranges::find_if(

@@ -21,9 +21,9 @@ class CompiledBackward {
     int64_t replayed = 0;
   };
 
-  void operator()(const Tensor& root) { Run({&root, 1}, {}); }
-  void operator()(const std::vector<Tensor>& roots, const BackwardOptions& options = {}) {
-    Run(roots, options);
+  void Run(const Tensor& root) { RunFrom({&root, 1}, {}); }
+  void Run(const std::vector<Tensor>& roots, const BackwardOptions& options = {}) {
+    RunFrom(roots, options);
   }
 
   Counts counts() const;
@@ -31,7 +31,7 @@ class CompiledBackward {
  private:
   class Plan;
 
-  void Run(absl::Span<const Tensor> roots, const BackwardOptions& options);
+  void RunFrom(absl::Span<const Tensor> roots, const BackwardOptions& options);
 
   mutable std::mutex mutex_;
   // The most recently used first.

@@ -48,8 +48,8 @@ namespace {
 
 using autograd::HookList;
 
-HookHandle Add(autograd::LazyHooks& hooks, HookList::Moment moment, uint32_t output,
-               HookList::Hook hook) {
+Hook Add(autograd::LazyHooks& hooks, HookList::Moment moment, uint32_t output,
+         HookList::Hook hook) {
   if (!hook) Throw(InvalidArgument("the hook is empty"));
   HookList& list = hooks.Make();
   return {Ref<HookList>(&list), list.Add(moment, output, std::move(hook))};
@@ -74,20 +74,20 @@ HookList::Hook WithNoResult(std::function<void(const Tensor&)> hook) {
 
 }  // namespace
 
-void HookHandle::Remove() const { static_cast<HookList&>(*list_).Remove(id_); }
+void Hook::Remove() const { static_cast<HookList&>(*list_).Remove(id_); }
 
-HookHandle AddGradientHook(const Tensor& tensor, std::function<Tensor(const Tensor&)> hook) {
+Hook AddGradientHook(const Tensor& tensor, std::function<Tensor(const Tensor&)> hook) {
   const autograd::Edge edge = autograd::SettledEdgeOf(tensor);
   return Add(edge.node ? edge.node->hooks() : SlotForHook(tensor)->hooks,
              HookList::Moment::kGradient, edge.output, std::move(hook));
 }
 
-HookHandle AddPostAccumulationHook(const Tensor& leaf, std::function<void(const Tensor&)> hook) {
+Hook AddPostAccumulationHook(const Tensor& leaf, std::function<void(const Tensor&)> hook) {
   return Add(SlotForHook(leaf)->hooks, HookList::Moment::kAccumulated, 0,
              WithNoResult(std::move(hook)));
 }
 
-HookHandle AddPostHook(const Tensor& leaf, std::function<void(const Tensor&)> hook) {
+Hook AddPostHook(const Tensor& leaf, std::function<void(const Tensor&)> hook) {
   return Add(SlotForHook(leaf)->hooks, HookList::Moment::kAccumulatorRan, 0,
              WithNoResult(std::move(hook)));
 }

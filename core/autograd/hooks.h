@@ -11,9 +11,9 @@
 namespace weft {
 
 // The hook stays when this is dropped.
-class HookHandle {
+class Hook {
  public:
-  HookHandle(Ref<RefCounted> list, uint64_t id) : list_(std::move(list)), id_(id) {}
+  Hook(Ref<RefCounted> list, uint64_t id) : list_(std::move(list)), id_(id) {}
   void Remove() const;
 
  private:
@@ -23,12 +23,12 @@ class HookHandle {
 
 // Gets a copy of the whole gradient of `tensor`, if it has one. It returns a replacement of the
 // same shape and dtype, or an undefined tensor to change nothing.
-HookHandle AddGradientHook(const Tensor& tensor, std::function<Tensor(const Tensor&)> hook);
+Hook AddGradientHook(const Tensor& tensor, std::function<Tensor(const Tensor&)> hook);
 
 // Gets the leaf, each time a gradient has been stored for it.
-HookHandle AddPostAccumulationHook(const Tensor& leaf, std::function<void(const Tensor&)> hook);
+Hook AddPostAccumulationHook(const Tensor& leaf, std::function<void(const Tensor&)> hook);
 
 // Gets the leaf last, once in each backward that reaches it, even if no gradient came.
-HookHandle AddPostHook(const Tensor& leaf, std::function<void(const Tensor&)> hook);
+Hook AddPostHook(const Tensor& leaf, std::function<void(const Tensor&)> hook);
 
 }  // namespace weft

@@ -16,6 +16,10 @@ inline TimePoint DeadlineAfter(TimePoint now, Duration timeout) {
   return timeout >= kNever - now ? kNever : now + timeout;
 }
 
+inline double SecondsOf(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
 // As people write it: "250ms", "1.5s".
 std::string FormatDuration(Duration duration);
 

@@ -72,4 +72,15 @@ absl::Status CurrentExceptionStatus();
 // "`action`: <the system's text for `error_number`>", with the closest code.
 absl::Status SystemFailure(int error_number, std::string_view action);
 
+// Runs `work`, and gives what that throws as a status.
+template <class Work>
+absl::Status Attempt(Work work) {
+  try {
+    work();
+    return absl::OkStatus();
+  } catch (...) {
+    return CurrentExceptionStatus();
+  }
+}
+
 }  // namespace weft

@@ -11,7 +11,7 @@ namespace {
 
 struct Destination {
   std::mutex mutex;
-  std::shared_ptr<const LogSink> sink;
+  std::shared_ptr<const Logger> sink;
 };
 
 // Never destroyed, since threads may log while the process exits.
@@ -25,15 +25,15 @@ Destination& TheDestination() {
 void Log(LogLevel level, std::string_view raw_message) {
   const std::string message = Printable(raw_message);
   std::unique_lock lock(TheDestination().mutex);
-  const std::shared_ptr<const LogSink> sink = TheDestination().sink;
+  const std::shared_ptr<const Logger> sink = TheDestination().sink;
   lock.unlock();
   if (sink) return (*sink)(level, message);
   std::fprintf(stderr, "tensorweft: %s: %s\n", level == LogLevel::kError ? "error" : "warning",
                message.c_str());
 }
 
-void SetLogSink(LogSink sink) {
-  auto shared = sink ? std::make_shared<const LogSink>(std::move(sink)) : nullptr;
+void SetLogger(Logger sink) {
+  auto shared = sink ? std::make_shared<const Logger>(std::move(sink)) : nullptr;
   const std::lock_guard lock(TheDestination().mutex);
   TheDestination().sink.swap(shared);
 }

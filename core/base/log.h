@@ -14,7 +14,7 @@ void Log(LogLevel level, std::string_view message);
 
 // Sends the process's messages to `sink` instead of standard error; null restores that. The sink
 // may run on any thread, including one that reads the network, so it must not block or throw.
-using LogSink = std::function<void(LogLevel level, std::string_view message)>;
-void SetLogSink(LogSink sink);
+using Logger = std::function<void(LogLevel level, std::string_view message)>;
+void SetLogger(Logger sink);
 
 }  // namespace weft

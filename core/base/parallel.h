@@ -42,6 +42,8 @@ class ThreadBudget {
   std::atomic<int> busy_{0};
 };
 
+// Internal, from here on.
+
 // A word of this thread's that its helpers also have while they work for it. It holds the thread's
 // snapshot of the parameters; see core/tensor/editions.h.
 extern constinit thread_local void* lent_to_helpers;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 
 namespace weft {
 namespace {
@@ -53,6 +54,12 @@ std::string Quoted(std::string_view text) {
     quoted += c;
   }
   return quoted + '"';
+}
+
+std::string ListSome(const std::vector<std::string>& items, size_t most) {
+  if (items.size() <= most) return absl::StrJoin(items, ", ");
+  return absl::StrFormat("%s and %d more", absl::StrJoin(items.data(), items.data() + most, ", "),
+                         items.size() - most);
 }
 
 }  // namespace weft

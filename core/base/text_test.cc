@@ -29,9 +29,9 @@ TEST(TextTest, AQuotedStringCannotBeLeft) {
 // X29
 TEST(TextTest, ALogMessageIsOneLine) {
   std::string heard;
-  SetLogSink([&](LogLevel, std::string_view message) { heard = message; });
+  SetLogger([&](LogLevel, std::string_view message) { heard = message; });
   Log(LogLevel::kWarning, "one\ntensorweft: error: two");
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
   EXPECT_EQ(heard, "one\\x0atensorweft: error: two");
 }
 

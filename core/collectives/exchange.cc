@@ -20,11 +20,7 @@ Exchange::Exchange(std::shared_ptr<rpc::Agent> agent, RoundKey key,
 
 template <class F>
 void Exchange::FailIfThrows(F action) {
-  try {
-    action();
-  } catch (...) {
-    Fail(CurrentExceptionStatus());
-  }
+  if (const absl::Status status = Attempt(action); !status.ok()) Fail(status);
 }
 
 Promise<Value> Exchange::Meet(int64_t piece) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/str_join.h"
+#include "core/base/text.h"
 #include "core/rpc/codec.h"
 
 namespace weft::collectives {
@@ -115,15 +116,11 @@ Operation Agree(const std::vector<WorkerInfo>& members, const std::vector<Operat
 
 std::string ListMembers(const std::vector<WorkerInfo>& members) {
   constexpr size_t kListed = 16;
-  std::string list;
-  for (size_t i = 0; i < std::min(members.size(), kListed); ++i) {
-    absl::StrAppendFormat(&list, "%s\"%s\" (rank %d)", i > 0 ? ", " : "", members[i].name,
-                          members[i].rank);
-  }
-  if (members.size() > kListed) {
-    absl::StrAppendFormat(&list, " and %d more", members.size() - kListed);
-  }
-  return list;
+  std::vector<std::string> items;
+  items.reserve(members.size());
+  for (const WorkerInfo& member : members)
+    items.push_back(absl::StrFormat("\"%s\" (rank %d)", member.name, member.rank));
+  return ListSome(items, kListed);
 }
 
 }  // namespace weft::collectives

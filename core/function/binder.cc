@@ -20,15 +20,13 @@ auto* FindKeyword(Keywords& keywords, const std::string& name) {
 // for what it holds.
 std::string DescribeMisfit(const Type& type, const Value& value) {
   if (type.kind == Type::Kind::kOptional) return DescribeMisfit(type.elements[0], value);
-  const bool is_sequence =
-      value.kind() == Value::Kind::kList || value.kind() == Value::Kind::kTuple;
-  if (type.kind == Type::Kind::kList && is_sequence) {
+  if (type.kind == Type::Kind::kList && value.is_sequence()) {
     for (const Value& item : value.items()) {
       if (type.elements[0].Accepts(item)) continue;
       return TypeNameOf(value) + " holding " + DescribeMisfit(type.elements[0], item);
     }
   }
-  const bool same_kind = (type.kind == Type::Kind::kTuple && is_sequence) ||
+  const bool same_kind = (type.kind == Type::Kind::kTuple && value.is_sequence()) ||
                          (type.kind == Type::Kind::kDict && value.kind() == Value::Kind::kDict);
   if (same_kind) return TypeNameOf(value) + " of other contents";
   if (type.kind == Type::Kind::kDType && value.kind() == Value::Kind::kInt) {

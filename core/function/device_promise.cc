@@ -11,8 +11,7 @@ namespace {
 // A value may hold one container many times over, so each is `seen` once.
 void Collect(const Value& value, std::set<const void*>& seen, std::vector<Tensor>& tensors) {
   const Value::Kind kind = value.kind();
-  if ((kind == Value::Kind::kList || kind == Value::Kind::kTuple) &&
-      seen.insert(&value.items()).second) {
+  if (value.is_sequence() && seen.insert(&value.items()).second) {
     for (const Value& item : value.items()) Collect(item, seen, tensors);
   } else if (kind == Value::Kind::kDict && seen.insert(&value.entries()).second) {
     for (const auto& [key, item] : value.entries()) Collect(item, seen, tensors);

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-// Has those who use its tensors wait for what is queued on them now, and not for what the same
-// streams queue later.
+// Internal: has those who use its tensors wait for what is queued on them now, and not for what the
+// same streams queue later.
 void PublishDeviceTensors(const Value& value);
 
 // A promise whose value may have tensors only on the CPU and on certain devices. Whoever uses those

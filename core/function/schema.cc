@@ -5,10 +5,6 @@
 namespace weft {
 namespace {
 
-bool IsSequence(const Value& value) {
-  return value.kind() == Value::Kind::kList || value.kind() == Value::Kind::kTuple;
-}
-
 const Type& WithoutOptional(const Type& type) {
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is given no temporaries.
   return type.kind == Type::Kind::kOptional ? type.elements[0] : type;
@@ -44,11 +40,11 @@ bool Type::Accepts(const Value& value) const {
     case Kind::kOptional:
       return actual == Of::kNone || elements[0].Accepts(value);
     case Kind::kList:
-      return IsSequence(value) &&
+      return value.is_sequence() &&
              std::all_of(value.items().begin(), value.items().end(),
                          [&](const Value& item) { return elements[0].Accepts(item); });
     case Kind::kTuple:
-      return IsSequence(value) &&
+      return value.is_sequence() &&
              std::equal(elements.begin(), elements.end(), value.items().begin(),
                         value.items().end(),
                         [](const Type& type, const Value& item) { return type.Accepts(item); });

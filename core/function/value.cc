@@ -54,8 +54,7 @@ Value Value::Dict(Entries entries) {
 
 int Value::depth() const {
   if (kind_ == Kind::kDict) return static_cast<const Box<Entries>*>(shared_)->depth;
-  const bool is_sequence = kind_ == Kind::kList || kind_ == Kind::kTuple;
-  return is_sequence ? static_cast<const Box<Items>*>(shared_)->depth : 0;
+  return is_sequence() ? static_cast<const Box<Items>*>(shared_)->depth : 0;
 }
 
 Future<Value> Value::ToFuture() const {

@@ -96,6 +96,8 @@ class Value {
 
   Kind kind() const { return kind_; }
   bool is_none() const { return kind_ == Kind::kNone; }
+  // Whether it has items().
+  bool is_sequence() const { return kind_ == Kind::kList || kind_ == Kind::kTuple; }
 
   // How many containers lie around its innermost part: 0 unless it is one.
   int depth() const;

@@ -43,7 +43,7 @@ Value Moved(const Value& value, Device device) {
     for (auto& [key, item] : entries) item = Moved(item, device);
     return Value::Dict(std::move(entries));
   }
-  if (value.kind() != Value::Kind::kList && value.kind() != Value::Kind::kTuple) return value;
+  if (!value.is_sequence()) return value;
   Value::Items items = value.items();
   for (Value& item : items) item = Moved(item, device);
   return value.kind() == Value::Kind::kList ? Value::List(std::move(items))
@@ -122,7 +122,7 @@ struct Version {
           absl::FailedPreconditionError("the model's embeddings are on other workers, so it must "
                                         "be called in a worker or a pass"));
     }
-    const Caller fetcher = caller != nullptr ? *caller : Context(context);
+    const Caller fetcher = caller != nullptr ? *caller : Request(context);
     Value::Items bound = entry.weights;
     for (Value& weight : bound) {
       if (weight.kind() != Value::Kind::kTensor) weight = model::BindRows(weight, fetcher);
@@ -227,7 +227,7 @@ Model Model::Load(const std::string& path, const ModelOptions& options) {
   });
 }
 
-Model Model::FromBytes(std::string_view archive, const ModelOptions& options) {
+Model Model::Parse(std::string_view archive, const ModelOptions& options) {
   Tensor copy = Tensor::Empty({static_cast<int64_t>(archive.size())}, DType::kUInt8);
   archive.copy(copy.raw_data(), archive.size());
   return FromTensor(std::move(copy), options);

@@ -25,13 +25,11 @@ struct ModelOptions {
 // Thread-safe. Failures throw Error. Only a call that fails after updating a buffer leaves a trace.
 //
 //   weft::Model model = weft::Model::Load("classifier.pt2");
-//   weft::Backward(CrossEntropy(model.Forward(x), y));
+//   weft::Backward(CrossEntropyLoss(model.Forward(x), y));
 class Model {
  public:
   static Model Load(const std::string& path, const ModelOptions& options = {});
-  static Model FromBytes(std::string_view archive, const ModelOptions& options = {});
-  // From a flat uint8 tensor. It is copied unless this is the only handle to it.
-  static Model FromTensor(Tensor archive, const ModelOptions& options = {});
+  static Model Parse(std::string_view archive, const ModelOptions& options = {});
 
   // "forward", unless the archive has several programs.
   std::vector<std::string> methods() const;
@@ -55,10 +53,6 @@ class Model {
   R ForwardIn(const Caller& caller, A&&... arguments) const {
     return RunIn(caller, "forward", MakeArguments(std::forward<A>(arguments)...)).template As<R>();
   }
-  // With nothing nested, and without the inputs that export fixed.
-  std::vector<Value> RunFlat(const std::string& method, std::vector<Value> inputs) const;
-  // A method as a Function called `name`, which follows the model through Replace().
-  Function FunctionOf(const std::string& method, const std::string& name) const;
 
   // A fresh copy of what the method was exported with, if the archive has that.
   std::optional<Arguments> SampleInputs(const std::string& method = "forward") const;
@@ -82,13 +76,22 @@ class Model {
 
   // The parameters that it uses only as the tables of embeddings and of embedding bags.
   std::vector<std::string> embeddings() const;
-  // Makes later calls get the rows of those from elsewhere. They are then no longer among its
-  // parameters or weights, under any name. See ShardEmbeddings.
-  void UseRowsOf(const std::map<std::string, Ref<RowSource>>& sources) const;
 
   // Makes later calls use the programs and weights of `next`, while those under way finish on the
   // old. It must have every method of this one, alike in all but the sizes of its tensors.
   void Replace(const Model& next) const;
+
+  // Internal, from here on.
+
+  // Parses a flat uint8 tensor. It is copied unless this is the only handle to it.
+  static Model FromTensor(Tensor archive, const ModelOptions& options = {});
+  // Runs with nothing nested, and without the inputs that export fixed.
+  std::vector<Value> RunFlat(const std::string& method, std::vector<Value> inputs) const;
+  // A method as a Function called `name`, which follows the model through Replace().
+  Function FunctionOf(const std::string& method, const std::string& name) const;
+  // Makes later calls get the rows of some embeddings() from elsewhere. They are then no longer
+  // among its parameters or weights, under any name. See ShardEmbeddings.
+  void UseRowsOf(const std::map<std::string, Ref<RowSource>>& sources) const;
 
  private:
   friend struct ValueTraits<Model>;

@@ -3,6 +3,7 @@
 #include "core/function/registry.h"
 #include "core/model/archive/archive.h"
 #include "core/model/archive/file_bytes.h"
+#include "core/worker/plumbing.h"
 
 namespace weft {
 namespace {
@@ -26,18 +27,18 @@ void AddCalls(Worker& worker) {
 
 void AddWeights(Worker& worker) {
   worker.Register("Model.parameters(Model self) -> Dict(str, RRef)",
-                  [](const Context& context, const Model& self) {
+                  [](const Request& request, const Model& self) {
                     std::map<std::string, RRef> references;
                     for (const auto& [name, tensor] : self.parameters()) {
-                      references.emplace(name, context.Share(tensor));
+                      references.emplace(name, request.Share(tensor));
                     }
                     return references;
                   });
   worker.Register("Model.trainable(Model self) -> RRef[]",
-                  [](const Context& context, const Model& self) {
+                  [](const Request& request, const Model& self) {
                     std::vector<RRef> references;
                     for (const Tensor& leaf : self.trainable())
-                      references.push_back(context.Share(leaf));
+                      references.push_back(request.Share(leaf));
                     return references;
                   });
   worker.Register("Model.weights(Model self) -> Dict(str, Tensor)",
@@ -65,7 +66,7 @@ std::vector<Schema> ServeModel(Worker& worker, const std::string& name, const Mo
     const Schema& schema = schemas.emplace_back(
         functions.emplace_back(model.FunctionOf(method, absl::StrFormat("%s.%s", name, method)))
             .schema);
-    if (worker.functions()->Contains(schema.full_name())) {
+    if (Plumbing::FunctionsOf(worker)->Contains(schema.full_name())) {
       Throw(Failure(Code::kAlreadyExists, "the worker already has a function named \"%s\"",
                     schema.full_name()));
     }
@@ -75,7 +76,7 @@ std::vector<Schema> ServeModel(Worker& worker, const std::string& name, const Mo
 }
 
 void HostModels(Worker& worker) {
-  if (worker.functions()->Contains("Model.load")) return;
+  if (Plumbing::FunctionsOf(worker)->Contains("Model.load")) return;
   worker.Register("Model.load(Tensor archive, Device device=\"cpu\") -> Model",
                   [](Tensor archive, Device device) {
                     // A device map may have sent the file's bytes to a device.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/autograd/autograd.h"
+#include "core/base/text.h"
 #include "core/model/archive/archive.h"
 #include "core/model/archive/pickle.h"
 #include "core/ops/structure/structure.h"
@@ -14,7 +15,6 @@
 namespace weft::model {
 namespace {
 
-constexpr Duration kTimeForStep = std::chrono::minutes(5);
 constexpr size_t kMaxExpandedBytes = 256 << 20;
 
 bool Learns(const StoredWeight& stored) {
@@ -56,15 +56,10 @@ bool AreEqual(const Tensor& a, const Tensor& b) {
          a.offset() == b.offset() && TextOf(*a.storage()) == TextOf(*b.storage());
 }
 
-void Complain(const char* about, std::vector<std::string> items,
+void Complain(const char* about, const std::vector<std::string>& items,
               std::vector<std::string>& problems) {
   constexpr size_t kListed = 8;
-  const size_t count = items.size();
-  if (count == 0) return;
-  items.resize(std::min(count, kListed));
-  problems.push_back(
-      absl::StrCat(about, " ", absl::StrJoin(items, ", "),
-                   count > kListed ? absl::StrCat(" and ", count - kListed, " more") : ""));
+  if (!items.empty()) problems.push_back(absl::StrCat(about, " ", ListSome(items, kListed)));
 }
 
 }  // namespace
@@ -221,7 +216,7 @@ void WeightSet::CopyFrom(const Tensors& given, bool strict) const {
     }
   }
   const Access access(*this, /*writes=*/true);
-  Revision revision(tracked, kTimeForStep, nullptr);
+  Revision revision(tracked);
   const std::vector<Tensor> editions =
       revision.Open(std::vector(tracked.size(), Revision::Write::kAside));
   for (size_t i = 0; i < editions.size(); ++i) CopyInPlace(editions[i], tracked_values[i]);

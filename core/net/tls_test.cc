@@ -105,9 +105,9 @@ TEST_F(TlsTest, NewConnectionsUseRenewedFilesButNotBrokenOnes) {
 
   std::filesystem::resize_file(expired.key, 20);
   std::vector<std::string> log;
-  SetLogSink([&](LogLevel, std::string_view text) { log.emplace_back(text); });
+  SetLogger([&](LogLevel, std::string_view text) { log.emplace_back(text); });
   EXPECT_EQ(Pair(renewing, renewing).outcome, absl::OkStatus());
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
   EXPECT_THAT(log, ::testing::ElementsAre(::testing::HasSubstr("keeping the earlier")));
 }
 

@@ -26,7 +26,7 @@ Tensor Blocked(const Tensor& x) {
 // Runs each test with the eager engine, and with a plan that is first compiled and then replayed.
 class HookTest : public ::testing::TestWithParam<bool> {
  protected:
-  void Run(const Tensor& root) { GetParam() ? compiled_(root) : Backward(root); }
+  void Run(const Tensor& root) { GetParam() ? compiled_.Run(root) : Backward(root); }
 
  private:
   CompiledBackward compiled_;
@@ -39,7 +39,7 @@ TEST_P(HookTest, HooksRunOnceAPassInOrder) {
   AddPostHook(x, [&](const Tensor&) { log += "post "; });
   // Reading the gradient would deadlock if the accumulator's lock were held.
   AddPostAccumulationHook(
-      x, [&](const Tensor& leaf) { log += absl::StrFormat("stored=%g ", Grad(leaf).Item()); });
+      x, [&](const Tensor& leaf) { log += absl::StrFormat("stored=%g ", Gradient(leaf).Item()); });
   AddGradientHook(x, [](const Tensor& gradient) { return gradient + 1; });
   AddGradientHook(x, [](const Tensor& gradient) { return gradient * 10; });
   AddGradientHook(x, [](const Tensor& gradient) { return -gradient; }).Remove();
@@ -66,7 +66,7 @@ TEST_P(HookTest, NothingIsStoredOrAnnouncedWithoutAGradientOrANeedForOne) {
   const Tensor y = x * 3;
   Freeze(x);
   Run(y);
-  EXPECT_EQ(Grad(x).Item(), 3);
+  EXPECT_EQ(Gradient(x).Item(), 3);
   EXPECT_EQ(stored, 0);
   EXPECT_EQ(ran, 2);
 }
@@ -77,7 +77,7 @@ TEST_P(HookTest, WhatAHookKeepsIsNeverAltered) {
   Tensors kept;
   AddGradientHook(x, [&](const Tensor& gradient) { return kept.emplace_back(gradient); });
   for (int pass = 0; pass < 3; ++pass) Run(x * 3);
-  EXPECT_EQ(Grad(x).Item(), 9);
+  EXPECT_EQ(Gradient(x).Item(), 9);
   for (const Tensor& gradient : kept) EXPECT_EQ(gradient.Item(), 3);
 }
 
@@ -94,12 +94,12 @@ INSTANTIATE_TEST_SUITE_P(, HookTest, ::testing::Bool());
 TEST(AutogradTest, ARecordedSumIsNewAndDifferentiable) {
   const Tensor x = Leaf({2});
   Backward(x * x);
-  const Tensor first = Grad(x);
+  const Tensor first = Gradient(x);
   Backward({x * x * x}, {.create_graph = true});
   EXPECT_EQ(first.Item(), 4);
-  EXPECT_EQ(Grad(x).Item(), 16);
-  EXPECT_EQ(Gradients({Grad(x)}, {x})[0].Item(), 12);
-  ClearGrad(x);
+  EXPECT_EQ(Gradient(x).Item(), 16);
+  EXPECT_EQ(Gradients({Gradient(x)}, {x})[0].Item(), 12);
+  ClearGradient(x);
 }
 
 // A21
@@ -111,7 +111,7 @@ TEST(AutogradTest, AccumulationAloneReturnsItsResultAndRunsNoHook) {
   EXPECT_EQ(AccumulateGradient(x, first, incoming).identity(), first.identity());
   EXPECT_THAT(Doubles(first), ElementsAre(2, 2));
   EXPECT_THAT(Doubles(incoming), ElementsAre(1, 1));
-  EXPECT_FALSE(Grad(x).defined());
+  EXPECT_FALSE(Gradient(x).defined());
   WEFT_EXPECT_ERROR(AccumulateGradient(x, first, Ones({3})), kInvalidArgument, "float32[3]");
 }
 
@@ -123,7 +123,7 @@ TEST(AutogradTest, GradientsOfAnyTensorAreReturnedAndNotStored) {
   EXPECT_EQ(gradients[0].Item(), 12);
   EXPECT_EQ(gradients[1].Item(), 36);
   EXPECT_FALSE(gradients[2].defined());
-  EXPECT_FALSE(Grad(x).defined());
+  EXPECT_FALSE(Gradient(x).defined());
 }
 
 TEST(AutogradTest, GradientsRunOnlyWhatLeadsToTheirInputs) {
@@ -136,8 +136,8 @@ TEST(AutogradTest, GradientsRunOnlyWhatLeadsToTheirInputs) {
   EXPECT_EQ(upper[0].Item(), 8);
   EXPECT_EQ(hooked, 0);
   // The rest of the graph still has what it saved.
-  Backward({hidden, aside}, {.gradients = {upper[0], OnesLike(aside)}});
-  EXPECT_EQ(Grad(x).Item(), 32 + 12);
+  Backward({hidden, aside}, {.root_gradients = {upper[0], OnesLike(aside)}});
+  EXPECT_EQ(Gradient(x).Item(), 32 + 12);
 }
 
 TEST(AutogradTest, AViewThatWasWrittenHasAGradientAndAStaleOneIsRefused) {
@@ -157,7 +157,7 @@ TEST(AutogradTest, ResultsOfInferenceModeAreOrdinaryAndVersioned) {
   EXPECT_FALSE(served.requires_grad());
   const Tensor loss = x * served;
   Backward(loss, /*retain_graph=*/true);
-  EXPECT_EQ(Grad(x).Item(), 6);
+  EXPECT_EQ(Gradient(x).Item(), 6);
   const InferenceMode inference;
   AddInPlace(served, 1);
   WEFT_EXPECT_ERROR(Backward(loss), kFailedPrecondition, "modified in place");
@@ -196,9 +196,10 @@ TEST(AutogradTest, AMillionOperatorsThatSaveTheirInputsRunAndAreFreed) {
   for (const bool compiled : {false, true}) {
     Tensor y = x;
     for (int i = 0; i < 1'000'000; ++i) y = y * one;
-    compiled ? CompiledBackward()({y}, {.retain_graph = true}) : Backward(y, /*retain_graph=*/true);
+    compiled ? CompiledBackward().Run({y}, {.retain_graph = true})
+             : Backward(y, /*retain_graph=*/true);
   }
-  EXPECT_EQ(Grad(one).Item(), 2e6);
+  EXPECT_EQ(Gradient(one).Item(), 2e6);
   EXPECT_TRUE(x.is_sole_owner());
 }
 
@@ -209,7 +210,7 @@ TEST(CompiledBackwardTest, APlanServesOnlyTheSameStructureModeAndLeaves) {
   CompiledBackward backward;
   const auto replays = [&](const Tensor& root, const BackwardOptions& options = {}) {
     const int64_t before = backward.counts().replayed;
-    backward({root}, options);
+    backward.Run({root}, options);
     return backward.counts().replayed > before;
   };
   EXPECT_FALSE(replays(x * w));
@@ -217,13 +218,13 @@ TEST(CompiledBackwardTest, APlanServesOnlyTheSameStructureModeAndLeaves) {
   EXPECT_TRUE(replays(w * x));
   EXPECT_FALSE(replays(x * x)) << "the two leaves are one";
   EXPECT_FALSE(replays(x + w));
-  EXPECT_EQ(Grad(x).Item(), 3 * 3 + 4 + 1);
+  EXPECT_EQ(Gradient(x).Item(), 3 * 3 + 4 + 1);
   EXPECT_FALSE(replays(x * w, {.create_graph = true}));
   const Tensor y = x * w;
   Freeze(w);
   EXPECT_FALSE(replays(y));
-  ClearGrad(x);
-  ClearGrad(w);
+  ClearGradient(x);
+  ClearGradient(w);
 }
 
 TEST(ParallelTest, CallersShareOneBudgetAndSeeWhatAPartThrows) {

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/span.h"
+#include "core/ops/invoke.h"
 #include "core/ops/selection.h"
 
 // The list is generated, and holds a WEFT_BUILTIN(id) for each WEFT_OP. That of a selective build
@@ -87,6 +88,11 @@ const Builtins& TheBuiltins() {
 const Registry& BuiltinOperators() { return TheBuiltins().registry; }
 
 absl::Span<const Function* const> BuiltinOperatorsInOrder() { return TheBuiltins().in_order; }
+
+Value InvokeOperator(std::string_view name, Arguments arguments) {
+  CallContext context;
+  return ValueOrThrow(BuiltinOperators().Call(name, context, std::move(arguments)));
+}
 
 absl::Status AbsentOperator(std::string_view full_name) {
   for (const Listed& listed : kList) {

@@ -39,7 +39,7 @@ TEST(InPlaceTest, WindowsThatOverlapAddTheirGradientsAfterAWrite) {
   const Tensor windows = Unfold(base, 0, 2, 1);
   AddInPlace(base, 1);
   Backward(Sum(windows));
-  EXPECT_THAT(Doubles(Grad(leaf)), ElementsAre(1, 2, 1));
+  EXPECT_THAT(Doubles(Gradient(leaf)), ElementsAre(1, 2, 1));
 }
 
 TEST(InPlaceTest, ALeafIsWrittenOnlyUnderNoGrad) {

@@ -1,4 +1,4 @@
-// Known values and errors. What holds for every operator is in properties_test.cc.
+// Known values and errors. What holds for every operator is checked through testing.h.
 
 #include "core/ops/ops.h"
 
@@ -164,19 +164,21 @@ TEST(Loss, CrossEntropyOfIndicesEqualsThatOfOneHotProbabilities) {
   const Tensor target = Ints({2, 0}, {2});
   const Tensor one_hot = Floats({0, 0, 1, 1, 0, 0}, {2, 3});
   const Tensor weight = Floats({3, 2, 1}, {3});
-  EXPECT_EQ(Print(CrossEntropy(OneToSix(), target)), "float32[]: 1.4076");
-  EXPECT_THAT(Values(CrossEntropy(OneToSix(), target, weight, Reduction::kNone, -100, 0.2)),
-              Pointwise(DoubleNear(1e-5), Values(CrossEntropy(OneToSix(), one_hot, weight,
-                                                              Reduction::kNone, -100, 0.2))));
+  EXPECT_EQ(Print(CrossEntropyLoss(OneToSix(), target)), "float32[]: 1.4076");
+  EXPECT_THAT(Values(CrossEntropyLoss(OneToSix(), target, weight, Reduction::kNone, -100, 0.2)),
+              Pointwise(DoubleNear(1e-5), Values(CrossEntropyLoss(OneToSix(), one_hot, weight,
+                                                                  Reduction::kNone, -100, 0.2))));
 }
 
 TEST(Loss, RejectsBadInput) {
   const Tensor x = OneToSix();
-  EXPECT_ERROR(CrossEntropy(x, Ints({0, 3}, {2})), "target 3 of sample 1 is out of range for 3");
+  EXPECT_ERROR(CrossEntropyLoss(x, Ints({0, 3}, {2})),
+               "target 3 of sample 1 is out of range for 3");
   EXPECT_ERROR(NllLoss(x, Ints({-1, 0}, {2})), "target -1 of sample 0 is out of range");
-  EXPECT_ERROR(CrossEntropy(x, Ints({0}, {1})), "target int64[1] does not fit input float32[2, 3]");
-  EXPECT_ERROR(CrossEntropy(x, Zeros({2})), "class indices must be int64");
-  EXPECT_ERROR(CrossEntropy(x, Ints({0, 0}, {2}), Ones({2})), "weight float32[2] does not fit");
+  EXPECT_ERROR(CrossEntropyLoss(x, Ints({0}, {1})),
+               "target int64[1] does not fit input float32[2, 3]");
+  EXPECT_ERROR(CrossEntropyLoss(x, Zeros({2})), "class indices must be int64");
+  EXPECT_ERROR(CrossEntropyLoss(x, Ints({0, 0}, {2}), Ones({2})), "weight float32[2] does not fit");
 }
 
 TEST(View, SharesStorageWhereStridesAllow) {
@@ -253,7 +255,7 @@ TEST(History, IsRecordedOnlyWhereNeeded) {
 TEST(History, GivesEachInputItsOwnShapeAndDType) {
   const Tensor x = RequireGrad(Ones({2, 1}, DType::kFloat16));
   Backward(Sum(x * OneToSix()));
-  EXPECT_EQ(Print(Grad(x)), "float16[2, 1]: 6 15");
+  EXPECT_EQ(Print(Gradient(x)), "float16[2, 1]: 6 15");
 }
 
 TEST(History, ChecksAndFreesOnlyWhatTheGradientUses) {

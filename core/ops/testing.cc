@@ -41,9 +41,9 @@ std::vector<double> Evaluate(const Example& example, const Prepare& prepare,
                              CompiledBackward* compiled = nullptr) {
   const Tensors inputs = Inputs(example, prepare);
   const Tensor y = example.function(inputs);
-  compiled != nullptr ? (*compiled)(Project(y)) : Backward(Project(y));
+  compiled != nullptr ? compiled->Run(Project(y)) : Backward(Project(y));
   std::vector<double> values = Doubles(y);
-  for (const Tensor& input : inputs) Append(OrZeros(Grad(input), input), values);
+  for (const Tensor& input : inputs) Append(OrZeros(Gradient(input), input), values);
   return values;
 }
 

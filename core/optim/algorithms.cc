@@ -127,7 +127,9 @@ std::vector<Option> OptionsOf(RmsProp& rms) {
 
 Rule RuleFor(const RmsProp& rms) {
   return {std::vector<double>(1 + rms.centered + (rms.momentum != 0)),
-          [rms](const Update& update) { ApplyRmsProp(rms, update); }};
+          [rms](const Update& update) { ApplyRmsProp(rms, update); },
+          // It keeps as many tensors when it is centered as when it has momentum.
+          rms.centered ? "centered " : ""};
 }
 
 std::vector<Option> OptionsOf(Rprop& rprop) {

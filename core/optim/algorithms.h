@@ -27,6 +27,8 @@ struct Rule {
   // What each of a parameter's state tensors is filled with at first.
   std::vector<double> initial_state;
   std::function<void(const Update&)> apply;
+  // Goes before the algorithm's name where that does not tell what the state means.
+  const char* variant = "";
 };
 
 // Throws INVALID_ARGUMENT for an unknown algorithm, or an option that is unknown or out of range.

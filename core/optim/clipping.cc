@@ -48,7 +48,7 @@ double ClipGradNorm(const std::vector<Tensor>& parameters, double max_norm) {
   optim::CheckMaxNorm(max_norm);
   std::vector<Tensor> gradients;
   gradients.reserve(parameters.size());
-  for (const Tensor& parameter : parameters) gradients.push_back(Grad(parameter));
+  for (const Tensor& parameter : parameters) gradients.push_back(Gradient(parameter));
   const double norm = std::sqrt(optim::SquaredNorm(gradients));
   optim::Scale(gradients, optim::ClippingFactor(norm, max_norm));
   return norm;

@@ -84,6 +84,8 @@ std::optional<size_t> Optimizer::state_tensors() const {
   return has_own_rule() ? std::nullopt : std::optional(state_->rule.initial_state.size());
 }
 
+std::string Optimizer::state_name() const { return state_->rule.variant + spec().algorithm; }
+
 void Optimizer::SetState(size_t parameter, OptimizerState state) {
   StateOf(parameter);
   const Tensor& whole = parameters_[parameter];
@@ -149,9 +151,9 @@ void Optimizer::StepOn(absl::Span<const Tensor> targets, absl::Span<const Tensor
 void Optimizer::Step() {
   std::vector<Tensor> gradients;
   gradients.reserve(parameters_.size());
-  for (const Tensor& parameter : parameters_) gradients.push_back(Grad(parameter));
+  for (const Tensor& parameter : parameters_) gradients.push_back(Gradient(parameter));
   Step(gradients);
-  for (const Tensor& parameter : parameters_) ClearGrad(parameter);
+  for (const Tensor& parameter : parameters_) ClearGradient(parameter);
 }
 
 }  // namespace weft

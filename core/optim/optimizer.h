@@ -135,12 +135,9 @@ class Optimizer {
   const std::vector<Tensor>& parameters() const { return parameters_; }
 
   const OptimizerSpec& spec() const;
-  bool has_own_rule() const;
 
   // The very tensors that steps change.
   const OptimizerState& StateOf(size_t parameter) const;
-  // How many of them a built-in algorithm keeps, each of its parameter's shape.
-  std::optional<size_t> state_tensors() const;
   // Takes over the tensors of `state`.
   void SetState(size_t parameter, OptimizerState state);
 
@@ -150,12 +147,20 @@ class Optimizer {
   // Takes one gradient for each parameter, in order. An undefined one leaves its parameter and
   // that parameter's state alone. If any gradient is unsuitable, nothing is updated.
   void Step(absl::Span<const Tensor> gradients);
-  // The same, but each parameter's elements are read from and written to the tensor of the same
+  // Steps with what Backward() has accumulated, and clears that.
+  void Step();
+
+  // Internal, from here on.
+
+  bool has_own_rule() const;
+  // The algorithm, and whatever else tells what the tensors of its state mean.
+  std::string state_name() const;
+  // How many tensors a built-in algorithm keeps for a parameter, each of its shape.
+  std::optional<size_t> state_tensors() const;
+  // As Step(), but each parameter's elements are read from and written to the tensor of the same
   // index in `targets`. A step that fails leaves the step counts and the list of states as they
   // were.
   void StepOn(absl::Span<const Tensor> targets, absl::Span<const Tensor> gradients);
-  // Steps with what Backward() has accumulated, and clears that.
-  void Step();
 
  private:
   struct State;

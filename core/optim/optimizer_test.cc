@@ -144,12 +144,12 @@ TEST(Optimizer, LargeAndNarrowParametersFollowAChangedRate) {
 TEST(Clipping, ScalesDenseAndSparseGradientsByTheirJointNorm) {
   const Tensor dense = RequireGrad(Zeros({1}));
   const Tensor table = RequireGrad(Zeros({3, 1}, DType::kFloat64));
-  SetGrad(dense, Full({1}, 6));
-  SetGrad(table, SparseRows({1, 1}, {3, 5}));
+  SetGradient(dense, Full({1}, 6));
+  SetGradient(table, SparseRows({1, 1}, {3, 5}));
   EXPECT_EQ(ClipGradNorm({dense, table, Ones({1})}, 11), 10);
   EXPECT_EQ(ClipGradNorm({dense, table}, 5), 10);
-  EXPECT_NEAR(Grad(dense).Item(), 3, 1e-5);
-  EXPECT_THAT(Values(ToDense(Grad(table))), ElementsAre(0, DoubleNear(4, 1e-5), 0));
+  EXPECT_NEAR(Gradient(dense).Item(), 3, 1e-5);
+  EXPECT_THAT(Values(ToDense(Gradient(table))), ElementsAre(0, DoubleNear(4, 1e-5), 0));
 }
 
 TEST(Optimizer, OptionsLeftOutTakeTheirDefaults) {
@@ -171,7 +171,7 @@ TEST(Optimizer, StepUsesAndClearsAccumulatedGradients) {
   Backward(Sum(parameter * parameter));
   optimizer.Step();
   EXPECT_EQ(parameter.Item(), 1.5);
-  EXPECT_FALSE(Grad(parameter).defined());
+  EXPECT_FALSE(Gradient(parameter).defined());
 }
 
 TEST(Optimizer, OneBadGradientStopsTheWholeStep) {

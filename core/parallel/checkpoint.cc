@@ -9,6 +9,7 @@
 #include "core/parallel/checkpoint_folder.h"
 #include "core/parallel/owner_part.h"
 #include "core/parallel/saved_files.h"
+#include "core/worker/plumbing.h"
 
 namespace weft {
 namespace {
@@ -46,7 +47,7 @@ class Owners {
       }
     }
     for (const DistOptimizer& optimizer : state.optimizers) {
-      for (const RRef& part : optimizer.parts()) {
+      for (const RRef& part : Plumbing::PartsOf(optimizer)) {
         const int64_t owner = IndexOf(part);
         std::get<1>(parts_[owner]).push_back(part);
       }
@@ -168,7 +169,7 @@ void NoteStates(const std::vector<parallel::WrittenState>& states, Manifest& man
 void HostCheckpoints(Worker& worker, const std::string& root) {
   UseFeature("parallel");
   const fs::path resolved = Resolved(root);
-  if (worker.functions()->Contains(kWrite)) {
+  if (Plumbing::FunctionsOf(worker)->Contains(kWrite)) {
     Throw(absl::AlreadyExistsError("the worker hosts checkpoints already"));
   }
   worker.Register(kWrite, Confined(resolved, Write));
@@ -183,7 +184,7 @@ void TrainingState::Add(const std::string& name, Value value) {
 }
 
 void SaveCheckpoint(const Caller& caller, const std::string& folder, const TrainingState& state,
-                    const CheckpointNotes& notes) {
+                    const std::map<std::string, std::string>& notes) {
   UseFeature("parallel");
   const Owners owners(caller, state);
   Manifest manifest{.notes = notes};
@@ -206,8 +207,9 @@ void SaveCheckpoint(const Caller& caller, const std::string& folder, const Train
   draft.Commit(std::move(manifest));
 }
 
-CheckpointNotes RestoreCheckpoint(const Caller& caller, const std::string& folder,
-                                  const TrainingState& state) {
+std::map<std::string, std::string> RestoreCheckpoint(const Caller& caller,
+                                                     const std::string& folder,
+                                                     const TrainingState& state) {
   UseFeature("parallel");
   const Owners owners(caller, state);
   const parallel::OpenSave save = parallel::OpenSave::Of(folder);
@@ -229,7 +231,7 @@ CheckpointNotes RestoreCheckpoint(const Caller& caller, const std::string& folde
   return save.manifest.notes;
 }
 
-std::optional<CheckpointNotes> ReadCheckpointNotes(const std::string& folder) {
+std::optional<std::map<std::string, std::string>> CheckpointNotes(const std::string& folder) {
   UseFeature("parallel");
   const std::optional<parallel::OpenSave> save = parallel::OpenSave::Find(folder);
   return save ? std::optional(save->manifest.notes) : std::nullopt;

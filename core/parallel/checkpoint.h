@@ -30,23 +30,22 @@ struct TrainingState {
   std::vector<DistOptimizer> optimizers;
 };
 
-// The program's own, such as the number of the step.
-using CheckpointNotes = std::map<std::string, std::string>;
-
 // Has each owner write what it holds, and then makes that the folder's checkpoint in place of the
 // last. Until then, and after any failure, the last is whole. An owner's steps wait while it
-// writes; for all owners to be at one step, call it between steps.
+// writes; for all owners to be at one step, call it between steps. The notes are the program's
+// own, such as the number of the step.
 void SaveCheckpoint(const Caller& caller, const std::string& folder, const TrainingState& state,
-                    const CheckpointNotes& notes = {});
+                    const std::map<std::string, std::string>& notes = {});
 
 // Copies the saved values into `state`, which may be a part of what was saved, and may be sharded
 // differently. No owner changes anything until all have checked the files and that they fit. An
 // optimizer starts afresh for a parameter that was saved without one.
-CheckpointNotes RestoreCheckpoint(const Caller& caller, const std::string& folder,
-                                  const TrainingState& state);
+std::map<std::string, std::string> RestoreCheckpoint(const Caller& caller,
+                                                     const std::string& folder,
+                                                     const TrainingState& state);
 
 // Nothing if the folder has no checkpoint.
-std::optional<CheckpointNotes> ReadCheckpointNotes(const std::string& folder);
+std::optional<std::map<std::string, std::string>> CheckpointNotes(const std::string& folder);
 
 // Writes the weights whose names start with `prefix`, without that and with each table whole, as
 // one safetensors file that load_state_dict takes.

@@ -20,16 +20,6 @@ Tensor Ints(const std::vector<int64_t>& numbers) {
   return Tensor::FromData<int64_t>(numbers, {std::ssize(numbers)});
 }
 
-template <class Work>
-absl::Status Attempt(Work work) {
-  try {
-    work();
-    return absl::OkStatus();
-  } catch (...) {
-    return CurrentExceptionStatus();
-  }
-}
-
 std::vector<Tensor> Distinct(std::vector<Tensor> parameters) {
   std::set<const void*> seen;
   for (const Tensor& parameter : parameters) {
@@ -69,7 +59,7 @@ class DataParallel::State final : public Object {
 
   explicit State(DataParallelOptions options) : options_(std::move(options)) {}
   ~State() override {
-    for (const HookHandle& hook : hooks_) hook.Remove();
+    for (const Hook& hook : hooks_) hook.Remove();
   }
 
   void Join(const Caller& worker, std::vector<Tensor> given) {
@@ -206,7 +196,7 @@ class DataParallel::State final : public Object {
   const DataParallelOptions options_;
   const std::shared_ptr<Listener> listener_ = std::make_shared<Listener>();
   std::vector<Tensor> trainable_;
-  std::vector<HookHandle> hooks_;
+  std::vector<Hook> hooks_;
   std::map<std::string, std::vector<RRef>> shards_by_owner_;
   bool is_first_ = false;
 

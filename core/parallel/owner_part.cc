@@ -6,11 +6,10 @@
 #include "core/model/safetensors.h"
 #include "core/parallel/saved_files.h"
 #include "core/worker/pass.h"
+#include "core/worker/plumbing.h"
 
 namespace weft::parallel {
 namespace {
-
-constexpr Duration kTimeForStep = std::chrono::minutes(5);
 
 struct Item {
   std::string name;
@@ -34,7 +33,7 @@ std::vector<Item> ItemsOf(const OwnerPart& part) {
     items.push_back({name, value.ToTensor(), {index, count}});
   }
   for (const RRef& reference : std::get<1>(part)) {
-    Optimizer& optimizer = DistOptimizer::OptimizerOf(reference);
+    Optimizer& optimizer = Plumbing::OptimizerOf(reference);
     for (size_t i = 0; i < optimizer.parameters().size(); ++i) {
       const Tensor& parameter = optimizer.parameters()[i];
       auto [named, end] = by_identity.equal_range(parameter.identity());
@@ -70,14 +69,6 @@ bool IsDealtAlike(const Item& item, const Manifest::Entry& entry) {
   return item.shard.count == std::ssize(entry.files);
 }
 
-// RMSprop keeps as many tensors when it is centered as when it has momentum.
-std::string AlgorithmOf(const Optimizer& optimizer) {
-  const OptimizerSpec& spec = optimizer.spec();
-  const auto centered = spec.options.find("centered");
-  return (centered != spec.options.end() && centered->second != 0 ? "centered " : "") +
-         spec.algorithm;
-}
-
 // The state of an algorithm of the program's own needs only as many rows as its parameter.
 void ExpectFit(const Item& item, const SavedTensor& saved, bool is_state) {
   const Shape shape = saved.ShapeOf(item.shard);
@@ -102,7 +93,7 @@ void ExpectFit(const Item& item, SavedFiles& files) {
   ExpectFit(item, files.Weights(item.name), /*is_state=*/false);
   const Manifest::Entry& entry = files.EntryOf(item.name);
   if (item.optimizer == nullptr || entry.algorithm.empty()) return;
-  const std::string algorithm = AlgorithmOf(*item.optimizer);
+  const std::string algorithm = item.optimizer->state_name();
   if (entry.algorithm != algorithm) {
     Throw(
         InvalidArgument("the checkpoint has the state of %s for \"%s\", not of %s; restore it "
@@ -148,7 +139,7 @@ Written WritePart(const std::string& save, const OwnerPart& part, int64_t file) 
   const std::filesystem::path path = std::filesystem::path(save) / FileName(file);
   std::vector<WrittenState> states;
   {
-    const Revision no_steps(TrackedOf(items), kTimeForStep, nullptr);
+    const Revision no_steps(TrackedOf(items));
     std::map<std::string, Tensor> tensors;
     for (const Item& item : items) {
       tensors[WeightsKey(item.name, item.shard)] = item.tensor;
@@ -157,7 +148,7 @@ Written WritePart(const std::string& save, const OwnerPart& part, int64_t file) 
       const int64_t count = std::ssize(state.tensors);
       for (int64_t i = 0; i < count; ++i)
         tensors[StateKey(item.name, item.shard, i)] = state.tensors[i];
-      states.emplace_back(item.name, AlgorithmOf(*item.optimizer), state.steps, count);
+      states.emplace_back(item.name, item.optimizer->state_name(), state.steps, count);
     }
     SaveSafetensors(path, tensors, {{"format", "pt"}});
   }
@@ -170,14 +161,14 @@ void CheckPart(const std::string& save, const OwnerPart& part, const std::string
   SavedFiles saved(save, Manifest::Parse(manifest));
   for (const int64_t file : files) saved.Verify(file);
   const std::vector<Item> items = ItemsOf(part);
-  const Revision no_steps(TrackedOf(items), kTimeForStep, nullptr);
+  const Revision no_steps(TrackedOf(items));
   for (const Item& item : items) ExpectFit(item, saved);
 }
 
 void LoadPart(const std::string& save, const OwnerPart& part, const std::string& manifest) {
   SavedFiles saved(save, Manifest::Parse(manifest));
   const std::vector<Item> items = ItemsOf(part);
-  Revision revision(TrackedOf(items), kTimeForStep, nullptr);
+  Revision revision(TrackedOf(items));
   // Whatever can fail comes before the first write.
   std::vector<OptimizerState> states;
   std::vector<Revision::Write> writes;

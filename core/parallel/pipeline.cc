@@ -7,6 +7,7 @@
 #include "core/function/registry.h"
 #include "core/ops/ops.h"
 #include "core/parallel/shards.h"
+#include "core/worker/plumbing.h"
 
 namespace weft {
 namespace {
@@ -14,13 +15,13 @@ namespace {
 constexpr char kRunStage[] = "Stage.run";
 
 // On the stage's worker. `given` follows what `previous` holds.
-Future<Value> RunStage(const Context& context, const std::optional<RRef>& object,
+Future<Value> RunStage(const Request& request, const std::optional<RRef>& object,
                        const std::string& function, const std::optional<RRef>& previous,
                        const Value::Items& given) {
   std::vector<Future<Value>> needed;
   if (object) needed.push_back(object->LocalValueAsync());
-  if (previous) needed.push_back(context.Fetch(*previous, /*awaited=*/true));
-  const Promise<Value> result = context.NewPromise();
+  if (previous) needed.push_back(request.Fetch(*previous, /*awaited=*/true));
+  const Promise<Value> result = request.NewPromise();
   const auto run = [=](const Future<Done>& arrived) {
     try {
       ThrowIfError(arrived.status());
@@ -38,7 +39,7 @@ Future<Value> RunStage(const Context& context, const std::optional<RRef>& object
         input.kind() == Value::Kind::kTuple ? append(input.items()) : append({&input, 1});
       }
       append(given);
-      Value output = context.RunHere(name, std::move(arguments));
+      Value output = Plumbing::RunHere(request, name, std::move(arguments));
       output.kind() == Value::Kind::kFuture ? result.Follow(output.ToFuture())
                                             : void(result.Set(std::move(output)));
     } catch (...) {
@@ -145,7 +146,7 @@ class SharedHistory {
 }  // namespace
 
 void HostStages(Worker& worker) {
-  if (!worker.functions()->Contains(kRunStage)) worker.Register(kRunStage, RunStage);
+  if (!Plumbing::FunctionsOf(worker)->Contains(kRunStage)) worker.Register(kRunStage, RunStage);
 }
 
 Pipeline::Pipeline(std::vector<Stage> stages, int64_t micro_batches)

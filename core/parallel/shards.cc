@@ -9,6 +9,7 @@
 #include "core/ops/ops.h"
 #include "core/parallel/sharded_table.h"
 #include "core/tensor/sparse.h"
+#include "core/worker/plumbing.h"
 
 namespace weft {
 namespace parallel {
@@ -60,20 +61,20 @@ Tensor Divided(const Tensor& gradient, int64_t divisor) {
   return Tensor::FromSparseParts(gradient.shape(), std::move(parts));
 }
 
-void PoolGradients(const Context& context, const std::vector<RRef>& shards,
+void PoolGradients(const Request& request, const std::vector<RRef>& shards,
                    const std::vector<uint64_t>& pass_ids) {
   const NoGrad no_grad;
   for (const RRef& reference : shards) {
     const Tensor shard = reference.LocalValue().ToTensor();
     Tensor total;
     for (const uint64_t id : pass_ids) {
-      const std::optional<Caller> pass = PassIfHere(context, id);
+      const std::optional<Caller> pass = PassIfHere(request, id);
       const Tensor gradient = pass ? pass->Gradient(shard) : Tensor();
       if (!gradient.defined()) continue;
       total = total.defined() ? total + gradient : gradient;
       pass->SetGradient(shard, {});
     }
-    if (total.defined()) context.SetGradient(shard, Divided(total, std::ssize(pass_ids)));
+    if (total.defined()) request.SetGradient(shard, Divided(total, std::ssize(pass_ids)));
   }
 }
 
@@ -102,12 +103,12 @@ void ExpectHosted(const absl::Status& outcome, std::string_view function, std::s
 
 void HostTables(Worker& worker) {
   UseFeature("parallel");
-  if (worker.functions()->Contains(parallel::kCreateShard)) return;
+  if (Plumbing::FunctionsOf(worker)->Contains(parallel::kCreateShard)) return;
   worker.Register(parallel::kCreateShard, parallel::CreateShard);
   worker.Register(parallel::kAdoptShard, parallel::AdoptShard);
   worker.Register(parallel::kPoolGradients, parallel::PoolGradients);
-  worker.Register(parallel::kShardGradient, [](const Context& context, const RRef& shard) {
-    return ToValue(context.Gradient(shard.LocalValue().ToTensor()));
+  worker.Register(parallel::kShardGradient, [](const Request& request, const RRef& shard) {
+    return ToValue(request.Gradient(shard.LocalValue().ToTensor()));
   });
 }
 

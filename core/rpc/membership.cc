@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/status_macros.h"
+#include "core/base/text.h"
 
 namespace weft::rpc {
 namespace {
@@ -306,12 +307,9 @@ PeerRef Membership::InternLocked(PeerId id, const Member& member) {
 
 std::string ListNames(const std::vector<std::string>& names) {
   constexpr size_t kListed = 8;
-  std::string list = names.empty() ? "nobody" : "";
-  for (size_t i = 0; i < std::min(names.size(), kListed); ++i) {
-    absl::StrAppendFormat(&list, "%s\"%s\"", i > 0 ? ", " : "", names[i]);
-  }
-  if (names.size() > kListed) absl::StrAppendFormat(&list, " and %d more", names.size() - kListed);
-  return list;
+  std::vector<std::string> items(names.size());
+  std::ranges::transform(names, items.begin(), Quoted);
+  return names.empty() ? "nobody" : ListSome(items, kListed);
 }
 
 }  // namespace weft::rpc

@@ -82,7 +82,7 @@ struct Holding {
   Duration age{};
 };
 
-// Leaves the `limit` oldest of each kind, by kind and then oldest first.
+// Internal: leaves the `limit` oldest of each kind, by kind and then oldest first.
 void KeepOldest(std::vector<Holding>& holdings, size_t limit);
 
 // Each is a dict with the names of its fields, and times in seconds. A Histogram is spread into its

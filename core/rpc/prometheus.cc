@@ -1,11 +1,10 @@
 #include "absl/strings/str_format.h"
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/rpc/metrics.h"
 
 namespace weft {
 namespace {
-
-double SecondsIn(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 // The samples of one metric must stand together, after its type.
 class Page {
@@ -22,7 +21,7 @@ class Page {
   }
   void Sum(const Series& series, const std::string& labels = "") {
     absl::StrAppendFormat(&text, "%s_sum{%s%s} %.9f\n", name_, own_label_, labels,
-                          SecondsIn(series.total));
+                          SecondsOf(series.total));
     Count(series.count, labels, "_count");
   }
 
@@ -55,7 +54,7 @@ void AddTable(Page& page, const std::string& prefix, const char* label, const Me
     int64_t so_far = 0;
     for (int i = 0; with_buckets == Buckets::kYes && i < Histogram::kBuckets; ++i) {
       const std::string bound = i + 1 < Histogram::kBuckets
-                                    ? absl::StrFormat("%.9g", SecondsIn(Histogram::UpperBound(i)))
+                                    ? absl::StrFormat("%.9g", SecondsOf(Histogram::UpperBound(i)))
                                     : "+Inf";
       page.Count(so_far += counts.latency.buckets[i], labels + Label("le", bound), "_bucket");
     }

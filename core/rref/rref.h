@@ -38,6 +38,7 @@ class RRef {
   Value LocalValue() const { return LocalValueAsync().Get(); }
   Future<Value> LocalValueAsync() const;
 
+  // Internal.
   rref::Reference& reference() const;
 
  private:

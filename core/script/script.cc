@@ -1,14 +1,15 @@
 #include "core/script/script.h"
 
-#include <cerrno>
 #include <cstdio>
 #include <memory>
 
 #include "absl/strings/str_join.h"
+#include "core/base/file.h"
 #include "core/base/optional.h"
 #include "core/script/compiler/unit.h"
 #include "core/script/library/library.h"
 #include "core/script/runtime/task.h"
+#include "core/worker/plumbing.h"
 
 namespace weft {
 namespace {
@@ -18,15 +19,6 @@ void PrintToStandardOutput(std::string_view line) {
   const std::string text = std::string(line) + '\n';
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
-}
-
-// Only so far that Source can tell that it is too large.
-std::string ReadSource(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::string text(script::kMaxSourceBytes + 1, '\0');
-  if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
-  if (!file || std::ferror(file.get()) != 0) Throw(SystemFailure(errno, "cannot read " + path));
-  return text;
 }
 
 void Compile(script::Program& program, const Registry& functions) {
@@ -51,7 +43,7 @@ void TellTracer(const LoadedScript& script) {
 
 LoadedScript LoadScript(Worker& worker, std::string_view source, const ScriptOptions& options) {
   UseFeature("scripts");
-  const std::shared_ptr<const Registry> functions = worker.functions();
+  const std::shared_ptr<const Registry> functions = Plumbing::FunctionsOf(worker);
   const auto compiled = std::make_shared<script::Program>(script::Source(options.name, source));
   compiled->print = options.print ? options.print : PrintToStandardOutput;
   Compile(*compiled, *functions);
@@ -78,7 +70,7 @@ LoadedScript LoadScript(Worker& worker, std::string_view source, const ScriptOpt
 
 LoadedScript LoadScriptFile(Worker& worker, const std::string& path, ScriptOptions options) {
   options.name = path;
-  return LoadScript(worker, ReadSource(path), options);
+  return LoadScript(worker, ReadAtMost(path, script::kMaxSourceBytes + 1), options);
 }
 
 bool IsScriptOperator(std::string_view name) {

@@ -20,7 +20,7 @@ class StoreServer {
   // they come from the environment.
   static absl::StatusOr<std::unique_ptr<StoreServer>> Start(
       const std::string& host, int port, const std::optional<net::Security>& security = {});
-  // The same on each of several addresses, which all take the port of the first.
+  // Internal: the same on each of several addresses, which all take the port of the first.
   static absl::StatusOr<std::unique_ptr<StoreServer>> StartOn(
       const std::vector<net::Address>& addresses, const net::Security& security);
 

@@ -27,8 +27,8 @@ absl::StatusOr<std::unique_ptr<Store>> ConnectToStore(
     const std::string& host, int port, const WaitLimit& limit = {},
     const std::optional<net::Security>& security = {});
 
-// The same, for one who needs to know which address answered. Before each try, `go_on` hears what
-// the host resolved to, which may be nothing, and can end the wait by failing.
+// Internal: the same, for one who needs to know which address answered. Before each try, `go_on`
+// hears what the host resolved to, which may be nothing, and can end the wait by failing.
 struct ReachedStore {
   std::unique_ptr<Store> store;
   net::Address address;

@@ -1,5 +1,7 @@
 #include "core/tensor/dtype.h"
 
+#include "core/base/error.h"
+
 namespace weft {
 
 std::optional<DType> DTypeFromNumber(int64_t number) {
@@ -33,6 +35,13 @@ std::string_view DTypeName(DType dtype) {
       return "bfloat16";
   }
   return "unknown";
+}
+
+DType DTypeNamed(const std::string& name) {
+  for (const DType dtype : kAllDTypes) {
+    if (DTypeName(dtype) == name) return dtype;
+  }
+  Throw(InvalidArgument("\"%s\" is not a dtype", name));
 }
 
 }  // namespace weft

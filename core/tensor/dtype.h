@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace weft {
@@ -28,6 +29,8 @@ inline constexpr DType kAllDTypes[] = {
 std::optional<DType> DTypeFromNumber(int64_t number);
 // "float32", "int64" and so on.
 std::string_view DTypeName(DType dtype);
+// Throws INVALID_ARGUMENT for another name.
+DType DTypeNamed(const std::string& name);
 
 constexpr size_t ElementSize(DType dtype) {
   switch (dtype) {

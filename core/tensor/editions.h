@@ -118,6 +118,9 @@ class Revision {
   // Waits until no other revision of the parameters is under way, through `executor` if there is
   // one. Throws DEADLINE_EXCEEDED.
   Revision(std::vector<Tensor> parameters, Duration timeout, const Ref<Executor>& executor);
+  // For a writer that has no deadline of its own, and so gives any step ample time.
+  explicit Revision(std::vector<Tensor> parameters)
+      : Revision(std::move(parameters), std::chrono::minutes(5), nullptr) {}
   // Without a Commit(), new editions are dropped.
   ~Revision();
   Revision(const Revision&) = delete;

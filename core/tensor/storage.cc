@@ -42,7 +42,7 @@ void Refund(size_t bytes) { memory_used.fetch_sub(bytes, std::memory_order_relax
 
 void FitCacheInLimit() {
   const size_t limit = memory_limit.load(std::memory_order_relaxed);
-  if (limit != 0) cache.EvictDownTo(limit - std::min(limit, TensorMemoryUsed()));
+  if (limit != 0) cache.EvictDownTo(limit - std::min(limit, MemoryUsed()));
 }
 
 // The elements follow the object in one allocation, aligned by hand because the aligned forms of
@@ -115,9 +115,9 @@ Ref<Storage> Storage::Allocate(size_t bytes, Device device) {
   }
 }
 
-size_t TensorMemoryUsed() { return memory_used.load(std::memory_order_relaxed); }
+size_t MemoryUsed() { return memory_used.load(std::memory_order_relaxed); }
 
-size_t LimitTensorMemory(size_t bytes) {
+size_t SetMemoryLimit(size_t bytes) {
   const size_t replaced = memory_limit.exchange(bytes);
   FitCacheInLimit();
   return replaced;

@@ -27,15 +27,18 @@ class Storage : public RefCounted {
   char* data() const { return block_ != nullptr || tracked() ? IndirectData() : data_; }
   size_t size() const { return size_; }
   Device device() const { return device_; }
+
+  // Counts writes in place, so that autograd can tell that a value it saved has changed.
+  uint32_t version() const { return version_.load(std::memory_order_relaxed); }
+  void BumpVersion() { version_.fetch_add(1, std::memory_order_relaxed); }
+
+  // Internal, from here on.
+
   // Of device memory and of pinned memory; otherwise null.
   device::Block* block() const { return tracked() ? CurrentEdition().block : block_; }
   // Only to compare.
   const void* address() const { return tracked() ? CurrentEdition().data : data_; }
   bool IsAlignedTo(size_t bytes) const { return reinterpret_cast<uintptr_t>(data_) % bytes == 0; }
-
-  // Counts writes in place, so that autograd can tell that a value it saved has changed.
-  uint32_t version() const { return version_.load(std::memory_order_relaxed); }
-  void BumpVersion() { version_.fetch_add(1, std::memory_order_relaxed); }
 
   // Whether another storage has the same memory.
   bool borrowed() const { return borrowed_; }
@@ -80,9 +83,9 @@ class Storage : public RefCounted {
 };
 
 // The bytes of the CPU's that Storage::Allocate has handed out and not got back, in the process.
-size_t TensorMemoryUsed();
+size_t MemoryUsed();
 // Makes Allocate refuse to take that above `bytes`, and keeps the allocator's cache within what is
 // left. 0 lifts the limit. Returns the limit that it replaces.
-size_t LimitTensorMemory(size_t bytes);
+size_t SetMemoryLimit(size_t bytes);
 
 }  // namespace weft

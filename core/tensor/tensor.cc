@@ -56,6 +56,24 @@ class SparseStorage final : public Storage {
   const SparseParts parts;
 };
 
+void ExpectBytes(size_t bytes, ShapeView shape, DType dtype) {
+  if (const size_t needed = DenseBytes(shape, dtype); bytes != needed) {
+    Throw(InvalidArgument("%s%s takes %d elements (%d bytes), but the data has %d (%d bytes)",
+                          DTypeName(dtype), ToString(shape), ElementsIn(needed, dtype), needed,
+                          ElementsIn(bytes, dtype), bytes));
+  }
+}
+
+class AdoptedStorage final : public Storage {
+ public:
+  AdoptedStorage(char* data, size_t size) : Storage(data, size) {}
+  ~AdoptedStorage() override {
+    if (on_release) on_release();
+  }
+
+  std::function<void()> on_release;
+};
+
 }  // namespace
 
 Tensor Tensor::FromSparseParts(ShapeView shape, SparseParts parts) {
@@ -85,13 +103,18 @@ Tensor Tensor::Empty(ShapeView shape, DType dtype, Device device) {
 }
 
 Tensor Tensor::FromBytes(const void* data, size_t bytes, ShapeView shape, DType dtype) {
-  if (const size_t needed = DenseBytes(shape, dtype); bytes != needed) {
-    Throw(InvalidArgument("%s%s takes %d elements (%d bytes), but the data has %d (%d bytes)",
-                          DTypeName(dtype), ToString(shape), ElementsIn(needed, dtype), needed,
-                          ElementsIn(bytes, dtype), bytes));
-  }
+  ExpectBytes(bytes, shape, dtype);
   Tensor tensor = Empty(shape, dtype);
   if (bytes > 0) std::memcpy(tensor.raw_data(), data, bytes);
+  return tensor;
+}
+
+Tensor Tensor::Adopt(void* data, size_t bytes, ShapeView shape, DType dtype,
+                     std::function<void()> on_release) {
+  ExpectBytes(bytes, shape, dtype);
+  const auto storage = MakeRef<AdoptedStorage>(static_cast<char*>(data), bytes);
+  Tensor tensor = FromStorage(storage, dtype, shape, DenseStrides(shape), 0);
+  storage->on_release = std::move(on_release);
   return tensor;
 }
 

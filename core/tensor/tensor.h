@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -33,12 +34,13 @@ class Tensor {
     return FromBytes(values.data(), values.size() * sizeof(T), shape, kDTypeOf<T>);
   }
   static Tensor FromBytes(const void* data, size_t bytes, ShapeView shape, DType dtype);
+  // Uses your memory, which holds the elements densely, and calls `on_release` from any thread once
+  // nothing does. If this throws, it never calls that.
+  static Tensor Adopt(void* data, size_t bytes, ShapeView shape, DType dtype,
+                      std::function<void()> on_release);
   // A view, checked to lie within `storage`. Strides are not negative; `offset` is in elements.
   static Tensor FromStorage(Ref<Storage> storage, DType dtype, ShapeView shape, ShapeView strides,
                             int64_t offset);
-
-  // `parts` must have been checked against `shape`; use SparseCoo().
-  static Tensor FromSparseParts(ShapeView shape, SparseParts parts);
 
   bool defined() const { return static_cast<bool>(impl_); }
   // Equal for copies of one handle, and different for views of it.
@@ -59,10 +61,6 @@ class Tensor {
   bool is_sparse() const { return impl_->sparse; }
   const SparseParts& sparse_parts() const;
   const Ref<Storage>& storage() const { return impl_->storage; }
-  // Whether this handle is the only way to reach the elements.
-  bool is_sole_owner() const {
-    return impl_->unique() && impl_->storage->unique() && !impl_->storage->borrowed();
-  }
 
   // The first element, on the CPU. Whoever writes through it to a tensor that autograd may have
   // saved calls storage()->BumpVersion().
@@ -95,10 +93,8 @@ class Tensor {
   // The one element of a tensor of any dtype.
   double Item() const;
 
-  // These five know nothing of gradients: the result has no history.
+  // These four know nothing of gradients: the result has no history.
   Tensor Alias() const;
-  // The same view of `storage`, which has the size of its own.
-  Tensor AliasOn(Ref<Storage> storage) const;
   Tensor DenseCopy() const;
   // An alias if the tensor is contiguous, and a dense copy otherwise.
   Tensor Dense() const;
@@ -106,6 +102,17 @@ class Tensor {
   Tensor On(Device device) const;
 
   bool requires_grad() const { return impl_ && (impl_->requires_grad || history_is_stale()); }
+
+  // Internal, from here on.
+
+  // `parts` must have been checked against `shape`; use SparseCoo().
+  static Tensor FromSparseParts(ShapeView shape, SparseParts parts);
+  // Whether this handle is the only way to reach the elements.
+  bool is_sole_owner() const {
+    return impl_->unique() && impl_->storage->unique() && !impl_->storage->borrowed();
+  }
+  // The same view of `storage`, which has the size of its own.
+  Tensor AliasOn(Ref<Storage> storage) const;
 
   // The rest is for core/autograd, which alone knows what is in the slot.
   Ref<RefCounted>& autograd_slot() const { return impl_->autograd; }

@@ -51,7 +51,7 @@ void AddRoots(const Value& output, std::vector<Tensor>& roots) {
   using Kind = Value::Kind;
   if (output.kind() == Kind::kTensor && output.ToTensor().requires_grad()) {
     roots.push_back(Sum(output.ToTensor()));
-  } else if (output.kind() == Kind::kList || output.kind() == Kind::kTuple) {
+  } else if (output.is_sequence()) {
     for (const Value& item : output.items()) AddRoots(item, roots);
   } else if (output.kind() == Kind::kDict) {
     for (const auto& [key, item] : output.entries()) AddRoots(item, roots);
@@ -69,7 +69,7 @@ bool RunMethod(const Model& model, const std::string& method, const Runs& runs) 
     if (trains) Backward(roots);
     // As an optimizer would.
     for (const Tensor& parameter : model.trainable()) {
-      if (const Tensor dw = Grad(parameter); dw.defined() && dw.is_sparse()) Coalesce(dw);
+      if (const Tensor dw = Gradient(parameter); dw.defined() && dw.is_sparse()) Coalesce(dw);
     }
   };
   const auto infer = [&] {

@@ -3,8 +3,6 @@
 #include <yaml.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <memory>
 #include <new>
 #include <vector>
@@ -16,6 +14,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/tensor/dtype.h"
 #include "core/tracer/sections.h"
 
@@ -204,10 +203,7 @@ Trace ParseTrace(std::string_view yaml, const std::string& name) {
 
 Trace LoadTrace(const std::string& path) {
   constexpr size_t kMaxBytes = size_t{1} << 20;
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::string text(kMaxBytes + 1, '\0');
-  if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
-  if (!file || std::ferror(file.get()) != 0) Throw(SystemFailure(errno, "cannot read " + path));
+  const std::string text = ReadAtMost(path, kMaxBytes + 1);
   if (text.size() > kMaxBytes) Throw(InvalidArgument("%s is over 1 MiB, so it is no trace", path));
   return ParseTrace(text, path);
 }

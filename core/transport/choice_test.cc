@@ -31,9 +31,9 @@ std::vector<std::string> Names(const absl::StatusOr<std::vector<Entry>>& entries
 class ChoiceTest : public NetworkFixture {
  protected:
   ChoiceTest() {
-    SetLogSink([this](LogLevel, std::string_view message) { log_.emplace_back(message); });
+    SetLogger([this](LogLevel, std::string_view message) { log_.emplace_back(message); });
   }
-  ~ChoiceTest() override { SetLogSink(nullptr); }
+  ~ChoiceTest() override { SetLogger(nullptr); }
 
   // What a new link uses once tensors have crossed it, which both ends must agree on.
   std::string Chosen(Network& from, const std::string& address) {

@@ -14,7 +14,7 @@
 
 namespace weft::transport {
 
-inline constexpr uint32_t kWireVersion = 5;
+inline constexpr uint32_t kWireVersion = 1;
 inline constexpr std::array<char, 8> kMagic = {'T', 'N', 'S', 'R', 'W', 'E', 'F', 'T'};
 
 // Random, and part of a worker's address: it keeps out whoever merely found the port, and whoever

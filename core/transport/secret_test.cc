@@ -28,7 +28,7 @@ TEST_P(SecretTest, TheSameSecretOpensEveryLane) {
 // X24
 TEST_P(SecretTest, AMismatchEitherWayOpensNothingAndSaysTheFix) {
   std::vector<std::string> log;
-  SetLogSink([&](LogLevel, std::string_view text) { log.emplace_back(text); });
+  SetLogger([&](LogLevel, std::string_view text) { log.emplace_back(text); });
   const auto expect_refusal = [&](Network& from, const Network& to, const char* why) {
     const EndPtr near = Dial(from, to.address());
     near->Send({"unheard"});
@@ -37,7 +37,7 @@ TEST_P(SecretTest, AMismatchEitherWayOpensNothingAndSaysTheFix) {
   expect_refusal(Open(WithSecret(options_, "wrong")), guarded_, "another secret");
   expect_refusal(client_, guarded_, "wants a secret");
   expect_refusal(guarded_, server_, "has no secret");
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
   EXPECT_EQ(accepted_.size(), 0);
   // Once from each of the two that refused.
   EXPECT_THAT(log, ::testing::AllOf(::testing::SizeIs(2),

@@ -37,7 +37,7 @@ TEST_P(TlsLinkTest, MessagesOfEverySizeArriveWithOrWithoutASecret) {
 
 // X24
 TEST_P(TlsLinkTest, AMismatchOpensNothingAndSaysTheFix) {
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   Network& guarded = Open(WithTls(options_, authority_.Issue()));
   EXPECT_THAT(ReasonForClosing(Dial(client_, guarded.address())),
               FailsWith(Code::kUnauthenticated, "only it has TLS", "WEFT_TLS_KEY"));
@@ -52,7 +52,7 @@ TEST_P(TlsLinkTest, AMismatchOpensNothingAndSaysTheFix) {
     contact.tls = false;
     EXPECT_FALSE(ReasonForClosing(Dial(client_, contact.ToString())).ok());
   }
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
   EXPECT_EQ(accepted_.size(), 0);
 }
 
@@ -65,10 +65,10 @@ TEST_F(TlsAloneTest, SharedMemoryIsOnlyForTheSameUser) {
   EXPECT_EQ(Connect(Open(options), server).first->link->transport(), "shm");
   Network& client = Open(options);
   if (geteuid() != 0 || seteuid(1) != 0) GTEST_SKIP() << "it cannot become another user";
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   const EndPtr near = Dial(client, server.address());
   RunUntil([&] { return near->closed || !near->link->transport().empty(); });
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
   ASSERT_EQ(seteuid(0), 0);
   EXPECT_EQ(near->link->transport(), "tcp");
 }

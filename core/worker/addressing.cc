@@ -8,6 +8,7 @@
 #include "core/base/status_macros.h"
 #include "core/net/host.h"
 #include "core/net/setting.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 namespace {

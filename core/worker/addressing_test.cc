@@ -6,6 +6,7 @@
 
 #include "core/store/store_server.h"
 #include "core/tensor/testing.h"
+#include "core/worker/resolution.h"
 #include "core/worker/worker.h"
 
 namespace weft {

@@ -1,6 +1,7 @@
 #include "core/worker/caller.h"
 
 #include "core/worker/options.h"
+#include "core/worker/resolution.h"
 #include "core/worker/runtime.h"
 
 namespace weft {
@@ -245,24 +246,24 @@ Future<Value> Caller::RunCollective(collectives::Request request,
   return runtime().collectives->Run(std::move(request));
 }
 
-Context::Context(const CallContext& context) {
+Request::Request(const CallContext& context) {
   runtime_ = static_cast<Runtime*>(context.host)->shared_from_this();
   served_ = context.call;
   if (context.scope) pass_ = dist::PassState::Of(context).id();
 }
 
-WorkerInfo Context::caller() const { return served_ ? served()->caller->info() : info(); }
+WorkerInfo Request::caller() const { return served_ ? served()->caller->info() : info(); }
 
-bool Context::cancelled() const {
+bool Request::cancelled() const {
   return !running() || (served_ && !served()->Check(runtime().agent->clock()).ok());
 }
 
-Future<Value> Context::WhenCancelled() const {
+Future<Value> Request::WhenCancelled() const {
   if (served_) return runtime().agent->WhenUnwanted(*served());
   return Future<Value>::Failed(absl::AbortedError("a direct call cannot be cancelled"));
 }
 
-Duration Context::time_left() const {
+Duration Request::time_left() const {
   const TimePoint deadline = served_ ? served()->deadline() : kNever;
   if (deadline == kNever) return kNoLimit;
   return std::max(deadline - runtime().agent->clock().Now(), Duration::zero());

@@ -53,10 +53,6 @@ struct WorkerStats {
   bool operator==(const WorkerStats&) const = default;
 };
 
-// Every worker answers this, even while its handlers are all busy. It takes a limit, and gives the
-// tuple of its Metrics and that many of its oldest calls and requests.
-inline constexpr char kInspect[] = "weft::inspect";
-
 // Where a call goes: to a worker, or to the value behind an RRef, whose method it then names. It
 // borrows its argument, so use it only as a parameter.
 class Target {
@@ -113,7 +109,7 @@ class ProfileRange {
   const profile::Span span_;
 };
 
-// The ways to make a call, which a Worker, a Pass and a handler's Context all have. Thread-safe.
+// The ways to make a call, which a Worker, a Pass and a handler's Request all have. Thread-safe.
 //
 // Arguments are values of any type that ValueTraits knows, then keywords made with Kw(). They pass
 // by value, but a large tensor is sent from its own memory: leave it unchanged until the call has
@@ -202,7 +198,7 @@ class Caller {
   Pass BeginPass() const;
   // A caller like this one, in a pass that has reached this worker. Throws NOT_FOUND otherwise.
   Caller InPass(uint64_t id) const;
-  // Of a Pass, or of the Context of a call that was made in one. Backward and gradients need it.
+  // Of a Pass, or of the Request of a call that was made in one. Backward and gradients need it.
   // Once the pass has ended they throw, and calls belong to no pass.
   std::optional<uint64_t> pass_id() const;
 
@@ -231,12 +227,6 @@ class Caller {
   // For a caller with neither, it is the version that the thread first reads.
   [[nodiscard]] ParameterScope UseParameters() const;
 
-  // One of this worker's functions, as a callable that runs it on the calling thread and waits for
-  // its answer. Null if there is none of that name. It may outlive the worker, and then throws.
-  std::function<Value(Arguments)> FindFunction(const std::string& name) const;
-  // Runs one on the calling thread, as part of this caller's pass and call. It does not wait, so
-  // the result of an asynchronous handler is a future.
-  Value RunHere(std::string_view function, Arguments arguments) const;
   // The optimizer algorithm that this worker has registered as the function "optimizer::`name`",
   // with the parameters of an UpdateRule; null if there is none. A DistOptimizer looks on each
   // owner.
@@ -244,8 +234,7 @@ class Caller {
 
   // Whether the worker has started and not stopped.
   bool running() const;
-  // The clock that its deadlines go by.
-  Clock& clock() const;
+  // By the clock that its deadlines go by.
   TimePoint Now() const { return clock().Now(); }
   WorkerInfo info() const;
   // Of a member, or of an RRef's owner.
@@ -274,7 +263,6 @@ class Caller {
   void InjectFaults(const Faults& faults) const;
   Faults faults() const;
   WorkerStats stats() const;
-  // Another worker gives its own, and its oldest calls, as the answer to kInspect.
   Metrics metrics() const;
   // Its calls in flight, passes and references: the `limit` oldest of each kind.
   std::vector<Holding> holdings(size_t limit = 100) const;
@@ -283,8 +271,6 @@ class Caller {
   Profile BeginProfile(const ProfileOptions& options = {}) const;
   // It does nothing unless this caller, the call that it serves or this thread is being profiled.
   [[nodiscard]] ProfileRange BeginRange(std::string_view name) const { return {recorder(), name}; }
-  // Where its events go, or null.
-  profile::Recorder* recorder() const;
 
   // Handlers, backward and steps use it. A ThreadBudget::Scope makes your own thread use it too.
   ThreadBudget& thread_budget() const;
@@ -305,8 +291,19 @@ class Caller {
 
  private:
   friend class DistOptimizer;
+  friend class Plumbing;
+  friend class Profile;
   friend class Team;
 
+  // One of this worker's functions, as a callable that runs it on the calling thread and waits for
+  // its answer. Null if there is none of that name. It may outlive the worker, and then throws.
+  std::function<Value(Arguments)> FindFunction(const std::string& name) const;
+  // Runs one on the calling thread, as part of this caller's pass and call. It does not wait, so
+  // the result of an asynchronous handler is a future.
+  Value RunHere(std::string_view function, Arguments arguments) const;
+  Clock& clock() const;
+  // Where its events go, or null.
+  profile::Recorder* recorder() const;
   std::shared_ptr<rpc::Peer> PeerOf(const Target& target) const;
   Ref<dist::PassState> PassState() const;
   rpc::CallOptions Options(bool awaited) const;
@@ -323,12 +320,12 @@ class Caller {
   bool detached_ = false;
 };
 
-// What a handler gets if its first parameter is a `const Context&`. Calls made through it belong
+// What a handler gets if its first parameter is a `const Request&`. Calls made through it belong
 // to the same pass as the call being served. Until that is answered, they also share its deadline
 // and are cancelled with it. It may be copied and kept.
-class Context : public Caller {
+class Request : public Caller {
  public:
-  explicit Context(const CallContext& context);
+  explicit Request(const CallContext& context);
 
   // The worker that made the call. A client has the rank kNoRank.
   WorkerInfo caller() const;

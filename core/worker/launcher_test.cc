@@ -3,6 +3,7 @@
 #include "core/net/testing.h"
 #include "core/tensor/testing.h"
 #include "core/worker/options.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 namespace {

@@ -8,6 +8,7 @@
 #include "core/store/memory_store.h"
 #include "core/store/signed_store.h"
 #include "core/worker/launcher.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 

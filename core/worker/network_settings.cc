@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/net/setting.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 namespace {
@@ -181,6 +182,12 @@ void WarnOfMisspeltVariables() {
 }
 
 }  // namespace
+
+net::Security StoreSecurity(WorkerOptions options) {
+  ReadSecurity(options);
+  ReadTls(options);
+  return StoreSecurityOf(options);
+}
 
 void ReadStoreAddress(WorkerOptions& options) {
   net::HostPort store = ToStoreAddress({"store_host", net::Trimmed(options.store_host)},

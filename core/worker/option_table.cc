@@ -12,8 +12,6 @@ Duration DurationOfSeconds(double seconds) {
                                                   : kNoLimit;
 }
 
-double SecondsOf(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
 template <>
 struct ValueTraits<Duration> {
   static Duration From(const Value& value) { return DurationOfSeconds(value.ToFloat()); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/clock.h"
 #include "core/function/value.h"
 #include "core/worker/options.h"
 
@@ -21,8 +22,7 @@ struct StoreObject final : Object {
   const std::shared_ptr<Store> store;
 };
 
-// As values, times are in seconds. The first throws for a negative number.
+// As values, times are in seconds. Throws for a negative number.
 Duration DurationOfSeconds(double seconds);
-double SecondsOf(Duration duration);
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include "core/rpc/worker_info.h"
 #include "core/worker/launcher.h"
 #include "core/worker/network_settings.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 namespace {

@@ -108,17 +108,8 @@ struct WorkerOptions {
 // The rank that a launcher gave this process, if one started it. Throws Error if it is malformed.
 std::optional<int> LauncherRank();
 
-// Fills in every default, except the port of a store that is not needed, and a name and a rank
-// that joining assigns. Throws INVALID_ARGUMENT.
-WorkerOptions Resolve(WorkerOptions options);
-
-// What resolved options ask of connections between workers, and of those to the store.
-net::Security SecurityOf(const WorkerOptions& options);
-net::Security StoreSecurityOf(const WorkerOptions& options);
-
-rpc::DevicePlan DevicePlanOf(const WorkerOptions& options);
-
-// A timeout as users give it, with zero turned into kNoLimit. Throws for a negative one.
-Duration CheckedTimeout(Duration timeout);
+// For ConnectToStore and StoreServer: the secret and TLS that a worker with these options has for
+// its store. Throws INVALID_ARGUMENT.
+net::Security StoreSecurity(WorkerOptions options);
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include "core/net/testing.h"
 #include "core/tensor/testing.h"
 #include "core/worker/option_table.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 namespace {

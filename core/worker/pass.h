@@ -61,14 +61,15 @@ class DistOptimizer {
   // The owners that are known to have applied that step.
   std::vector<WorkerInfo> AppliedBy(const Caller& pass) const;
 
-  // One for each owner, which keeps that owner's optimizer alive.
-  const std::vector<RRef>& parts() const { return optimizers_; }
-  // On a part's owner. Steps use it too, except during a Revision of its parameters.
+ private:
+  friend class Plumbing;
+
+  explicit DistOptimizer(std::vector<RRef> optimizers) : optimizers_(std::move(optimizers)) {}
+  // On the owner of one of `optimizers_`. Steps use it too, except during a Revision of its
+  // parameters.
   static Optimizer& OptimizerOf(const RRef& part);
 
- private:
-  explicit DistOptimizer(std::vector<RRef> optimizers) : optimizers_(std::move(optimizers)) {}
-
+  // One for each owner, which keeps that owner's optimizer alive.
   std::vector<RRef> optimizers_;
   // Negative until it is set. Copies share it.
   std::shared_ptr<std::atomic<double>> lr_ = std::make_shared<std::atomic<double>>(-1);

@@ -1,5 +1,7 @@
 #include "core/worker/platform.h"
 
+#include "core/worker/resolution.h"
+
 namespace weft {
 
 Platform::Platform(const WorkerOptions& options, const transport::Placement& placement)

@@ -2,6 +2,8 @@
 
 #include "core/function/make_function.h"
 #include "core/worker/caller.h"
+#include "core/worker/plumbing.h"
+#include "core/worker/resolution.h"
 
 namespace weft {
 namespace {
@@ -48,7 +50,7 @@ Metrics Runtime::Measure() const {
   rrefs->Report(metrics);
   passes.Report(metrics);
   metrics.gauges["collectives"] = static_cast<int64_t>(collectives->open_rounds());
-  metrics.gauges["tensor_bytes"] = static_cast<int64_t>(TensorMemoryUsed());
+  metrics.gauges["tensor_bytes"] = static_cast<int64_t>(MemoryUsed());
   return metrics;
 }
 

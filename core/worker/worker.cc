@@ -9,6 +9,7 @@
 #include "core/ops/builtin.h"
 #include "core/worker/meeting.h"
 #include "core/worker/platform.h"
+#include "core/worker/resolution.h"
 #include "core/worker/runtime.h"
 
 namespace weft {
@@ -96,7 +97,7 @@ Worker::Worker(WorkerOptions options) : parts_(std::make_shared<Parts>()) {
   dist::AddBackwardFunctions(*parts_->functions);
   dist::AddOptimizerFunctions(*parts_->functions,
                               [](const CallContext& context, const std::string& name) {
-                                return Context(context).FindAlgorithm(name);
+                                return Request(context).FindAlgorithm(name);
                               });
 }
 

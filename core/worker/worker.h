@@ -47,17 +47,11 @@ class Worker : public Caller {
     Register(MakeFunction(name_or_schema, std::move(handler)));
   }
   void Register(Function function);
-  // What it serves, operators included. Throws once it has shut down.
-  std::shared_ptr<const Registry> functions() const;
 
   // Begins to serve. In a static group it first waits until every member has joined. In a dynamic
   // one it returns once the members know of this worker. In both it may take the place of a member
   // that has died.
   void Start();
-  // Starts in an environment that the caller runs, as a simulation does. One thread cannot wait
-  // for the members of a static group, so it can give them instead.
-  void StartIn(const rpc::Environment& environment,
-               std::shared_ptr<rpc::Membership> group = nullptr);
 
   // A member of a static group serves until every member has called this and no call is active
   // anywhere, then stops. Any other worker finishes the calls that it is part of and leaves, while
@@ -71,17 +65,23 @@ class Worker : public Caller {
   // waits for running handlers, unless it is called from one.
   void Stop();
 
+ private:
+  friend class Plumbing;
+  struct Parts;
+  struct Started {};
+  Worker(WorkerOptions options, Started);
+
+  // What it serves, operators included. Throws once it has shut down.
+  std::shared_ptr<const Registry> functions() const;
+  // Starts in an environment that the caller runs, as a simulation does. One thread cannot wait
+  // for the members of a static group, so it can give them instead.
+  void StartIn(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group);
   // For a started worker. Has the calling thread read the network and run handlers, until `enough`
   // is set or a caller needs to read for itself. Another thread that sets it calls RecallThreads().
   void LendThread(const std::atomic<bool>& enough) const;
   void RecallThreads() const;
   // Whether the calling thread is waiting for a future. A lent one cannot return until that ends.
   static bool ThisThreadWaits();
-
- private:
-  struct Parts;
-  struct Started {};
-  Worker(WorkerOptions options, Started);
 
   void ClaimStart();
   void Run(const rpc::Environment& environment, std::shared_ptr<rpc::Membership> group,

@@ -73,6 +73,6 @@ int main(void) {
   Check(weft_queue_close(queue));
   pthread_join(server, NULL);
   Check(weft_free_all((weft_handle[]){queue, worker}, 2));
-  printf("%d handles are left\n", (int)weft_handle_count());
+  printf("%d handles are left\n", (int)weft_live_handles());
   return EXIT_SUCCESS;
 }

@@ -80,9 +80,9 @@ void ServeHead(weft::Worker& worker) {
   worker.Register("Head.forward", [](const Head& head, const weft::Tensor& x) {
     return head.fc3(weft::Relu(head.fc2(x)));
   });
-  worker.Register("Head.parameters", [](const weft::Context& context, const Head& head) {
-    return std::vector{context.Share(head.fc2.weight), context.Share(head.fc2.bias),
-                       context.Share(head.fc3.weight), context.Share(head.fc3.bias)};
+  worker.Register("Head.parameters", [](const weft::Request& request, const Head& head) {
+    return std::vector{request.Share(head.fc2.weight), request.Share(head.fc2.bias),
+                       request.Share(head.fc3.weight), request.Share(head.fc3.bias)};
   });
 }
 

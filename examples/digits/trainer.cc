@@ -86,7 +86,7 @@ class SplitModel {
   // Returns the loss before the update.
   double Step(const Examples& batch) const {
     const weft::Pass pass = worker_.BeginPass();
-    const Tensor loss = CrossEntropy(Forward(pass, batch.images), batch.labels);
+    const Tensor loss = CrossEntropyLoss(Forward(pass, batch.images), batch.labels);
     pass.Backward(loss);
     optimizer_.Step(pass);
     return loss.Item();

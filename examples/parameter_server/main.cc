@@ -49,10 +49,10 @@ void ServeNetwork(weft::Worker& worker) {
     x = weft::Relu(weft::Conv2d(x, w[2], w[3], {1}, {1}));
     return weft::Linear(weft::Flatten(weft::MaxPool2d(x, {2}), 1), w[4], w[5]);
   });
-  worker.Register("parameters", [w](const weft::Context& context) {
+  worker.Register("parameters", [w](const weft::Request& request) {
     std::vector<weft::RRef> references;
     references.reserve(w.size());
-    for (const Tensor& parameter : w) references.push_back(context.Share(parameter));
+    for (const Tensor& parameter : w) references.push_back(request.Share(parameter));
     return references;
   });
 }
@@ -69,7 +69,7 @@ void Train(const weft::Worker& worker, const Images& images, int epochs) {
     const Images batch = images.Rows(first, first + kBatchSize);
     const weft::Pass pass = worker.BeginPass();
     const Tensor loss =
-        weft::CrossEntropy(pass.Call<Tensor>(kServer, "forward", batch.pixels), batch.labels);
+        weft::CrossEntropyLoss(pass.Call<Tensor>(kServer, "forward", batch.pixels), batch.labels);
     pass.Backward(loss);
     optimizer.Step(pass);
     if (rank == 1 && turn % (5 * batches) < trainers) {

@@ -61,7 +61,7 @@ Tensor Seen(const Tensor& passages) { return Slice(passages, 1, 0, kLength); }
 Tensor Next(const Tensor& passages) { return Slice(passages, 1, 1, {}); }
 
 Tensor Loss(const Tensor& logits, const Tensor& next) {
-  return CrossEntropy(Flatten(logits, 0, 1), Flatten(next));
+  return CrossEntropyLoss(Flatten(logits, 0, 1), Flatten(next));
 }
 
 // That of counting which byte follows which.

@@ -28,8 +28,8 @@ void Serve() {
   worker.Register("Layer.forward", [](const Layer& layer, const Tensor& x) {
     return weft::Linear(x, layer.weight, layer.bias);
   });
-  worker.Register("Layer.parameters", [](const weft::Context& context, const Layer& layer) {
-    return std::vector{context.Share(layer.weight), context.Share(layer.bias)};
+  worker.Register("Layer.parameters", [](const weft::Request& request, const Layer& layer) {
+    return std::vector{request.Share(layer.weight), request.Share(layer.bias)};
   });
   worker.Start();
   worker.Shutdown();

@@ -27,8 +27,8 @@ int Run(const weft::Words& arguments) {
   weft::Worker head = weft::Worker::Join({.name = "head", .store = store});
   const Tensor first = NewWeight(256, 128), second = NewWeight(256, 256), last = NewWeight(10, 256);
   head.Register("classify", [last](const Tensor& x) { return Linear(x, last); });
-  body.Register("forward", [second](const weft::Context& context, const Tensor& x) {
-    return context.CallAsync("head", "classify", Relu(Linear(x, second)));
+  body.Register("forward", [second](const weft::Request& request, const Tensor& x) {
+    return request.CallAsync("head", "classify", Relu(Linear(x, second)));
   });
 
   const Tensor images = weft::Randn({64, 128});
@@ -37,7 +37,7 @@ int Run(const weft::Words& arguments) {
     const weft::ProfileRange range = caller.BeginRange("step");
     const weft::Pass pass = caller.BeginPass();
     const auto logits = pass.Call<Tensor>("body", "forward", Relu(Linear(images, first)));
-    pass.Backward(CrossEntropy(logits, labels));
+    pass.Backward(CrossEntropyLoss(logits, labels));
   };
   // The first steps open links and generate kernels.
   for (int i = 0; i < 20; ++i) step(trainer);

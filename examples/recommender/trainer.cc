@@ -118,8 +118,9 @@ class Trainer {
   void TrainToTheEnd() {
     const auto run = std::make_shared<Run>(worker_, data_);
     int64_t step = 0;
-    if (!settings_.checkpoints.empty() && weft::ReadCheckpointNotes(settings_.checkpoints)) {
-      weft::CheckpointNotes notes = RestoreCheckpoint(worker_, settings_.checkpoints, run->state);
+    if (!settings_.checkpoints.empty() && weft::CheckpointNotes(settings_.checkpoints)) {
+      std::map<std::string, std::string> notes =
+          RestoreCheckpoint(worker_, settings_.checkpoints, run->state);
       if (notes["job"] != job_) {
         throw std::runtime_error(settings_.checkpoints +
                                  " is of other data, or of another size of batch");

@@ -201,7 +201,7 @@ int Main(const Words& arguments) {
   if (const auto exit_code = flags.Parse(arguments)) return *exit_code;
   if (program.size() != 1) return flags.UsageError("start it with ./bazelw run //tests/chaos");
 
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   Driver driver(program[0], on_hosts, seed);
   driver.Check();
   int passed = 0;

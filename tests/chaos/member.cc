@@ -33,9 +33,9 @@ void Serve(Worker& worker, State& state) {
   const Tensor weight = RequireGrad(Zeros({1}, DType::kFloat64));
   worker.Register("weight", [weight] { return Value(weight); });
   // The ballast is large enough for the bulk lane now and then.
-  worker.Register("add", [weight](const Context& context, const RRef& sum, double factor,
+  worker.Register("add", [weight](const Request& request, const RRef& sum, double factor,
                                   const Tensor& /*ballast*/) {
-    return context.ToHere<Tensor>(sum) + weight * factor;
+    return request.ToHere<Tensor>(sum) + weight * factor;
   });
   worker.Register("optimizer::note",
                   [&state](const Tensor&, const Tensor& gradient, const Value&, const Value&, int) {
@@ -48,22 +48,22 @@ void Serve(Worker& worker, State& state) {
     return state.steps_applied.contains(step);
   });
   worker.Register(kSetTraining, [&state](bool on) { state.training = on; });
-  worker.Register(kOutlive, [](const Context& context, int rank) {
+  worker.Register(kOutlive, [](const Request& request, int rank) {
     // With no deadline, so that only the heartbeat can end it.
-    return context.Detached().CallAsync(rank, "linger").Then([](const Future<Value>&) {
+    return request.Detached().CallAsync(rank, "linger").Then([](const Future<Value>&) {
       return Value();
     });
   });
-  worker.Register("linger", [](const Context& context) { return context.WhenCancelled(); });
-  worker.Register(kReport, [&state](const Context& context) {
-    const WorkerStats stats = context.stats();
+  worker.Register("linger", [](const Request& request) { return request.WhenCancelled(); });
+  worker.Register(kReport, [&state](const Request& request) {
+    const WorkerStats stats = request.stats();
     const std::lock_guard lock(state.mutex);
     return Report{
         {"whole steps", state.whole_steps},
         {"wrong steps", state.wrong_steps + state.steps_applied_twice},
         {"held",
          stats.pending_calls + stats.owned_rrefs + stats.forks + stats.passes + state.in_step},
-        {"tensor bytes", TensorMemoryUsed()},
+        {"tensor bytes", MemoryUsed()},
         {"descriptors",
          std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd"))},
     };
@@ -113,7 +113,7 @@ void Train(const Worker& worker, State& state) {
 }
 
 int Run() {
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   State state;
   // With no timeout, so that a wait which nothing ends shows as a hang.
   Worker worker({.call_timeout = 0s, .heartbeat_timeout = kHeartbeatTimeout});

@@ -141,7 +141,7 @@ TEST_P(Failures, CancellingOnOneMemberFailsTheOthers) {
 }
 
 TEST_P(Failures, AHandlersCollectiveEndsWithItsCall) {
-  b.Register("sum", [](const Context& context) { return SumOfOnes(context, kLarge); });
+  b.Register("sum", [](const Request& request) { return SumOfOnes(request, kLarge); });
   const Future<Value> call = c.CallAsync("b", "sum");
   ASSERT_TRUE(group.Eventually([&] { return a.stats().collectives > 0; }));
   call.Cancel();

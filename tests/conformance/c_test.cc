@@ -27,7 +27,7 @@ std::vector<std::string> ProgramNames() {
 std::string Report(std::string program) {
   char report[2048];
   RunProgram(program.data(), report, sizeof report);
-  EXPECT_EQ(weft_handle_count(), 0);
+  EXPECT_EQ(weft_live_handles(), 0);
   return report;
 }
 

@@ -157,14 +157,14 @@ static weft_value MakeLayer(Call* call) {
   if (tag == kMaxLayers) abort();
   Check(scope, weft_value_duplicate(weight, &group->layers[tag].weight));
   pthread_mutex_unlock(&group->mutex);
-  return MAKE(scope, weft_object_new, WEFT_TEXT("Layer"), call->member->queue, tag);
+  return MAKE(scope, weft_host_object_new, WEFT_TEXT("Layer"), call->member->queue, tag);
 }
 
 // Counts `calls` more, and returns a copy of the state.
 static Layer Self(Call* call, int calls) {
   Group* group = call->member->group;
   uint64_t tag = 0;
-  Check(&call->scope, weft_object_get(call->arguments[0], call->member->queue, &tag));
+  Check(&call->scope, weft_host_object_get(call->arguments[0], call->member->queue, &tag));
   pthread_mutex_lock(&group->mutex);
   group->layers[tag].calls += calls;
   const Layer layer = group->layers[tag];

@@ -18,6 +18,7 @@
 
 #include "core/rpc/agent.h"
 #include "core/transport/network.h"
+#include "core/worker/plumbing.h"
 #include "tensorweft.h"
 
 namespace {
@@ -65,8 +66,8 @@ class Pair {
     }
     workers_[1].Register("echo", [](Tensor x) { return x; });
     for (int rank = 0; rank < 2; ++rank) {
-      workers_[rank].StartIn({thread_->reactor, thread_, networks_[rank]},
-                             ValueOrThrow(rpc::Membership::Static(members, members[rank])));
+      Plumbing::StartIn(workers_[rank], {thread_->reactor, thread_, networks_[rank]},
+                        ValueOrThrow(rpc::Membership::Static(members, members[rank])));
     }
     Call();
   }

@@ -89,7 +89,7 @@ void Run(uint8_t choice, size_t piece, std::string_view bytes) {
 }  // namespace weft::transport
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  weft::SetLogSink([](weft::LogLevel, std::string_view) {});
+  weft::SetLogger([](weft::LogLevel, std::string_view) {});
   if (size < 2) return 0;
   weft::transport::Run(data[0], 1 + static_cast<uint8_t>(data[1]), {data + 2, size - 2});
   return 0;

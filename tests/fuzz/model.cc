@@ -8,14 +8,14 @@
 #include "tests/model/checksums.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  weft::LimitTensorMemory(16 << 20);
+  weft::SetMemoryLimit(16 << 20);
   const std::string bytes(data, size);
   try {
     if (!bytes.starts_with("PK")) {
       weft::ParseSafetensors(bytes);
       return 0;
     }
-    const weft::Model model = weft::Model::FromBytes(weft::WithoutChecksums(bytes));
+    const weft::Model model = weft::Model::Parse(weft::WithoutChecksums(bytes));
     for (const std::string& method : model.methods()) {
       const std::optional<weft::Arguments> inputs = model.SampleInputs(method);
       // A loop may be endless.

@@ -40,8 +40,8 @@ Tensors Evaluate(const Formula& formula, Tensors inputs, Device device) {
   if (!results[0].requires_grad()) return results;
   Generator generator(1);
   const Tensor seed = Rand(results[0].shape(), results[0].dtype(), generator);
-  Backward({results[0]}, {.gradients = {seed.On(device)}});
-  for (const Tensor& x : inputs) results.push_back(x.requires_grad() ? Grad(x) : Tensor());
+  Backward({results[0]}, {.root_gradients = {seed.On(device)}});
+  for (const Tensor& x : inputs) results.push_back(x.requires_grad() ? Gradient(x) : Tensor());
   return results;
 }
 
@@ -169,7 +169,7 @@ TEST_P(Kernels, IndexingAndLosses) {
                      Normal({40, 9}));
   WEFT_EXPECT_KERNEL(Index(x[0], {x[1], x[2]}), Normal({6, 7, 3}), Indices({50}, 6),
                      Indices({50}, 7));
-  WEFT_EXPECT_KERNEL(CrossEntropy(x[0], x[1]), Normal({64, 10}), Indices({64}, 10));
+  WEFT_EXPECT_KERNEL(CrossEntropyLoss(x[0], x[1]), Normal({64, 10}), Indices({64}, 10));
   WEFT_EXPECT_KERNEL(MseLoss(x[0], x[1]), Normal({300}), Normal({300}));
   WEFT_EXPECT_KERNEL((ManualSeed(1), Dropout(x[0], 0.3)), Normal({1000}));
 }

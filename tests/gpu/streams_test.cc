@@ -168,16 +168,16 @@ TEST(Autograd, EachNodeRunsOnItsForwardsStream) {
   EXPECT_THAT(streams, ElementsAre(5, 3));
   EXPECT_EQ(DeviceStream::Current(First()).number(), 0);
   gate->Open();
-  EXPECT_THAT(Grad(x).ToVector<float>(), ElementsAre(4, 4));
+  EXPECT_THAT(Gradient(x).ToVector<float>(), ElementsAre(4, 4));
 }
 
 TEST(Autograd, AGradientLandsOnItsLeafsDevice) {
   const Tensor x = RequireGrad(FloatsOn(kCpu, {1, 2})), w = RequireGrad(FloatsOn(First(), {3, 4}));
   Backward(Sum(To(x, Last()) * To(w, Last())));
-  EXPECT_EQ(Grad(x).device(), kCpu);
-  EXPECT_EQ(Grad(w).device(), First());
-  EXPECT_THAT(Grad(x).ToVector<float>(), ElementsAre(3, 4));
-  EXPECT_THAT(Grad(w).ToVector<float>(), ElementsAre(1, 2));
+  EXPECT_EQ(Gradient(x).device(), kCpu);
+  EXPECT_EQ(Gradient(w).device(), First());
+  EXPECT_THAT(Gradient(x).ToVector<float>(), ElementsAre(3, 4));
+  EXPECT_THAT(Gradient(w).ToVector<float>(), ElementsAre(1, 2));
 }
 
 TEST(Autograd, ALeafDoesNotKeepTheTensorThatItViews) {

@@ -15,14 +15,14 @@ Tensor Leaf(const std::vector<float>& values) { return RequireGrad(Floats(values
 // Each worker has a weight, and serves "scale" (by that) and "gradient" (of that).
 std::vector<Tensor> ServeWeights(Group& group) {
   const std::vector<Tensor> weights = {Leaf({2, 3}), Leaf({5, 7}), Leaf({0.5, -1})};
-  group.RegisterEverywhere("scale", [weights](const Context& context, const Tensor& x) {
-    return x * weights[context.info().rank];
+  group.RegisterEverywhere("scale", [weights](const Request& request, const Tensor& x) {
+    return x * weights[request.info().rank];
   });
-  group.RegisterEverywhere("gradient", [weights](const Context& context) {
-    return context.Gradient(weights[context.info().rank]);
+  group.RegisterEverywhere("gradient", [weights](const Request& request) {
+    return request.Gradient(weights[request.info().rank]);
   });
-  group.RegisterEverywhere("weight", [weights](const Context& context) {
-    return context.Share(weights[context.info().rank]);
+  group.RegisterEverywhere("weight", [weights](const Request& request) {
+    return request.Share(weights[request.info().rank]);
   });
   return weights;
 }
@@ -45,8 +45,8 @@ TEST_P(BackwardTest, GradientsCrossInBothDirectionsAndStayInThePass) {
   EXPECT_THAT(pass.Gradient(x).ToVector<float>(), ElementsAre(10, 14));
   EXPECT_THAT(GradientOn(pass, 1), ElementsAre(2, 20));
   EXPECT_THAT(GradientOn(pass, 2), ElementsAre());
-  EXPECT_FALSE(Grad(x).defined());
-  EXPECT_FALSE(Grad(weights[1]).defined());
+  EXPECT_FALSE(Gradient(x).defined());
+  EXPECT_FALSE(Gradient(weights[1]).defined());
 }
 
 // A3
@@ -61,8 +61,8 @@ TEST_P(BackwardTest, NothingIsLinkedOutsideAPassOrWithoutNeed) {
 
 // A2, A4
 TEST_P(BackwardTest, ThePassFollowsNestedCallsAndRRefs) {
-  b.Register("through_c", [](const Context& context, const RRef& input) {
-    return context.CallAsync("c", "scale", context.ToHere<Tensor>(input));
+  b.Register("through_c", [](const Request& request, const RRef& input) {
+    return request.CallAsync("c", "scale", request.ToHere<Tensor>(input));
   });
   const Pass pass = a.BeginPass();
   const RRef on_b = pass.Remote("b", "through_c", pass.Remote("a", "scale", x));
@@ -135,8 +135,8 @@ TEST_P(BackwardTest, OnlyARetainedGraphRunsAgainAndAFailureForbidsTheStep) {
 
 // A9
 TEST_P(BackwardTest, LosingAParticipantFailsBackwardAndNamesIt) {
-  b.Register("through_c", [](const Context& context, const Tensor& input) {
-    return context.CallAsync("c", "scale", input);
+  b.Register("through_c", [](const Request& request, const Tensor& input) {
+    return request.CallAsync("c", "scale", input);
   });
   const Pass pass = a.BeginPass();
   const Tensor loss = Sum(pass.Call<Tensor>("b", "through_c", x));
@@ -156,7 +156,7 @@ TEST_P(BackwardTest, BackwardMayStartFromAnRRef) {
   EXPECT_THAT(pass.Gradient(x).ToVector<float>(), ElementsAre(6, 8));
   EXPECT_THAT(GradientOn(pass, 1), ElementsAre(1, 10));
   a.BackwardFrom(a.Share(Sum(x * 2)));
-  EXPECT_THAT(Grad(x).ToVector<float>(), ElementsAre(2, 2));
+  EXPECT_THAT(Gradient(x).ToVector<float>(), ElementsAre(2, 2));
   WEFT_EXPECT_ERROR(a.BackwardFrom(a.Share("text")), kInvalidArgument, "Tensor");
 }
 
@@ -165,14 +165,14 @@ TEST_P(BackwardTest, ManyBackwardsInOnePassKeepNoMoreThanAFewGradients) {
   const Tensor large = RequireGrad(Ones({100'000}));
   b.Register("total", [large] { return Sum(large * 2); });
   const Pass pass = a.BeginPass();
-  const size_t before = TensorMemoryUsed();
+  const size_t before = MemoryUsed();
   for (int batch = 0; batch < 20; ++batch) pass.Backward(pass.Call<Tensor>("b", "total"));
-  EXPECT_LT(TensorMemoryUsed(), before + 5 * large.nbytes());
+  EXPECT_LT(MemoryUsed(), before + 5 * large.nbytes());
 }
 
 // A2
 TEST_P(BackwardTest, APassDoesNotLeakIntoTheNextRequest) {
-  b.Register("pass", [](const Context& context) { return context.pass_id(); });
+  b.Register("pass", [](const Request& request) { return request.pass_id(); });
   const Pass pass = a.BeginPass();
   EXPECT_EQ(pass.Call<uint64_t>("b", "pass"), pass.id());
   EXPECT_TRUE(a.Call("b", "pass").is_none());
@@ -181,9 +181,9 @@ TEST_P(BackwardTest, APassDoesNotLeakIntoTheNextRequest) {
 // A10
 TEST_P(BackwardTest, ACallThatOutlivesItsPassLeavesNothingBehind) {
   const Promise<Value> gate = group.NewPromise();
-  b.Register("later", [gate](const Context& context) {
+  b.Register("later", [gate](const Request& request) {
     return gate.future().Then(
-        [context](const Future<Value>&) { return context.Call("c", "echo", 1); });
+        [request](const Future<Value>&) { return request.Call("c", "echo", 1); });
   });
   const Future<Value> reply = a.BeginPass().CallAsync("b", "later");
   EXPECT_TRUE(group.Eventually([&] { return b.stats().passes == 1; }));
@@ -193,10 +193,10 @@ TEST_P(BackwardTest, ACallThatOutlivesItsPassLeavesNothingBehind) {
 
 // A7, A10
 TEST_P(BackwardTest, AContextThatIsKeptDoesNotKeepItsPass) {
-  std::optional<Context> kept;
-  b.Register("keep", [&kept](const Context& context) {
-    kept = context;
-    context.Call("c", "echo", 1);
+  std::optional<Request> kept;
+  b.Register("keep", [&kept](const Request& request) {
+    kept = request;
+    request.Call("c", "echo", 1);
   });
   a.BeginPass().Call("b", "keep");
   EXPECT_TRUE(group.EventuallyHoldsNothing());
@@ -318,9 +318,9 @@ std::vector<Tensor> RunProgram(const Caller* caller, const std::vector<Tensor>& 
 void CompareWithOneProcess(uint64_t seed) {
   Group group({.seed = seed});
   const std::vector<Tensor> weights = ServeWeights(group);
-  group.RegisterEverywhere("program", [weights](const Context& context, int64_t branch, int depth,
+  group.RegisterEverywhere("program", [weights](const Request& request, int64_t branch, int depth,
                                                 std::vector<Tensor> inputs) {
-    return RunProgram(&context, weights, context.info().rank, branch, depth, std::move(inputs));
+    return RunProgram(&request, weights, request.info().rank, branch, depth, std::move(inputs));
   });
   const auto loss = [&](const Caller* caller) {
     const std::vector<Tensor> outputs = RunProgram(caller, weights, 0, static_cast<int64_t>(seed),
@@ -332,7 +332,7 @@ void CompareWithOneProcess(uint64_t seed) {
     const Pass pass = group[0].BeginPass();
     pass.Backward(loss(&pass));
     for (int rank = 0; rank < 3; ++rank) {
-      const Tensor expected = Grad(weights[rank]);
+      const Tensor expected = Gradient(weights[rank]);
       EXPECT_THAT(GradientOn(pass, rank),
                   Pointwise(FloatNear(1e-4), expected.defined() ? expected.ToVector<float>()
                                                                 : std::vector<float>()));

@@ -13,8 +13,8 @@ using CallTest = GroupTest;
 
 // C1, C3
 TEST_P(CallTest, RunsOperatorsAndRegisteredFunctionsOnAnyTarget) {
-  group.RegisterEverywhere("who", [](const Context& context) {
-    return context.caller().name + " to " + context.info().name;
+  group.RegisterEverywhere("who", [](const Request& request) {
+    return request.caller().name + " to " + request.info().name;
   });
   b.Register("nothing", [] {});
   EXPECT_EQ(a.Call<std::string>("b", "who"), "a to b");
@@ -78,8 +78,8 @@ TEST_P(CallTest, EachReplyReachesItsOwnFuture) {
 
 // C8, X16
 TEST_P(CallTest, HandlersMayWaitForCallsOfTheirOwnBeyondThePoolsSize) {
-  group.RegisterEverywhere("descend", [](const Context& context, int depth) {
-    return depth == 0 ? 0 : 1 + context.Call<int>(context.caller(), "descend", depth - 1);
+  group.RegisterEverywhere("descend", [](const Request& request, int depth) {
+    return depth == 0 ? 0 : 1 + request.Call<int>(request.caller(), "descend", depth - 1);
   });
   // A simulation has them all on one stack.
   const int depth = GetParam().seed > 0 ? 100 : 1000;
@@ -133,7 +133,7 @@ TEST_P(CallTest, AnExpiredCallNamesItsLimitAndLeavesTheLinkUsable) {
 TEST_P(CallTest, AFailureKeepsItsCodeMessageAndOrigin) {
   const std::string message = "line one\nl\xC3\xADne two";
   c.Register("fail", [message] { Throw(absl::OutOfRangeError(message)); });
-  b.Register("relay", [](const Context& context) { context.Call("c", "fail"); });
+  b.Register("relay", [](const Request& request) { request.Call("c", "fail"); });
   b.Register("throw", [] { throw std::runtime_error("plain"); });
   const absl::Status status = a.CallAsync("b", "relay").Wait();
   EXPECT_EQ(status.code(), Code::kOutOfRange);
@@ -171,8 +171,8 @@ TEST_P(CallTest, AValueThatCannotTravelFailsWithAReason) {
 TEST_P(CallTest, LosingAWorkerFailsItsCallsAtOnceAndNoOthers) {
   const Promise<Value> arrived = group.NewPromise();
   const Promise<Value> gate = group.NewPromise();
-  group.RegisterEverywhere("later", [arrived, gate](const Context& context) {
-    if (context.info().name == "b") arrived.Set({});
+  group.RegisterEverywhere("later", [arrived, gate](const Request& request) {
+    if (request.info().name == "b") arrived.Set({});
     return gate.future();
   });
   const Future<Value> doomed = a.WithTimeout(0s).CallAsync("b", "later");
@@ -188,9 +188,9 @@ TEST_P(CallTest, LosingAWorkerFailsItsCallsAtOnceAndNoOthers) {
 // H1, H2
 TEST_P(CallTest, ShutdownWaitsForCallsThatNobodyWaitsFor) {
   const auto hops = std::make_shared<std::atomic<int>>(0);
-  group.RegisterEverywhere("hop", [hops](const Context& context, int left) {
+  group.RegisterEverywhere("hop", [hops](const Request& request, int left) {
     ++*hops;
-    if (left > 0) context.CallAsync((context.info().rank + 1) % 3, "hop", left - 1);
+    if (left > 0) request.CallAsync((request.info().rank + 1) % 3, "hop", left - 1);
   });
   a.CallAsync("b", "hop", 299);
   EXPECT_THAT(group.ShutDown(), ::testing::Each(absl::OkStatus()));

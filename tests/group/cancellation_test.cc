@@ -13,11 +13,11 @@ using namespace std::chrono_literals;
 class CancellationTest : public GroupTest {
  protected:
   CancellationTest() {
-    group.RegisterEverywhere("linger", [started = started, told = told](const Context& context) {
+    group.RegisterEverywhere("linger", [started = started, told = told](const Request& request) {
       ++*started;
-      return context.WhenCancelled().Then([context, told](const Future<Value>&) {
-        if (context.cancelled()) ++*told;
-        if (context.time_left() == 0s) Throw(absl::DeadlineExceededError("too late"));
+      return request.WhenCancelled().Then([request, told](const Future<Value>&) {
+        if (request.cancelled()) ++*told;
+        if (request.time_left() == 0s) Throw(absl::DeadlineExceededError("too late"));
         return Value();
       });
     });
@@ -42,9 +42,9 @@ TEST_P(CancellationTest, ANewDefaultTimeoutAffectsOnlyLaterCalls) {
 
 // X17
 TEST_P(CancellationTest, ACancellationFailsAtOnceAndReachesNestedCalls) {
-  b.Register("relay", [](const Context& context) {
-    context.CallAsync("a", "linger");
-    return context.CallAsync("c", "linger");
+  b.Register("relay", [](const Request& request) {
+    request.CallAsync("a", "linger");
+    return request.CallAsync("c", "linger");
   });
   const Future<Value> reply = a.CallAsync("b", "relay");
   ASSERT_TRUE(group.Eventually([&] { return *started == 2; }));
@@ -56,7 +56,7 @@ TEST_P(CancellationTest, ACancellationFailsAtOnceAndReachesNestedCalls) {
 
 // X17
 TEST_P(CancellationTest, ACancellationThatOvertakesItsLargeRequestStillCounts) {
-  b.Register("take", [](const Context& context, const Tensor&) { return context.WhenCancelled(); });
+  b.Register("take", [](const Request& request, const Tensor&) { return request.WhenCancelled(); });
   // The fixture would wait for a handler that was never told.
   for (int i = 0; i < 8; ++i) a.WithTimeout(0s).CallAsync("b", "take", Zeros({1 << 20})).Cancel();
   EXPECT_TRUE(group.Eventually([&] { return a.stats().pending_calls == 0; }));
@@ -65,12 +65,12 @@ TEST_P(CancellationTest, ACancellationThatOvertakesItsLargeRequestStillCounts) {
 // X17, X18
 TEST_P(CancellationTest, DetachedCallsAndThoseAfterTheAnswerAreOnTheirOwn) {
   const Promise<Value> detached = group.NewPromise();
-  std::optional<Context> kept;
-  c.Register("time_left", [](const Context& context) { return context.time_left().count(); });
-  b.Register("spawn", [&kept, detached](const Context& context) {
-    kept = context;
-    detached.Follow(context.Detached().WithTimeout(0s).CallAsync("c", "time_left"));
-    return context.WhenCancelled();
+  std::optional<Request> kept;
+  c.Register("time_left", [](const Request& request) { return request.time_left().count(); });
+  b.Register("spawn", [&kept, detached](const Request& request) {
+    kept = request;
+    detached.Follow(request.Detached().WithTimeout(0s).CallAsync("c", "time_left"));
+    return request.WhenCancelled();
   });
   const Future<Value> reply = a.CallAsync("b", "spawn");
   EXPECT_EQ(detached.future().Get(), Value(kNoLimit.count()));
@@ -81,9 +81,9 @@ TEST_P(CancellationTest, DetachedCallsAndThoseAfterTheAnswerAreOnTheirOwn) {
 
 // X18
 TEST_P(CancellationTest, ADeadlineLimitsEveryNestedCall) {
-  c.Register("time_left", [](const Context& context) { return context.time_left().count(); });
-  b.Register("relay", [](const Context& context, const std::string& function) {
-    return context.WithTimeout(0s).CallAsync("c", function);
+  c.Register("time_left", [](const Request& request) { return request.time_left().count(); });
+  b.Register("relay", [](const Request& request, const std::string& function) {
+    return request.WithTimeout(0s).CallAsync("c", function);
   });
   EXPECT_LE(Duration(a.WithTimeout(20s).Call<int64_t>("b", "relay", "time_left")), 20s);
   EXPECT_EQ(Duration(a.WithTimeout(0s).Call<int64_t>("b", "relay", "time_left")), kNoLimit);

@@ -15,12 +15,12 @@ using ::testing::ElementsAre;
 std::vector<Tensor> ServeWeights(Group& group) {
   const std::vector<Tensor> weights = {RequireGrad(Floats({2})), RequireGrad(Floats({3})),
                                        RequireGrad(Floats({5}))};
-  const auto own = [weights](const Context& context) { return weights[context.info().rank]; };
+  const auto own = [weights](const Request& request) { return weights[request.info().rank]; };
   group.RegisterEverywhere("weight", own);
   group.RegisterEverywhere(
-      "scale", [own](const Context& context, const Tensor& x) { return x * own(context); });
+      "scale", [own](const Request& request, const Tensor& x) { return x * own(request); });
   group.RegisterEverywhere(
-      "gradient", [own](const Context& context) { return context.Gradient(own(context)); });
+      "gradient", [own](const Request& request) { return request.Gradient(own(request)); });
   return weights;
 }
 
@@ -83,7 +83,7 @@ TEST_P(FaultTest, LostAndDuplicatedControlMessagesChangeNothing) {
         {{"fork", thrice}, {"accept", thrice}, {"delete", thrice}, {"release", thrice}});
   }
   c.Register("fetch",
-             [](const Context& context, const RRef& rref) { return context.ToHereAsync(rref); });
+             [](const Request& request, const RRef& rref) { return request.ToHereAsync(rref); });
   const Pass pass = a.BeginPass();
   const Future<Value> fetched = pass.CallAsync("c", "fetch", pass.Remote("b", "scale", weights[0]));
   pass.Backward(Sum(fetched.Get().ToTensor()));
@@ -119,10 +119,10 @@ TEST_P(FaultTest, AStepThatIsRepeatedAfterALostReplyOrATimeoutAppliesOnce) {
 TEST_P(FaultTest, AStepThatFailsPartWayNamesItsOwnersAndIsCompletedByRepeatingIt) {
   const auto refusals = std::make_shared<std::atomic<int>>(1);
   group.RegisterEverywhere("optimizer::moody",
-                           [refusals](const Context& context, const Tensor& parameter,
+                           [refusals](const Request& request, const Tensor& parameter,
                                       const Tensor& gradient, const Value&, const Value&, int) {
                              SubInPlace(parameter, gradient);
-                             if (context.info().name == "c" && (*refusals)-- > 0)
+                             if (request.info().name == "c" && (*refusals)-- > 0)
                                Throw(absl::InternalError("not now"));
                            });
   const DistOptimizer optimizer(
@@ -181,8 +181,8 @@ WEFT_RUN_IN_ALL_MEDIA(FaultTest);
 // The gradient of a tensor that many calls use, with terms of very different sizes.
 std::vector<float> GradientOfManyUses(uint64_t seed, bool deterministic) {
   Group group({.seed = seed}, {.deterministic = deterministic});
-  group.RegisterEverywhere("onward", [](const Context& context, const Tensor& x, int callee) {
-    return context.CallAsync(callee, "echo", x);
+  group.RegisterEverywhere("onward", [](const Request& request, const Tensor& x, int callee) {
+    return request.CallAsync(callee, "echo", x);
   });
   const Tensor x = RequireGrad(Ones({16}));
   Generator random(1);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/rpc/agent.h"
+#include "core/worker/plumbing.h"
 
 namespace weft {
 namespace {
@@ -56,9 +57,9 @@ void Group::StartSimulated(uint64_t seed, const WorkerOptions& options) {
     members.push_back({NameOf(rank), hosts_.emplace_back(simulation_->AddHost())->address(), rank});
   }
   for (int rank = 0; rank < size_; ++rank) {
-    workers_.emplace_back(std::make_unique<Worker>(options))
-        ->StartIn({clock, simulation_, hosts_[rank]},
-                  ValueOrThrow(rpc::Membership::Static(members, members[rank])));
+    Plumbing::StartIn(*workers_.emplace_back(std::make_unique<Worker>(options)),
+                      {clock, simulation_, hosts_[rank]},
+                      ValueOrThrow(rpc::Membership::Static(members, members[rank])));
   }
 }
 

@@ -14,18 +14,18 @@ using Kind = GroupEvent::Kind;
 using Pockets = std::shared_ptr<std::vector<Value>>;
 Pockets ServePockets(Group& group) {
   auto pockets = std::make_shared<std::vector<Value>>(group.size());
-  group.RegisterEverywhere("keep", [pockets](const Context& context, Value value) {
-    (*pockets)[context.info().rank] = std::move(value);
+  group.RegisterEverywhere("keep", [pockets](const Request& request, Value value) {
+    (*pockets)[request.info().rank] = std::move(value);
   });
-  group.RegisterEverywhere("pass_on", [](const Context& context, int callee, const Value& value) {
-    return context.CallAsync(callee, "keep", value);
+  group.RegisterEverywhere("pass_on", [](const Request& request, int callee, const Value& value) {
+    return request.CallAsync(callee, "keep", value);
   });
   return pockets;
 }
 
 void ServeLinger(Group& group) {
   group.RegisterEverywhere("linger",
-                           [](const Context& context) { return context.WhenCancelled(); });
+                           [](const Request& request) { return request.WhenCancelled(); });
 }
 
 using LossTest = GroupTest;
@@ -97,14 +97,14 @@ WEFT_RUN_IN_ALL_MEDIA(LossTest);
 // Runs `scenario` on a new simulated group for each of many seeds.
 void ForSeeds(int count, const std::function<void(Group&, std::mt19937&)>& scenario,
               const WorkerOptions& options = {}) {
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   for (int seed = 1; seed <= count * SeedCount() && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Group group({.seed = static_cast<uint64_t>(seed)}, options);
     std::mt19937 random(seed);
     scenario(group, random);
   }
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
 }
 
 void RunForUpTo(Group& group, std::mt19937& random, Duration longest) {

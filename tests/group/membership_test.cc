@@ -66,8 +66,8 @@ class MembershipTest : public ::testing::TestWithParam<Medium> {
     options.transports = {GetParam().transport};
     auto worker = std::make_unique<Worker>(std::move(options));
     worker->Register("echo", [](Value value) { return value; });
-    worker->Register("ask_caller", [](const Context& context) {
-      return context.CallAsync(context.caller(), "echo", context.caller());
+    worker->Register("ask_caller", [](const Request& request) {
+      return request.CallAsync(request.caller(), "echo", request.caller());
     });
     return worker;
   }
@@ -174,10 +174,10 @@ TEST_P(MembershipTest, ClientsOfADynamicGroupFollowItsMembersAndMayShareAName) {
   const auto second = Join({.name = "loader", .client = true});
   const auto b = New({.name = "b"});
   b->Register("fetch",
-              [](const Context& context, const RRef& rref) { return context.ToHereAsync(rref); });
+              [](const Request& request, const RRef& rref) { return request.ToHereAsync(rref); });
   b->Start();
-  a->Register("forward", [](const Context& context, const RRef& rref) {
-    return context.CallAsync("b", "fetch", rref);
+  a->Register("forward", [](const Request& request, const RRef& rref) {
+    return request.CallAsync("b", "fetch", rref);
   });
   EXPECT_THAT(first->members(), ElementsAre(a->info(), b->info()));
   EXPECT_EQ(first->Call<int>("a", "forward", first->Share(1)), 1);
@@ -195,7 +195,7 @@ TEST_P(MembershipTest, ClientsOfADynamicGroupFollowItsMembersAndMayShareAName) {
 // H4
 TEST_P(MembershipTest, ReferencesThatAreStillCountedAreReportedAsTheOptionSays) {
   std::vector<std::string> warnings;
-  SetLogSink([&](LogLevel, std::string_view message) { warnings.emplace_back(message); });
+  SetLogger([&](LogLevel, std::string_view message) { warnings.emplace_back(message); });
   const auto holder = Join({.name = "holder"});
   for (const std::string on_leak : {"ignore", "error", "warn"}) {
     const auto owner = Join({.name = "owner", .on_leak = on_leak});
@@ -208,14 +208,14 @@ TEST_P(MembershipTest, ReferencesThatAreStillCountedAreReportedAsTheOptionSays) 
       EXPECT_THAT(on_leak == "warn" ? warnings.at(0) : Describe(status), HasSubstr(leak));
     }
   }
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
 }
 
 // H5
 TEST_P(MembershipTest, LeavingGivesUpAtItsTimeout) {
   const auto a = Join({.name = "a"});
   const auto b = Join({.name = "b"});
-  b->Register("linger", [](const Context& context) { return context.WhenCancelled(); });
+  b->Register("linger", [](const Request& request) { return request.WhenCancelled(); });
   const Future<Value> pending = a->CallAsync("b", "linger");
   WEFT_EXPECT_ERROR(b->Shutdown(20ms), kDeadlineExceeded, "20ms", "the others' calls");
   EXPECT_FALSE(b->running());

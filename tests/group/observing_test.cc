@@ -202,7 +202,7 @@ TEST_P(ProfileTest, EachCallIsAnEventUntilItsFutureCompletes) {
 
 // P6, X17
 TEST_P(ProfileTest, AProfiledCallIsCancelledAsAnyOther) {
-  b.Register("linger", [](const Context& context) { return context.WhenCancelled(); });
+  b.Register("linger", [](const Request& request) { return request.WhenCancelled(); });
   const Profile profile = a.BeginProfile();
   profile.WithTimeout(0s).CallAsync("b", "linger").Cancel();
   EXPECT_TRUE(Find(profile.Finish(), Kind::kCall, "linger").failed);
@@ -210,13 +210,13 @@ TEST_P(ProfileTest, AProfiledCallIsCancelledAsAnyOther) {
 
 // P7
 TEST_P(ProfileTest, OperatorsAndRangesComeBackThroughNestedAndAsynchronousHandlers) {
-  c.Register("inner", [](const Context& context, const Tensor& x) {
-    const ProfileRange range = context.BeginRange("product");
+  c.Register("inner", [](const Request& request, const Tensor& x) {
+    const ProfileRange range = request.BeginRange("product");
     return Mm(x, Ones({3, 100}));
   });
-  b.Register("outer", [](const Context& context, const Tensor& x) {
-    return context.CallAsync("c", "inner", x).Then([context](const Future<Value>& done) {
-      const ProfileRange range = context.BeginRange("later");
+  b.Register("outer", [](const Request& request, const Tensor& x) {
+    return request.CallAsync("c", "inner", x).Then([request](const Future<Value>& done) {
+      const ProfileRange range = request.BeginRange("later");
       return Value(Relu(done.value().ToTensor()));
     });
   });

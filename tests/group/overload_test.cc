@@ -1,5 +1,6 @@
 // Callers who are faster than their callees.
 
+#include "core/worker/plumbing.h"
 #include "tests/group/gate.h"
 
 namespace weft {
@@ -84,7 +85,7 @@ TEST_P(OverloadTest, ASenderThatWaitsIsNeverFurtherAheadThanTheBound) {
 TEST_P(OverloadTest, HeldCallsLeaveInOrderWithWhatIsLeftOfTheirTime) {
   Start({.max_queued_calls = 1, .blocks_for_room = false});
   group->RegisterEverywhere("left",
-                            [](const Context& context) { return context.time_left().count(); });
+                            [](const Request& request) { return request.time_left().count(); });
   const std::vector<Future<Value>> replies = Hold(*a, 3);
   const Future<Value> left = a->WithTimeout(1h).CallAsync("b", "left");
   const TimePoint made = a->Now();
@@ -126,9 +127,9 @@ TEST_P(OverloadTest, AHeldCallThatExpiresIsCancelledOrLosesItsPeerDidNotRun) {
 TEST_P(OverloadTest, ACallThatWasHeldCanStillBeCancelledOnItsCallee) {
   Start({.max_queued_calls = 1, .blocks_for_room = false});
   const auto lingers = std::make_shared<std::atomic<bool>>();
-  group->RegisterEverywhere("linger", [lingers](const Context& context) {
+  group->RegisterEverywhere("linger", [lingers](const Request& request) {
     *lingers = true;
-    return context.WhenCancelled();
+    return request.WhenCancelled();
   });
   a->CallAsync("b", "hold", 0);
   const Future<Value> late = a->WithTimeout(0s).CallAsync("b", "linger");
@@ -170,8 +171,8 @@ TEST_P(OverloadTest, LargeCallsAreBoundedInBytesAndHoldUpNoSmallOne) {
 // X20
 TEST_P(OverloadTest, NestedCallsDrawOnAReserveAndThenFailRatherThanDeadlock) {
   Start({.max_queued_calls = 1});
-  group->RegisterEverywhere("bounce", [](const Context& context, int times) -> Value {
-    return times == 0 ? Value(0) : context.CallAsync(context.caller(), "bounce", times - 1);
+  group->RegisterEverywhere("bounce", [](const Request& request, int times) -> Value {
+    return times == 0 ? Value(0) : request.CallAsync(request.caller(), "bounce", times - 1);
   });
   EXPECT_EQ(a->Call<int>("b", "bounce", 7), 0);
   const absl::Status deeper = a->CallAsync("b", "bounce", 8).Wait();

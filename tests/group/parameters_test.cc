@@ -15,8 +15,8 @@ using ::testing::ElementsAre;
 class ParametersTest : public GroupTest {
  protected:
   ParametersTest() {
-    b.Register("parameters", [this](const Context& context) {
-      return std::vector{context.Share(first), context.Share(second)};
+    b.Register("parameters", [this](const Request& request) {
+      return std::vector{request.Share(first), request.Share(second)};
     });
     b.Register("scale", [this](const Tensor& x) { return x * first; });
     b.Register("total", [this] { return Sum(first) + Sum(second); });
@@ -125,7 +125,7 @@ TEST_P(ParametersTest, AForwardFromBeforeTheFirstOptimizerStillGetsItsOwnWeights
 // O2
 TEST_P(ParametersTest, AHandlerMayStepWithTheGradientsOfItsCallersBackwards) {
   std::optional optimizer = OptimizerOf(b);
-  b.Register("step", [&optimizer](const Context& context) { optimizer->Step(context); });
+  b.Register("step", [&optimizer](const Request& request) { optimizer->Step(request); });
   const Pass pass = a.BeginPass();
   for (const double expected : {2, 0}) {
     pass.Backward(pass.Call<Tensor>("b", "total"));

@@ -6,6 +6,7 @@
 
 #include "core/net/socket.h"
 #include "core/rpc/rendezvous.h"
+#include "core/worker/plumbing.h"
 #include "tests/group/gate.h"
 
 namespace weft {
@@ -24,8 +25,8 @@ class RestartTest : public ::testing::TestWithParam<Medium> {
     options.transports = {GetParam().transport};
     auto worker = std::make_unique<Worker>(std::move(options));
     worker->Register("echo", [](Value value) { return value; });
-    worker->Register("fetch", [](const Context& context, const RRef& rref) {
-      return context.ToHereAsync(rref);
+    worker->Register("fetch", [](const Request& request, const RRef& rref) {
+      return request.ToHereAsync(rref);
     });
     return worker;
   }
@@ -189,7 +190,7 @@ TEST_P(RestartTest, ADynamicGroupWorksWithoutItsStoreAndRegistersAgain) {
 
 // M4, X11
 TEST(RestartSimulation, ANewcomerThatAloneCannotHearAMemberLeavesItsPlaceAsItWas) {
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   for (const std::optional<int> size : {std::optional(2), std::optional<int>()}) {
     const auto simulation = MakeRef<Simulation>(1);
     const std::shared_ptr<Clock> clock(simulation.get(), [](Clock*) {});
@@ -200,7 +201,7 @@ TEST(RestartSimulation, ANewcomerThatAloneCannotHearAMemberLeavesItsPlaceAsItWas
     const auto start = [&](WorkerOptions options) -> Worker& {
       options.store = store;
       Worker& worker = workers.emplace_back(std::move(options));
-      worker.StartIn({clock, simulation, hosts[workers.size() - 1]});
+      Plumbing::StartIn(worker, {clock, simulation, hosts[workers.size() - 1]});
       return worker;
     };
     // Founders wait for each other, which one thread cannot do. So both start as successors.
@@ -219,7 +220,7 @@ TEST(RestartSimulation, ANewcomerThatAloneCannotHearAMemberLeavesItsPlaceAsItWas
     for (Worker& worker : workers) worker.Stop();
     simulation->Clear();
   }
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
 }
 
 INSTANTIATE_TEST_SUITE_P(, RestartTest, ::testing::Values(Medium{"shm"}, Medium{"tcp"}),

@@ -72,8 +72,8 @@ TEST_P(RRefTest, TheOwnerGetsTheValueItselfAndOthersACopy) {
   const RRef shared = a.Share(tensor);
   EXPECT_EQ(a.stats(), WorkerStats());
   EXPECT_EQ(a.ToHere<Tensor>(shared).identity(), tensor.identity());
-  b.Register("peek", [](const Context& context, const RRef& rref) {
-    return context.ToHere<Tensor>(rref).Item();
+  b.Register("peek", [](const Request& request, const RRef& rref) {
+    return request.ToHere<Tensor>(rref).Item();
   });
   EXPECT_EQ(a.Call<double>("b", "peek", shared), 1);
   *tensor.data<float>() = 2;
@@ -88,7 +88,7 @@ TEST_P(RRefTest, TheOwnerGetsTheValueItselfAndOthersACopy) {
 // R6
 TEST_P(RRefTest, EveryHolderSeesAFailedCreation) {
   b.Register("fail", [] { Throw(absl::OutOfRangeError("no luck")); });
-  c.Register("fetch", [](const Context& context, const RRef& rref) { context.ToHere(rref); });
+  c.Register("fetch", [](const Request& request, const RRef& rref) { request.ToHere(rref); });
   const RRef rref = a.Remote("b", "fail");
   WEFT_EXPECT_ERROR(a.ToHere(rref), kOutOfRange, "no luck");
   WEFT_EXPECT_ERROR(a.Call("c", "fetch", rref), kOutOfRange, "no luck");
@@ -117,7 +117,7 @@ TEST_P(RRefTest, ShutdownFreesValuesWhileTheirOwnerCanStillCall) {
     const Caller owner;
   };
   std::atomic<bool> heard = false;
-  b.Register("farewell", [](const Context& context) { return MakeRef<Farewell>(context); });
+  b.Register("farewell", [](const Request& request) { return MakeRef<Farewell>(request); });
   c.Register("hear", [&heard] { heard = true; });
   const RRef held = a.Remote("b", "farewell");
   group.ShutDown();
@@ -158,12 +158,12 @@ TEST_P(RRefTest, AReferenceCanBePrintedButNotSaved) {
 TEST_P(RRefTest, TheValueOutlivesAChainOfHoldersThatLetGoAtOnce) {
   const Promise<Value> last_holder = group.NewPromise();
   group.RegisterEverywhere(
-      "pass_on", [last_holder](const Context& context, const std::vector<RRef>& boxed, int hops) {
+      "pass_on", [last_holder](const Request& request, const std::vector<RRef>& boxed, int hops) {
         EXPECT_TRUE(boxed[0].confirmed_by_owner());
         if (hops == 0) {
-          last_holder.Set(context.Call(boxed[0], "add"));
+          last_holder.Set(request.Call(boxed[0], "add"));
         } else {
-          context.CallAsync((context.info().rank + 2) % 3, "pass_on", boxed, hops - 1);
+          request.CallAsync((request.info().rank + 2) % 3, "pass_on", boxed, hops - 1);
         }
       });
   a.CallAsync("c", "pass_on", std::vector{a.Remote("b", "counter")}, 6);
@@ -197,10 +197,10 @@ TEST_P(RRefTest, AReferenceInALateReplyIsReleased) {
   const Promise<Value> gate = group.NewPromise();
   const Promise<Value> replied = group.NewPromise();
   const Promise<Value> started = group.NewPromise();
-  b.Register("later", [gate, replied, started](const Context& context) {
+  b.Register("later", [gate, replied, started](const Request& request) {
     started.Set({});
-    return gate.future().Then([context, replied](const Future<Value>&) {
-      const RRef counter = context.Detached().Remote("c", "counter");
+    return gate.future().Then([request, replied](const Future<Value>&) {
+      const RRef counter = request.Detached().Remote("c", "counter");
       replied.Follow(counter.Created());
       return counter.AsValue();
     });
@@ -225,11 +225,11 @@ TEST_P(RRefTest, LosingTheOwnerFailsItsReferences) {
 
 TEST(RRefChain, ALongOneIsFreedWithoutRecursion) {
   const Worker worker = Worker::Join();
-  const size_t before = TensorMemoryUsed();
+  const size_t before = MemoryUsed();
   Value chain = Ones({1 << 16});
   for (int i = 0; i < 200'000; ++i) chain = ToValue(worker.Share(std::move(chain)));
   chain = {};
-  EXPECT_EQ(TensorMemoryUsed(), before);
+  EXPECT_EQ(MemoryUsed(), before);
 }
 
 WEFT_RUN_IN_ALL_MEDIA(RRefTest);
@@ -239,8 +239,8 @@ void Churn(uint64_t seed) {
   Group group({.seed = seed});
   const auto live = ServeCounters(group);
   std::vector<std::vector<RRef>> held(3);
-  group.RegisterEverywhere("keep", [&held](const Context& context, const RRef& rref) {
-    held[context.info().rank].push_back(rref);
+  group.RegisterEverywhere("keep", [&held](const Request& request, const RRef& rref) {
+    held[request.info().rank].push_back(rref);
   });
   std::mt19937_64 random(seed);
   std::vector<Future<Value>> calls;

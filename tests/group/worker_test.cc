@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/net/socket.h"
+#include "core/worker/plumbing.h"
 #include "tests/group/group.h"
 
 namespace weft {
@@ -162,7 +163,8 @@ TEST(WorkerTest, StoppingEndsAHandlersWaitForAFunctionOfItsOwnWorker) {
     entered.Set({});
     return never.future();
   });
-  worker.Register("wait", [](const Context& context) { context.FindFunction("never")({}); });
+  worker.Register("wait",
+                  [](const Request& request) { Plumbing::FindFunction(request, "never")({}); });
   worker.Start();
   const Future<Value> reply = worker.CallAsync(0, "wait");
   entered.future().Get();
@@ -206,7 +208,7 @@ TEST_P(ThreadTest, ManyThreadsCallInEveryDirection) {
 // A6, O6
 TEST_P(ThreadTest, ConcurrentTrainersLoseNoUpdate) {
   const Tensor weight = RequireGrad(Zeros({5000}));
-  b.Register("weight", [weight](const Context& context) { return context.Share(weight); });
+  b.Register("weight", [weight](const Request& request) { return request.Share(weight); });
   // Made once, so that no forward reads the weight while the other trainer's step writes it.
   b.Register("total", [total = Sum(weight)] { return total; });
   const auto train = [](Worker& worker) {

@@ -24,7 +24,7 @@ std::string Contents(const std::string& path) {
 Model Edited(const std::string& name, const std::string& from, const std::string& to) {
   std::string bytes = WithoutChecksums(Contents(ArchivePath(name)));
   EXPECT_GT(absl::StrReplaceAll({{from, to}}, &bytes), 0) << from;
-  return Model::FromBytes(bytes);
+  return Model::Parse(bytes);
 }
 
 TEST(Archive, SaysWhatAWrongFileIs) {
@@ -35,8 +35,8 @@ TEST(Archive, SaysWhatAWrongFileIs) {
                     "from torch.save", kRemedy);
   WEFT_EXPECT_ERROR(Model::Load(ReferencePath("mlp.grads.safetensors")), kInvalidArgument,
                     "safetensors, which hold weights", kRemedy);
-  WEFT_EXPECT_ERROR(Model::FromBytes(""), kInvalidArgument, "empty");
-  WEFT_EXPECT_ERROR(Model::FromBytes("version https://git-lfs"), kInvalidArgument, "git lfs pull");
+  WEFT_EXPECT_ERROR(Model::Parse(""), kInvalidArgument, "empty");
+  WEFT_EXPECT_ERROR(Model::Parse("version https://git-lfs"), kInvalidArgument, "git lfs pull");
   WEFT_EXPECT_ERROR(Model::Load("tests/model/archives"), kInvalidArgument, "folder");
   WEFT_EXPECT_ERROR(Model::Load("absent.pt2"), kNotFound, "absent.pt2");
   WEFT_EXPECT_ERROR(Model::FromTensor(Zeros({4})), kInvalidArgument, "uint8");
@@ -63,7 +63,7 @@ TEST(Archive, NamesEveryOperatorThatIsLacking) {
 
 // X26
 TEST(Archive, ChecksSizesBeforeAllocating) {
-  const size_t limit = LimitTensorMemory(TensorMemoryUsed() + (1 << 20));
+  const size_t limit = SetMemoryLimit(MemoryUsed() + (1 << 20));
   WEFT_EXPECT_ERROR(Edited("methods", R"("sizes": [{"as_int": 3}, {"as_int": 2}])",
                            R"("sizes":[{"as_int":99999},{"as_int":2}])"),
                     kInvalidArgument, "encoder.weight", "no view of a storage of 24 bytes");
@@ -73,21 +73,21 @@ TEST(Archive, ChecksSizesBeforeAllocating) {
   std::string bytes = Contents(ArchivePath("counter"));
   // Both sizes of the last member, in the list at the end.
   bytes.replace(bytes.rfind("PK\x01\x02") + 20, 8, 8, '\x7F');
-  WEFT_EXPECT_ERROR(Model::FromBytes(bytes), kDataLoss, "claims 2139062143 bytes");
-  LimitTensorMemory(limit);
+  WEFT_EXPECT_ERROR(Model::Parse(bytes), kDataLoss, "claims 2139062143 bytes");
+  SetMemoryLimit(limit);
 }
 
 // X26
 TEST(Archive, NoticesEveryCutAndEveryChangedByteThatMatters) {
   const std::string whole = Contents(ArchivePath("normed_eval"));
   const Tensor x = Ones({2, 3});
-  const std::vector<float> wanted = Elements(Model::FromBytes(whole).Forward(x));
+  const std::vector<float> wanted = Elements(Model::Parse(whole).Forward(x));
   for (size_t at = 4; at < whole.size() - 32; at += 13) {
-    WEFT_EXPECT_ERROR(Model::FromBytes(whole.substr(0, at)), kDataLoss, "damaged");
+    WEFT_EXPECT_ERROR(Model::Parse(whole.substr(0, at)), kDataLoss, "damaged");
     std::string changed = whole;
     changed[at] ^= 0x10;
     std::ignore =
-        StatusOf([&] { EXPECT_EQ(Elements(Model::FromBytes(changed).Forward(x)), wanted) << at; });
+        StatusOf([&] { EXPECT_EQ(Elements(Model::Parse(changed).Forward(x)), wanted) << at; });
   }
 }
 
@@ -104,9 +104,9 @@ TEST(Archive, RunsNothingThatAPickleNames) {
 TEST(Archive, MapsALargeFileAndSurvivesItsOverwriting) {
   const std::string path = ::testing::TempDir() + "mapped.bin";
   std::ofstream(path) << std::string(3 << 20, 'a');
-  const size_t used = TensorMemoryUsed();
+  const size_t used = MemoryUsed();
   const Ref<Storage> bytes = model::FileBytes(path, /*may_map=*/true);
-  EXPECT_EQ(TensorMemoryUsed(), used);
+  EXPECT_EQ(MemoryUsed(), used);
   EXPECT_THAT(Contents("/proc/self/maps"), HasSubstr("mapped.bin"));
   bytes->data()[5] = 'b';
   EXPECT_EQ(Contents(path)[5], 'a');

@@ -117,7 +117,7 @@ TEST(Model, RunsBranchesLoopsAndBlocksWithoutGradients) {
   EXPECT_THAT(Elements(doubled), ElementsAre(8, 16, 24, 32));
   EXPECT_THAT(Elements(rows), ElementsAre(21, 32, 23, 34));
   Backward(Sum(chosen));
-  EXPECT_THAT(Elements(Grad(model.parameters().at("weight"))), ElementsAre(4, 6));
+  EXPECT_THAT(Elements(Gradient(model.parameters().at("weight"))), ElementsAre(4, 6));
   EXPECT_THAT(Elements(model.Forward<Value>(Square() * -1).items().at(0)),
               ElementsAre(18, 27, 16, 25));
 }
@@ -130,7 +130,7 @@ TEST(Model, SharesWeightsAmongItsMethods) {
   const Tensor y = model.Call<Tensor>("decode", model.Call("encode", Square()));
   EXPECT_THAT(Elements(y), ElementsAre(13, 13, 25, 25));
   Backward(Sum(y));
-  for (const Tensor& leaf : model.trainable()) EXPECT_TRUE(Grad(leaf).defined());
+  for (const Tensor& leaf : model.trainable()) EXPECT_TRUE(Gradient(leaf).defined());
 }
 
 TEST(Model, KeepsTiedWeightsAsOneTensor) {
@@ -234,7 +234,7 @@ TEST(Model, TakesAnInputThatIsNamedLikeAKeyOfTheFormat) {
 TEST(Model, GivesNoGradientThroughADetachedCopyOfAParameter) {
   const Model model = Archive("anchored");
   Backward(Sum(model.Forward(Ones({2}))));
-  EXPECT_THAT(Elements(Grad(model.parameters().at("weight"))), ElementsAre(2, 3));
+  EXPECT_THAT(Elements(Gradient(model.parameters().at("weight"))), ElementsAre(2, 3));
   EXPECT_FALSE(model.buffers().at("anchor").requires_grad());
 }
 
@@ -267,19 +267,19 @@ TEST(Model, TakesOneOfASizeThatExportBoundedByTwo) {
 }
 
 TEST(Model, LeavesItsInputsAloneAndFreesWhatItMade) {
-  const size_t used = TensorMemoryUsed();
+  const size_t used = MemoryUsed();
   {
     const Model model = Model::Load(ReferencePath("resnet.pt2"));
     const Tensor x = LoadSafetensors(ReferencePath("resnet.inputs.safetensors")).at("0");
     const std::vector<float> before = Elements(x);
     const double recorded = Sum(model.Forward(x)).Item();
     const NoGrad no_grad;
-    const size_t loaded = TensorMemoryUsed();
+    const size_t loaded = MemoryUsed();
     EXPECT_NEAR(Sum(model.Forward(x)).Item(), recorded, 1e-4);
-    EXPECT_EQ(TensorMemoryUsed(), loaded);
+    EXPECT_EQ(MemoryUsed(), loaded);
     EXPECT_EQ(Elements(x), before);
   }
-  EXPECT_EQ(TensorMemoryUsed(), used);
+  EXPECT_EQ(MemoryUsed(), used);
 }
 
 }  // namespace

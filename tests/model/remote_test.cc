@@ -42,8 +42,8 @@ TEST_P(RemoteModelTest, TrainsAsALocalOneDoes) {
 
 // O8
 TEST_P(RemoteModelTest, CanBePassedToAnotherWorker) {
-  c.Register("encode", [](const Context& context, const RRef& model, const Tensor& x) {
-    return context.CallAsync(model, "call", "encode", Value::List({}), Tensors{{"x", x}});
+  c.Register("encode", [](const Request& request, const RRef& model, const Tensor& x) {
+    return request.CallAsync(model, "call", "encode", Value::List({}), Tensors{{"x", x}});
   });
   const Tensor x = Matrix({1, 2, 3, 4}, 2);
   const RRef remote = LoadOnB(ArchivePath("methods"));

@@ -11,13 +11,6 @@
 namespace weft::oracle {
 namespace {
 
-DType DTypeNamed(const std::string& name) {
-  for (const DType dtype : kAllDTypes) {
-    if (DTypeName(dtype) == name) return dtype;
-  }
-  throw std::runtime_error("unknown dtype " + name);
-}
-
 double FloatOf(const Json& json) {
   return json.is_string() ? std::stod(json.get<std::string>()) : json.get<double>();
 }
@@ -141,7 +134,7 @@ void ExpectMatch(const std::string& where, const Value& got, const Json& want,
                  Tolerance tolerance) {
   using Kind = Value::Kind;
   if (want.is_null()) return;
-  if (want.is_array() && (got.kind() == Kind::kList || got.kind() == Kind::kTuple)) {
+  if (want.is_array() && (got.is_sequence())) {
     if (got.items().size() != want.size())
       Differs("the length of " + where, got.items().size(), want.size());
     for (size_t i = 0; i < want.size(); ++i) {

@@ -82,7 +82,7 @@ void CheckModel(const std::filesystem::path& path, Device device) {
   }
   Backward(losses);
   for (const auto& [name, wanted] : gradients) {
-    const Tensor got = Grad(parameters.at(name));
+    const Tensor got = Gradient(parameters.at(name));
     ExpectClose("the gradient of " + name, got.defined() ? ToDense(got) : ZerosLike(wanted),
                 wanted);
   }

@@ -148,10 +148,11 @@ class Case {
     Named named = arguments_;
     if (IsInPlace()) named.at("self") = Clone(named.at("self").ToTensor());
     Backward(TensorsIn(CheckCall(named)),
-             {.gradients = TensorsIn(Moved(Decode(json_.at("grad_out")), device_))});
+             {.root_gradients = TensorsIn(Moved(Decode(json_.at("grad_out")), device_))});
     for (const auto& [name, want] : json_.at("grads").items()) {
       Value::Items gradients;
-      for (const Tensor& leaf : TensorsIn(arguments_.at(name))) gradients.emplace_back(Grad(leaf));
+      for (const Tensor& leaf : TensorsIn(arguments_.at(name)))
+        gradients.emplace_back(Gradient(leaf));
       ExpectMatch("the gradient of " + name,
                   want.is_array() ? Value::List(gradients) : gradients.at(0), want, tolerance_);
     }

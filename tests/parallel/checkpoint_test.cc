@@ -113,10 +113,10 @@ TEST_P(CheckpointTest, ResumedTrainingEqualsAnUninterruptedRunOnAnyShards) {
 }
 
 TEST_P(CheckpointTest, APartOfItRestoresAndItMergesIntoOneFile) {
-  EXPECT_FALSE(ReadCheckpointNotes(folder));
+  EXPECT_FALSE(CheckpointNotes(folder));
   const Job job(a, {"c", "a", "b"}, adam);
   SaveCheckpoint(a, folder, job.state);
-  EXPECT_TRUE(ReadCheckpointNotes(folder));
+  EXPECT_TRUE(CheckpointNotes(folder));
   const Tensor whole = Zeros({23, 4});
   RestoreCheckpoint(c, folder, {{{"table", whole}}});
   EXPECT_TRUE(AreClose(whole, job.table.Gather(a), 0));

@@ -28,10 +28,10 @@ TEST(LargeTable, AStepTakesTheBytesAndTheMemoryOfItsRowsAlone) {
     };
     // The first makes the optimizer's state.
     step();
-    const size_t limit = LimitTensorMemory(TensorMemoryUsed() + (1 << 20));
+    const size_t limit = SetMemoryLimit(MemoryUsed() + (1 << 20));
     const int64_t before = bytes_so_far();
     step();
-    LimitTensorMemory(limit);
+    SetMemoryLimit(limit);
     return static_cast<double>(bytes_so_far() - before);
   };
   const double small = bytes_of_a_step(10'000);

@@ -40,8 +40,8 @@ TEST_P(PipelineTest, StagesAreModelsScriptsOrAsynchronousFunctions) {
   const std::string path = "tests/oracle/models/mlp.pt2";
   HostModels(b);
   LoadScript(c, "def squash(x: Tensor) -> Tensor:\n    return torch.tanh(x) * 2\n");
-  a.Register("through_c", [](const Context& context, const Tensor& x) {
-    return context.CallAsync("c", "aten::neg", x);
+  a.Register("through_c", [](const Request& request, const Tensor& x) {
+    return request.CallAsync("c", "aten::neg", x);
   });
   const RRef remote = LoadRemoteModel(a, "b", path);
   const Pipeline pipeline({remote, {"c", "squash"}, {"a", "through_c"}}, 3);
@@ -89,8 +89,8 @@ TEST_P(PipelineTest, AsManyMicroBatchesAreUnderWayAsThereAreStages) {
     });
     return h;
   });
-  c.Register("hold", [&](const Context& context, const Tensor& h) {
-    const Promise<Value> held = context.NewPromise();
+  c.Register("hold", [&](const Request& request, const Tensor& h) {
+    const Promise<Value> held = request.NewPromise();
     full.future().OnReady([held, h](const Future<Value>&) { held.Set(h); });
     return held.future();
   });

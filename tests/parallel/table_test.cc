@@ -90,8 +90,8 @@ TEST_P(TableTest, StepsAreThoseOfTheWholeEvenWhereAShardIsLeftOut) {
 }
 
 TEST_P(TableTest, ItTravelsInACall) {
-  c.Register("first_row", [](const Context& context, const ShardedTable& table) {
-    return table.Lookup(context, Ints({0}));
+  c.Register("first_row", [](const Request& request, const ShardedTable& table) {
+    return table.Lookup(request, Ints({0}));
   });
   const ShardedTable table = ShardedTable::Create(a, {"a", "b"}, 4, 2);
   const Pass pass = a.BeginPass();

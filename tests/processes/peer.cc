@@ -16,42 +16,42 @@ void AddCalls(Worker& worker) {
   worker.Register("echo", [](Value value) { return value; });
   worker.Register("fail",
                   [](const std::string& message) { Throw(absl::OutOfRangeError(message)); });
-  worker.Register("relay", [](const Context& context, const std::string& callee,
+  worker.Register("relay", [](const Request& request, const std::string& callee,
                               const std::string& function, absl::Span<Value> rest) {
-    return context.CallAsync(callee, function, Arguments{{rest.begin(), rest.end()}});
+    return request.CallAsync(callee, function, Arguments{{rest.begin(), rest.end()}});
   });
-  worker.Register("descend", [](const Context& context, const std::string& partner, int depth) {
+  worker.Register("descend", [](const Request& request, const std::string& partner, int depth) {
     return depth == 0 ? 0
-                      : 1 + context.Call<int>(partner, "descend", context.info().name, depth - 1);
+                      : 1 + request.Call<int>(partner, "descend", request.info().name, depth - 1);
   });
   // Tells `witness` when it starts and when it is cancelled.
-  worker.Register("linger", [](const Context& context, const std::string& witness) {
-    context.Detached().CallAsync(witness, "witness", "started");
-    return context.WhenCancelled().Then([context, witness](const Future<Value>&) {
-      return context.Detached().Call(witness, "witness", "cancelled");
+  worker.Register("linger", [](const Request& request, const std::string& witness) {
+    request.Detached().CallAsync(witness, "witness", "started");
+    return request.WhenCancelled().Then([request, witness](const Future<Value>&) {
+      return request.Detached().Call(witness, "witness", "cancelled");
     });
   });
-  worker.Register("time_left", [](const Context& context) { return context.time_left().count(); });
+  worker.Register("time_left", [](const Request& request) { return request.time_left().count(); });
   worker.Register(
-      "gather", [](const Context& context) { return context.AllGatherAsync(context.info().rank); });
+      "gather", [](const Request& request) { return request.AllGatherAsync(request.info().rank); });
   // Gives the total of the last round, or the first failure.
-  worker.Register("reduce", [](const Context& context, int64_t count, int64_t rounds) {
-    const Team everyone(context.Detached().WithTimeout(Duration::zero()));
-    const Tensor own = Full({count}, context.info().rank, DType::kInt64);
+  worker.Register("reduce", [](const Request& request, int64_t count, int64_t rounds) {
+    const Team everyone(request.Detached().WithTimeout(Duration::zero()));
+    const Tensor own = Full({count}, request.info().rank, DType::kInt64);
     Tensor sum;
     while (rounds-- > 0) sum = everyone.AllReduce(own);
     return Sum(sum).Item();
   });
-  worker.Register("next_event", [](const Context& context, int64_t after) {
-    return context.NextGroupEventAsync(after);
+  worker.Register("next_event", [](const Request& request, int64_t after) {
+    return request.NextGroupEventAsync(after);
   });
-  worker.Register("held", [](const Context& context) {
-    const WorkerStats stats = context.stats();
+  worker.Register("held", [](const Request& request) {
+    const WorkerStats stats = request.stats();
     return stats.owned_rrefs + stats.forks + stats.passes + stats.collectives;
   });
-  worker.Register("lose_control_messages", [](const Context& context) {
+  worker.Register("lose_control_messages", [](const Request& request) {
     const Fault fault{.failed_sends = 3, .lost_replies = 1};
-    context.InjectFaults(
+    request.InjectFaults(
         {{"fork", fault}, {"accept", fault}, {"delete", fault}, {"release", fault}});
   });
 }
@@ -71,8 +71,8 @@ void AddExhaustion(Worker& worker) {
 void AddTraining(Worker& worker) {
   const Tensor weight = RequireGrad(Full({1}, 3.0));
   worker.Register("weight", [weight] { return Value(weight); });
-  worker.Register("scale", [weight](const Context& context, const RRef& x) {
-    return context.ToHere<Tensor>(x) * weight;
+  worker.Register("scale", [weight](const Request& request, const RRef& x) {
+    return request.ToHere<Tensor>(x) * weight;
   });
 }
 

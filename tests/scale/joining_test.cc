@@ -8,6 +8,7 @@
 #include "core/link/simulation.h"
 #include "core/rpc/agent.h"
 #include "core/store/testing.h"
+#include "core/worker/plumbing.h"
 #include "tensorweft.h"
 
 namespace weft {
@@ -56,13 +57,13 @@ class JoiningTest : public testing::Test {
     options.store = member.store = std::make_shared<store::ObservedStore>(store_, observer);
     options.compute_threads = 1;
     member.worker = std::make_unique<Worker>(std::move(options));
-    member.worker->Register("rank", [](const Context& context) { return context.info().rank; });
+    member.worker->Register("rank", [](const Request& request) { return request.info().rank; });
     return member;
   }
 
   void Start(const Member& member) const {
     const std::shared_ptr<Clock> clock(simulation_.get(), [alive = simulation_](Clock*) {});
-    member.worker->StartIn({clock, simulation_, member.host});
+    Plumbing::StartIn(*member.worker, {clock, simulation_, member.host});
   }
 
   std::deque<Member> members;

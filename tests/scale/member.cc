@@ -15,7 +15,7 @@ void Expect(const char* what, int64_t got, int64_t wanted) {
 void TakePart() {
   Worker worker({.on_leak = "error"});
   worker.Register("add_rank",
-                  [](const Context& context, int x) { return x + context.info().rank; });
+                  [](const Request& request, int x) { return x + request.info().rank; });
   worker.Start();
   const int rank = worker.info().rank;
   const int size = *worker.options().world_size;

@@ -3,6 +3,7 @@
 #include "core/rref/protocol.h"
 #include "core/script/compiler/unit.h"
 #include "core/script/runtime/task.h"
+#include "core/worker/plumbing.h"
 #include "tests/group/group.h"
 
 namespace weft {
@@ -319,7 +320,7 @@ def main():
 // S13
 TEST_P(ScriptTest, ObjectsAndFuturesCrossToTheHost) {
   b.Register("later",
-             [&](const Context& context, int x) { return context.CallAsync("c", "echo", x); });
+             [&](const Request& request, int x) { return request.CallAsync("c", "echo", x); });
   LoadScript(b, R"(
 def echo(x: int) -> int: ...
 def via_host(x: int) -> int: return later(x)
@@ -329,7 +330,8 @@ def await_one(f: Future[List[int]]): return sum(f.wait())
 )");
   EXPECT_EQ(a.Call<int>("b", "via_host", 4), 4);
   EXPECT_EQ(a.Call<int>("b", "handed_on", 5), 5);
-  EXPECT_EQ(b.FindFunction("await_one")(MakeArguments(b.CallAsync("c", "echo", std::vector{1, 2}))),
+  EXPECT_EQ(Plumbing::FindFunction(
+                b, "await_one")(MakeArguments(b.CallAsync("c", "echo", std::vector{1, 2}))),
             Value(3));
 
   Load(R"(
@@ -363,7 +365,7 @@ TEST_P(ScriptTest, AWaitingScriptHoldsNoThread) {
   // Each call returns at once, on this one thread, though none has ended.
   std::vector<Future<Value>> calls;
   calls.reserve(200);
-  for (int i = 0; i < 200; ++i) calls.push_back(b.RunHere("pass_gate", {}).ToFuture());
+  for (int i = 0; i < 200; ++i) calls.push_back(Plumbing::RunHere(b, "pass_gate", {}).ToFuture());
   EXPECT_EQ(waiting, 200);
   gate.Set(1);
   for (const Value& result : WaitAll(calls)) EXPECT_EQ(result, Value(1));
@@ -447,7 +449,7 @@ def keys():
 TEST_P(ScriptTest, ACallIntoAnEarlierScriptLeavesNothingBehind) {
   const Promise<Value> gate = group.NewPromise();
   const auto called = std::make_shared<std::atomic<bool>>(false);
-  b.Register("ask", [](const Context& context) { return context.CallAsync("c", "echo", 1); });
+  b.Register("ask", [](const Request& request) { return request.CallAsync("c", "echo", 1); });
   b.Register("gate", [gate, called] {
     *called = true;
     return gate.future();
@@ -455,7 +457,7 @@ TEST_P(ScriptTest, ACallIntoAnEarlierScriptLeavesNothingBehind) {
   // Loaded by hand, to count the tasks that hold it.
   const auto program =
       std::make_shared<script::Program>(script::Source("t.py", "def inner(): ask()"));
-  script::Unit(*program, *b.functions()).CompileAll();
+  script::Unit(*program, *Plumbing::FunctionsOf(b)).CompileAll();
   const script::EntryPoint inner = program->entry_points[0];
   b.Register({*inner.schema, [program, inner](CallContext& call, absl::Span<Value> arguments) {
                 return script::ScriptTask::Serve(program, *inner.routine, call, arguments);

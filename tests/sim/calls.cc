@@ -4,9 +4,9 @@ namespace weft::sim {
 
 Calls::Calls(World& world) : world_(world) {
   world.equip.emplace_back([this](Actor& actor) {
-    actor.worker->Register("spread", [this](const Context& context, int64_t serial, int depth) {
-      world_.Ran(context, serial);
-      return Spread(context, depth);
+    actor.worker->Register("spread", [this](const Request& request, int64_t serial, int depth) {
+      world_.Ran(request, serial);
+      return Spread(request, depth);
     });
   });
 }
@@ -24,16 +24,16 @@ Future<Value> Calls::Call(const Caller& caller, int depth, bool may_be_cut_short
 }
 
 // Answers once some of its own calls have been answered, and leaves the others running.
-Future<Value> Calls::Spread(const Context& context, int depth) {
+Future<Value> Calls::Spread(const Request& request, int depth) {
   std::vector<Future<Value>> awaited;
   for (int count = depth > 0 ? world_.Random(3) : 0; count > 0; --count) {
     if (world_.OneIn(4)) {
-      Call(context.Detached(), std::min(depth - 1, 1), /*may_be_cut_short=*/false);
+      Call(request.Detached(), std::min(depth - 1, 1), /*may_be_cut_short=*/false);
     } else {
-      awaited.push_back(Call(context, depth - 1, /*may_be_cut_short=*/true));
+      awaited.push_back(Call(request, depth - 1, /*may_be_cut_short=*/true));
     }
   }
-  context.WhenCancelled().OnReady([this, awaited](const Future<Value>& cancelled) {
+  request.WhenCancelled().OnReady([this, awaited](const Future<Value>& cancelled) {
     if (!cancelled.status().ok()) return;
     world_.Count("handlers told to stop");
     world_.After(Duration(1), [this, awaited] {
@@ -41,7 +41,7 @@ Future<Value> Calls::Spread(const Context& context, int depth) {
         world_.Violation("a nested call outlasted the call that made it");
     });
   });
-  const Promise<Value> answer = context.NewPromise();
+  const Promise<Value> answer = request.NewPromise();
   AllOf(awaited).OnReady([this, answer](const Future<Done>& all) {
     world_.After(world_.OneIn(4) ? world_.Moment() : Duration(0),
                  [answer, status = all.status()] { answer.Finish(status); });

@@ -11,7 +11,7 @@ class Calls {
   void Move();
 
  private:
-  Future<Value> Spread(const Context& context, int depth);
+  Future<Value> Spread(const Request& request, int depth);
   Future<Value> Call(const Caller& caller, int depth, bool may_be_cut_short);
   void Gather();
   void Reduce(const std::map<std::string, Actor*>& party, const std::vector<std::string>& names,

@@ -21,12 +21,12 @@ class References::Token final : public Object {
 References::References(World& world) : world_(world) {
   world.equip.emplace_back([this](Actor& actor) {
     Worker& worker = *actor.worker;
-    worker.Register("token", [this](const Context& context, int64_t id) {
-      world_.Ran(context, id);
+    worker.Register("token", [this](const Request& request, int64_t id) {
+      world_.Ran(request, id);
       return MakeRef<Token>(*this, id);
     });
-    worker.Register("Token.id", [this](const Context& context, const Token& self, int64_t serial) {
-      world_.Ran(context, serial);
+    worker.Register("Token.id", [this](const Request& request, const Token& self, int64_t serial) {
+      world_.Ran(request, serial);
       return self.id;
     });
     worker.Register("box", [](Value packed) { return packed; });
@@ -39,12 +39,12 @@ References::References(World& world) : world_(world) {
       return packed;
     });
     // Holds it only for as long as it takes to send it on.
-    worker.Register("relay", [this](const Context& context, const Value& packed) -> Value {
-      const std::vector<WorkerInfo> members = context.members();
+    worker.Register("relay", [this](const Request& request, const Value& packed) -> Value {
+      const std::vector<WorkerInfo> members = request.members();
       if (members.empty()) return {};
       const WorkerInfo& next = members[world_.Random(members.size())];
       world_.Expect("a transfer",
-                    context.Detached().CallAsync(next, world_.OneIn(2) ? "relay" : "keep", packed),
+                    request.Detached().CallAsync(next, world_.OneIn(2) ? "relay" : "keep", packed),
                     /*may_expire=*/true, /*may_cancel=*/false);
       return {};
     });

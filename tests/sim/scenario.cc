@@ -84,10 +84,10 @@ class Scenario {
 }  // namespace
 
 Outcome RunScenario(uint64_t seed) {
-  SetLogSink([](LogLevel, std::string_view) {});
-  const size_t memory = TensorMemoryUsed();
+  SetLogger([](LogLevel, std::string_view) {});
+  const size_t memory = MemoryUsed();
   Outcome outcome = Scenario(seed).Run();
-  if (outcome.violation.empty() && TensorMemoryUsed() != memory) {
+  if (outcome.violation.empty() && MemoryUsed() != memory) {
     outcome.violation = "tensors outlived their workers";
   }
   return outcome;

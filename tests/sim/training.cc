@@ -61,15 +61,15 @@ Training::Training(World& world) : world_(world) {
     Worker& worker = *actor.worker;
     worker.Register("weight", [weight] { return Value(weight); });
     worker.Register("gradient",
-                    [weight](const Context& context) { return context.Gradient(weight); });
+                    [weight](const Request& request) { return request.Gradient(weight); });
     worker.Register("program",
-                    [this, number](const Context& context, int64_t serial, std::vector<int> party,
+                    [this, number](const Request& request, int64_t serial, std::vector<int> party,
                                    bool used, int64_t seed, int depth, const Tensor& x) {
-                      world_.Ran(context, serial);
+                      world_.Ran(request, serial);
                       if (std::ranges::count(party, number) == 0) {
                         Throw(absl::UnavailableError("this is its successor"));
                       }
-                      return Evaluate({number, std::move(party), used, context}, seed, depth, x);
+                      return Evaluate({number, std::move(party), used, request}, seed, depth, x);
                     });
   });
 }
@@ -172,9 +172,9 @@ void Training::WorkOutGradients(Run& run) {
   const Tensor input = Leaf(run.input.ToVector<double>());
   const Place place{.actor = run.trainer->number, .party = run.party, .weights = &weights};
   weft::Backward(Sum(Evaluate(place, run.seed, run.depth, input).value().ToTensor()));
-  run.input_gradient = Grad(input).ToVector<double>();
+  run.input_gradient = Gradient(input).ToVector<double>();
   for (const auto& [actor, weight] : weights) {
-    if (Grad(weight).defined()) run.gradients[actor] = Grad(weight).ToVector<double>();
+    if (Gradient(weight).defined()) run.gradients[actor] = Gradient(weight).ToVector<double>();
   }
 }
 

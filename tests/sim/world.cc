@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "core/rpc/rendezvous.h"
+#include "core/worker/plumbing.h"
 
 namespace weft::sim {
 namespace {
@@ -81,8 +82,8 @@ void World::Populate() {
     ThrowIfError(rpc::RestoreStaticMember(*WithPrefix("weft/group", store_), members.back(), size));
   }
   for (Actor& actor : actors_) {
-    actor.worker->StartIn(EnvironmentOf(actor),
-                          ValueOrThrow(rpc::Membership::Static(members, members[actor.number])));
+    Plumbing::StartIn(*actor.worker, EnvironmentOf(actor),
+                      ValueOrThrow(rpc::Membership::Static(members, members[actor.number])));
     actor.state = Actor::State::kPresent;
   }
 }
@@ -98,7 +99,7 @@ void World::Join() {
 
 bool World::Start(Actor& actor) {
   try {
-    actor.worker->StartIn(EnvironmentOf(actor));
+    Plumbing::StartIn(*actor.worker, EnvironmentOf(actor));
     for (const Actor* other : actor.is_client ? std::vector<Actor*>() : Present(!dynamic_)) {
       other->worker->InfoOf(actor.worker->options().name);
       if (!other->is_client) actor.worker->InfoOf(other->worker->options().name);
@@ -326,11 +327,11 @@ bool World::Try(const std::string& what, const std::function<void()>& start) {
   }
 }
 
-void World::Ran(const Context& context, int64_t serial) {
+void World::Ran(const Request& request, int64_t serial) {
   Count("handlers run");
   if (!ran_.insert(serial).second) Violation("a user's function ran twice for one call");
   if (said_not_to_have_run_.contains(serial)) Violation("a call that was said not to run, ran");
-  if (context.cancelled()) Violation("a call was started after it had expired or was cancelled");
+  if (request.cancelled()) Violation("a call was started after it had expired or was cancelled");
 }
 
 void World::NoteOutcome(int64_t serial, const absl::Status& status) {

@@ -90,7 +90,7 @@ class World {
 
   // Every call of a user's function has a serial number, which its handler reports.
   int64_t NewSerial() { return ++serials_; }
-  void Ran(const Context& context, int64_t serial);
+  void Ran(const Request& request, int64_t serial);
   void NoteOutcome(int64_t serial, const absl::Status& status);
 
   void Violation(const std::string& what);

@@ -49,7 +49,7 @@ TEST_P(CurveTest, InOneProcess) {
   for (const auto& [name, weight] : weights) parameters.push_back(RequireGrad(weight));
   Optimizer optimizer(GetParam().optimizer, parameters);
   ExpectTheCurve([&](const Tensor& images, const Tensor& labels) {
-    Tensor loss = CrossEntropy(Head(Stem(images)), labels);
+    Tensor loss = CrossEntropyLoss(Head(Stem(images)), labels);
     Backward(loss);
     optimizer.Step();
     return loss;
@@ -59,8 +59,8 @@ TEST_P(CurveTest, InOneProcess) {
 // O1, O3
 TEST_P(CurveTest, SplitAcrossWorkers) {
   Group group({"shm"});
-  group.RegisterEverywhere("weight", [this](const Context& context, const std::string& name) {
-    return context.Share(RequireGrad(weights.at(name)));
+  group.RegisterEverywhere("weight", [this](const Request& request, const std::string& name) {
+    return request.Share(RequireGrad(weights.at(name)));
   });
   group[1].Register("head", [this](const Tensor& x) { return Head(x); });
   std::vector<RRef> parameters;
@@ -71,7 +71,7 @@ TEST_P(CurveTest, SplitAcrossWorkers) {
   const DistOptimizer optimizer(group[0], GetParam().optimizer, parameters);
   ExpectTheCurve([&](const Tensor& images, const Tensor& labels) {
     const Pass pass = group[0].BeginPass();
-    Tensor loss = CrossEntropy(pass.Call<Tensor>("b", "head", Stem(images)), labels);
+    Tensor loss = CrossEntropyLoss(pass.Call<Tensor>("b", "head", Stem(images)), labels);
     pass.Backward(loss);
     optimizer.Step(pass);
     return loss;

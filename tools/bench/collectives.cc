@@ -30,8 +30,8 @@ double AllReduceRounds(const Caller& caller, int64_t bytes, int rounds) {
 }  // namespace
 
 void ServeCollectives(Worker& worker) {
-  worker.Register("all_reduce_rounds", [](const Context& context, int64_t bytes, int rounds) {
-    return AllReduceRounds(context, bytes, rounds);
+  worker.Register("all_reduce_rounds", [](const Request& request, int64_t bytes, int rounds) {
+    return AllReduceRounds(request, bytes, rounds);
   });
 }
 

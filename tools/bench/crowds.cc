@@ -71,7 +71,7 @@ class BusyProcess {
 }  // namespace
 
 void ServeCrowds(Worker& worker) {
-  worker.Register("call_the_others", [](const Context& context) { return CallTheOthers(context); });
+  worker.Register("call_the_others", [](const Request& request) { return CallTheOthers(request); });
 }
 
 Rates RatesOfThreads(const Worker& worker, int threads) {

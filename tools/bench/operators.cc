@@ -73,7 +73,7 @@ Work WorkOf(const Json& json) {
   const Value result = forward();
   const Tensor y = (result.kind() == Value::Kind::kTensor ? result : result.items()[0]).ToTensor();
   return [=, dy = Ones(y.shape())] {
-    Gradients({y}, tensors, {.gradients = {dy}, .retain_graph = true});
+    Gradients({y}, tensors, {.root_gradients = {dy}, .retain_graph = true});
   };
 }
 
@@ -123,7 +123,7 @@ int Main(const Words& words) {
   report("chain_compiled", "us", [&] {
     CompiledBackward compiled;
     return BackwardMicros(percentile,
-                          [&](const Tensor& y) { compiled({y}, {.retain_graph = true}); });
+                          [&](const Tensor& y) { compiled.Run({y}, {.retain_graph = true}); });
   });
   return 0;
 }

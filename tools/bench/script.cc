@@ -38,8 +38,8 @@ void MeasureLoops(const Worker& worker) {
   }
 }
 
-Tensor CallLoop(const Context& context, Tensor x, int turns) {
-  for (int turn = 0; turn < turns; ++turn) x = context.Call<Tensor>(kPeer, "echo", x);
+Tensor CallLoop(const Request& request, Tensor x, int turns) {
+  for (int turn = 0; turn < turns; ++turn) x = request.Call<Tensor>(kPeer, "echo", x);
   return x;
 }
 

@@ -5,8 +5,8 @@
 namespace weft::bench {
 
 void ServeStore(Worker& worker) {
-  worker.Register("time_store_add", [](const Context& context) {
-    const std::shared_ptr<Store> store = context.store();
+  worker.Register("time_store_add", [](const Request& request) {
+    const std::shared_ptr<Store> store = request.store();
     Stopwatch stopwatch;
     for (int round = 1; round <= 3000; ++round) {
       if (ValueOrThrow(stopwatch.Time([&] { return store->Add("counter", 1); })) != round) {

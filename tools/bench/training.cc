@@ -53,7 +53,7 @@ void CheckAgainstOneProcess(const std::vector<Batch>& batches, const std::vector
   Optimizer optimizer(kOptimizer, model.parameters());
   for (size_t step = 0; step < losses.size(); ++step) {
     const Batch& batch = batches[step % kBatches];
-    const Tensor loss = CrossEntropy(model.Head(model.Stem(batch.x)), batch.y);
+    const Tensor loss = CrossEntropyLoss(model.Head(model.Stem(batch.x)), batch.y);
     if (!(std::abs(loss.Item() - losses[step]) < 1e-4)) {
       throw std::runtime_error(absl::StrFormat("the loss of step %d is %g, but %g in one process",
                                                step, losses[step], loss.Item()));
@@ -77,7 +77,7 @@ void ServeTraining(Worker& worker) {
   const Model model;
   worker.Register("head", [model](const Tensor& x) { return model.Head(x); });
   worker.Register("head_parameters",
-                  [model](const Context& context) { return model.Share(context, 1, 2); });
+                  [model](const Request& request) { return model.Share(request, 1, 2); });
 }
 
 double SplitStepMicros(const Worker& worker) {
@@ -98,7 +98,7 @@ double SplitStepMicros(const Worker& worker) {
     losses[step] = stopwatch.Time([&] {
       const Pass pass = worker.BeginPass();
       const Tensor loss =
-          CrossEntropy(pass.Call<Tensor>(kPeer, "head", model.Stem(batch.x)), batch.y);
+          CrossEntropyLoss(pass.Call<Tensor>(kPeer, "head", model.Stem(batch.x)), batch.y);
       pass.Backward(loss);
       optimizer.Step(pass);
       return loss.Item();

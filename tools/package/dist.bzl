@@ -1,8 +1,8 @@
 """The rule behind //:dist."""
 
-load("//capi:version.bzl", "VERSION")
+load("//core:version.bzl", "VERSION")
 
-_PARTS = ["bundle", "command", "header", "jar", "pom", "sources"]
+_PARTS = ["bundle", "command", "header", "jar", "license", "notice", "pom", "sources"]
 
 def _distribution_impl(ctx):
     out = ctx.actions.declare_directory(ctx.label.name)

@@ -119,7 +119,7 @@ def write_jars(args: argparse.Namespace, terms: dict[str, bytes]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--version", required=True)
-    for part in ["out", "bundle", "command", "header", "jar", "pom", "sources"]:
+    for part in ["out", "bundle", "command", "header", "jar", "license", "notice", "pom", "sources"]:
         parser.add_argument(f"--{part}", type=Path, required=True)
     args = parser.parse_args()
     if not shutil.which("dpkg-query"):
@@ -128,6 +128,7 @@ def main() -> None:
     own = {"libweft.so", args.command.name}
     libraries = sorted({file.name for file in args.bundle.iterdir()} - own)
     terms = licences(libraries)
+    terms |= {file.name: file.read_bytes() for file in (args.license, args.notice)}
     write_tarball(args, libraries, terms)
     write_jars(args, terms)
 

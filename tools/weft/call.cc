@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/worker/option_table.h"
+#include "core/worker/resolution.h"
 #include "core/worker/worker.h"
 #include "tools/weft/commands.h"
 #include "tools/weft/scripting.h"
@@ -9,9 +10,6 @@
 
 namespace weft {
 namespace {
-
-// A person is waiting, and the group is supposed to be there already.
-constexpr Duration kTimeToFindGroup = std::chrono::seconds(10);
 
 constexpr char kDescription[] =
     R"(Attaches to a running group as a client, calls FUNCTION on WORKER and prints the result.

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "core/worker/launcher.h"
+#include "core/worker/option_table.h"
 #include "tensorweft.h"
 #include "tools/weft/commands.h"
 
@@ -60,7 +61,7 @@ int HelloCommand(const Words& arguments) {
   flags.Double("--timeout SECONDS", "How long each step waits for the others", &seconds, 0.001,
                1e6);
   if (const std::optional<int> exit_code = flags.Parse(arguments)) return *exit_code;
-  const auto timeout = std::chrono::ceil<Duration>(std::chrono::duration<double>(seconds));
+  const Duration timeout = DurationOfSeconds(seconds);
 
   Worker worker = Worker::Join({.call_timeout = timeout, .join_timeout = timeout});
   const WorkerInfo self = worker.info();

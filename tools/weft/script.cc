@@ -8,8 +8,6 @@
 namespace weft {
 namespace {
 
-constexpr int kMaxWorkers = 256;
-
 constexpr char kDescription[] =
     R"(Starts the workers worker0 to workerN-1 in this process, loads FILE on each, runs its `main` on
 worker0 and prints the result. A `main` that takes `context_id` runs in a new autograd context.)";

@@ -118,14 +118,14 @@ TEST_P(ServeTest, SigtermFinishesTheCallsUnderWayAndLetsASuccessorIn) {
 }
 
 TEST_P(ServeTest, AServerThatHasBeenDeclaredDeadExits) {
-  SetLogSink([](LogLevel, std::string_view) {});
+  SetLogger([](LogLevel, std::string_view) {});
   own_.Call("server", "echo", "x");
   server_->Signal(SIGSTOP);
   GroupEvent event;
   while (event.kind != GroupEvent::Kind::kDied) event = own_.NextGroupEvent(event.number);
   server_->Signal(SIGCONT);
   const support::Outcome outcome = server_->Finish();
-  SetLogSink(nullptr);
+  SetLogger(nullptr);
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.err, HasSubstr("declared this worker dead"));
 }

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/worker/option_table.h"
+#include "core/worker/plumbing.h"
 #include "core/worker/worker.h"
 #include "tools/weft/commands.h"
 #include "tools/weft/scripting.h"
@@ -16,7 +17,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr Duration kTimeToFindGroup = std::chrono::seconds(10);
 constexpr Duration kTimeToAnswer = std::chrono::seconds(2);
 
 constexpr char kDescription[] =

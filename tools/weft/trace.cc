@@ -6,8 +6,6 @@
 namespace weft {
 namespace {
 
-constexpr int kMaxWorkers = 256;
-
 constexpr char kDescription[] =
     R"(Finds the operators, dtypes, classes and features that the FILEs need, for a selective build. It
 runs each model (.pt2) on its sample inputs, for training and for inference, and the `main` of each

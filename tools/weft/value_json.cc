@@ -69,13 +69,6 @@ double DecodeFloat(const Json& json) {
   return json.get<double>();
 }
 
-DType DTypeNamed(const std::string& name) {
-  for (const DType dtype : kAllDTypes) {
-    if (DTypeName(dtype) == name) return dtype;
-  }
-  Throw(InvalidArgument("\"%s\" is not a dtype", name));
-}
-
 // The dtype is float32 and the shape a vector's, unless they are given.
 Tensor DecodeTensor(const Json& json) {
   const DType dtype = DTypeNamed(json.is_array() ? "float32" : json.value("dtype", "float32"));

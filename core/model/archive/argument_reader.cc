@@ -55,8 +55,7 @@ Argument ReadMemoryFormat(const Json& number) {
 }
 
 Argument ReadLayout(const Json& number) {
-  constexpr int kStrided = 7;
-  return number.Int() == kStrided ? Literal(0) : Unsupported("a sparse layout");
+  return number.Int() == kStridedLayout ? Literal(0) : Unsupported("a sparse layout");
 }
 
 using Reader = Argument (*)(const Json&);

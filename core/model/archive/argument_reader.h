@@ -17,4 +17,7 @@ Argument ReadArgument(const Json& argument);
 std::optional<DType> ReadDType(const Json& number);
 std::string ReadDTypeName(const Json& number);
 
+// The format's number for torch.strided.
+inline constexpr int kStridedLayout = 7;
+
 }  // namespace weft::model

@@ -220,7 +220,6 @@ Program ReadProgram(const Json& document) {
 
 void ReadWeightsConfig(const Json& document, const std::string& folder, bool in_state_dict,
                        Program& program) {
-  constexpr int kStrided = 7;
   for (const Json& entry : document["config"].Members()) {
     StoredWeight& weight = program.weights[entry.key()];
     weight.member = folder + entry["path_name"].String();
@@ -243,7 +242,7 @@ void ReadWeightsConfig(const Json& document, const std::string& folder, bool in_
     weight.requires_grad = (*meta)["requires_grad"].Bool();
     if (!dtype) {
       weight.obstacle = "tensors cannot be " + weight.dtype_name + "; convert it before exporting";
-    } else if ((*meta)["layout"].Int() != kStrided) {
+    } else if ((*meta)["layout"].Int() != kStridedLayout) {
       weight.obstacle = "it is sparse; make it dense before exporting";
     } else if ((*meta)["device"]["type"].String() == "meta") {
       weight.obstacle = "it has no data; give the model its weights before exporting";

@@ -19,7 +19,7 @@ using Items = Value::Items;
 struct Control {
   // With these lists as its inputs, one after another.
   Items Run(size_t graph, std::initializer_list<absl::Span<const Value>> lists) const {
-    if (context.call && Context(context).cancelled()) {
+    if (context.call && Request(context).cancelled()) {
       Throw(absl::CancelledError("the call was cancelled, or its deadline has passed"));
     }
     Items inputs;

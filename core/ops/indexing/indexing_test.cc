@@ -21,7 +21,7 @@ Tensor Bagged(const Tensor& table, const BagOptions& options) {
 
 Tensor GradientOfSum(const Tensor& y, const Tensor& x) {
   Backward(Sum(y));
-  return Grad(x);
+  return Gradient(x);
 }
 
 TEST(IndexingTest, HasTheProperties) {

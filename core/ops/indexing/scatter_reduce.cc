@@ -115,7 +115,7 @@ Tensor ScatterReduce(const Tensor& x, int64_t dim, const Tensor& index, const Te
     const Tensor counts =
         Maximum(ScatterAdd(FullLike(y, include_self), 0, places, OnesLike(values)), 1);
     const Tensor sums = ScatterAdd(y, 0, places, values);
-    y = IsFloating(compute) ? sums / counts : FloorDiv(sums, counts);
+    y = IsFloating(compute) ? sums / counts : FloorDivide(sums, counts);
   } else {
     y = reduction == ScatterReduction::kProd ? Products(y, places, values)
                                              : Extremes(reduction, y, places, values);

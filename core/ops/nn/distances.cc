@@ -2,14 +2,12 @@
 
 #include "core/ops/definition.h"
 #include "core/ops/nn/precision.h"
+#include "core/ops/nn/reduced.h"
 
 namespace weft {
 namespace {
 
-Tensor Reduced(const Tensor& losses, Reduction reduction) {
-  if (reduction == Reduction::kNone) return losses;
-  return reduction == Reduction::kMean ? Mean(losses) : Sum(losses);
-}
+using ops::Reduced;
 
 Tensor PairwiseDistance(const Tensor& a, const Tensor& b, double order, double eps, bool keepdim) {
   return LinalgVectorNorm(a - b + eps, order, {-1}, keepdim);

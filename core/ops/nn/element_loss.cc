@@ -2,6 +2,7 @@
 
 #include "core/ops/definition.h"
 #include "core/ops/nn/precision.h"
+#include "core/ops/nn/reduced.h"
 
 namespace weft {
 namespace {
@@ -9,8 +10,7 @@ namespace {
 using ops::Widened;
 
 Tensor Reduced(const Tensor& losses, Reduction reduction, DType dtype) {
-  if (reduction == Reduction::kNone) return To(losses, dtype);
-  return To(reduction == Reduction::kMean ? Mean(losses) : Sum(losses), dtype);
+  return To(ops::Reduced(losses, reduction), dtype);
 }
 
 // `of_error` maps x - target to the losses.

@@ -197,8 +197,8 @@ WEFT_OP(nll_loss,
           return NllLoss(x, target, weight.value_or(Tensor()), reduction, ignore_index);
         });
 
-Tensor CrossEntropy(const Tensor& logits, const Tensor& target, const Tensor& weight,
-                    Reduction reduction, int64_t ignore_index, double label_smoothing) {
+Tensor CrossEntropyLoss(const Tensor& logits, const Tensor& target, const Tensor& weight,
+                        Reduction reduction, int64_t ignore_index, double label_smoothing) {
   constexpr std::string_view kOp = "aten::cross_entropy_loss";
   const ops::Timed timed(kOp, logits, target, weight);
   CheckScores(kOp, logits, target, weight);
@@ -227,8 +227,8 @@ WEFT_OP(cross_entropy_loss,
         "int reduction=1, SymInt ignore_index=-100, float label_smoothing=0.) -> Tensor",
         [](const Tensor& x, const Tensor& target, const std::optional<Tensor>& weight,
            Reduction reduction, int64_t ignore_index, double label_smoothing) {
-          return CrossEntropy(x, target, weight.value_or(Tensor()), reduction, ignore_index,
-                              label_smoothing);
+          return CrossEntropyLoss(x, target, weight.value_or(Tensor()), reduction, ignore_index,
+                                  label_smoothing);
         });
 
 }  // namespace weft

@@ -184,8 +184,8 @@ Tensor NllLoss(const Tensor& log_probabilities, const Tensor& target, const Tens
                Reduction reduction = Reduction::kMean, int64_t ignore_index = -100);
 // `logits` is [batch, classes, ...] or [classes]. `target` holds class indices or, if it has the
 // shape of `logits`, probabilities.
-Tensor CrossEntropy(const Tensor& logits, const Tensor& target, const Tensor& weight = {},
-                    Reduction reduction = Reduction::kMean, int64_t ignore_index = -100,
-                    double label_smoothing = 0);
+Tensor CrossEntropyLoss(const Tensor& logits, const Tensor& target, const Tensor& weight = {},
+                        Reduction reduction = Reduction::kMean, int64_t ignore_index = -100,
+                        double label_smoothing = 0);
 
 }  // namespace weft

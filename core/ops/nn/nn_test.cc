@@ -80,10 +80,10 @@ TEST(NnTest, HasTheProperties) {
       EXAMPLE(Linear(x[0], x[1]), {3}, {3}),
       EXAMPLE(NllLoss(x[0], Labels({6}, 3), Weights(3, x[0]), kMean, 1), {6, 3}),
       EXAMPLE(NllLoss(x[0], Labels({}, 3), {}, kNone), {3}),
-      EXAMPLE(CrossEntropy(x[0], Labels({4}, 10)), {4, 10}),
-      EXAMPLE(CrossEntropy(x[0], Labels({2, 4}, 3), {}, kNone, 0, 0.3), {2, 3, 4}),
-      EXAMPLE(CrossEntropy(x[0], Labels({6}, 3), Weights(3, x[0]), kMean, 2, 0.1), {6, 3}),
-      EXAMPLE(CrossEntropy(x[0], x[1], x[2], kSum, -100, 0.1), {2, 3, 2}, {2, 3, 2}, {3}),
+      EXAMPLE(CrossEntropyLoss(x[0], Labels({4}, 10)), {4, 10}),
+      EXAMPLE(CrossEntropyLoss(x[0], Labels({2, 4}, 3), {}, kNone, 0, 0.3), {2, 3, 4}),
+      EXAMPLE(CrossEntropyLoss(x[0], Labels({6}, 3), Weights(3, x[0]), kMean, 2, 0.1), {6, 3}),
+      EXAMPLE(CrossEntropyLoss(x[0], x[1], x[2], kSum, -100, 0.1), {2, 3, 2}, {2, 3, 2}, {3}),
   });
 }
 
@@ -301,7 +301,7 @@ TEST(NnTest, LayerNormOfEqualElementsIsExactlyZero) {
   }
   const Tensor x = RequireGrad(Full({1, 1}, 2.7));
   Backward(LayerNorm(x, {1}, Full({1}, 7.381)) * 1.625);
-  EXPECT_EQ(Grad(x).Item(), 0);
+  EXPECT_EQ(Gradient(x).Item(), 0);
 }
 
 TEST(NnTest, AttentionDropsWeightsAndItsGradientDropsTheSame) {
@@ -315,7 +315,7 @@ TEST(NnTest, AttentionDropsWeightsAndItsGradientDropsTheSame) {
   EXPECT_NEAR(Mean(kept).Item(), 0.25, 0.015);
   ExpectValues(weights, Doubles(kept * 4 / kLength));
   Backward(Sum(weights));
-  ExpectValues(Select(Grad(value), 1, 0), Doubles(Sum(weights, {0})));
+  ExpectValues(Select(Gradient(value), 1, 0), Doubles(Sum(weights, {0})));
   EXPECT_EQ(Any(ScaledDotProductAttention(zeros, zeros, value, {.dropout = 1})).Item(), 0);
 }
 

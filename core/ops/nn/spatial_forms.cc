@@ -172,7 +172,8 @@ Tensor AdaptiveMeanOfVolumes(const Tensor& x, const Shape& any_size) {
 // The inputs of each output, as [outputs, inputs]. A window that is shorter repeats its last.
 Tensor AdaptiveWindows(int64_t from, int64_t to) {
   const Tensor outputs = Unsqueeze(Arange(0, to), 1);
-  const Tensor first = FloorDiv(outputs * from, to), last = FloorDiv((outputs + 1) * from - 1, to);
+  const Tensor first = FloorDivide(outputs * from, to),
+               last = FloorDivide((outputs + 1) * from - 1, to);
   return Minimum(first + Arange(0, ops::ScalarOf(Max(last - first)).As<int64_t>() + 1), last);
 }
 

@@ -105,7 +105,7 @@ Tensor DivideInMode(const Operand& a, const Operand& b, std::optional<std::strin
   if (mode && mode != "floor" && mode != "trunc") {
     ops::Reject("aten::div", "rounding_mode must be \"floor\" or \"trunc\", not \"%s\"", *mode);
   }
-  return !mode ? Div(a, b) : mode == "floor" ? FloorDiv(a, b) : TruncDiv(a, b);
+  return !mode ? Div(a, b) : mode == "floor" ? FloorDivide(a, b) : TruncDiv(a, b);
 }
 
 // The powers that models use most, by operators that are vectorised. Undefined for any other.
@@ -120,7 +120,7 @@ Tensor CommonPower(const Tensor& x, double exponent) {
 
 }  // namespace
 
-Tensor FloorDiv(const Operand& a, const Operand& b) { return Quotient(FloorDivKernel, a, b); }
+Tensor FloorDivide(const Operand& a, const Operand& b) { return Quotient(FloorDivKernel, a, b); }
 Tensor TruncDiv(const Operand& a, const Operand& b) { return Quotient(TruncDivKernel, a, b); }
 WEFT_OP(div_Tensor_mode,
         "aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor",
@@ -132,16 +132,16 @@ WEFT_OP(
     div__Tensor_mode,
     "aten::div_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)",
     ops::AsInPlace("aten::div_", DivideInMode));
-WEFT_OP(floor_divide, "aten::floor_divide(Tensor self, Tensor other) -> Tensor", FloorDiv);
+WEFT_OP(floor_divide, "aten::floor_divide(Tensor self, Tensor other) -> Tensor", FloorDivide);
 WEFT_OP(floor_divide_Scalar, "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor",
-        FloorDiv);
+        FloorDivide);
 WEFT_OP(floor_divide__Tensor,
         "aten::floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)",
-        ops::AsInPlace("aten::floor_divide_", FloorDiv));
+        ops::AsInPlace("aten::floor_divide_", FloorDivide));
 
 Tensor Remainder(const Operand& a, const Operand& b) {
   constexpr std::string_view kOp = "aten::remainder";
-  const auto wrt_b = [](const Tensor& dy, Operand a, Operand b) { return -dy * FloorDiv(a, b); };
+  const auto wrt_b = [](const Tensor& dy, Operand a, Operand b) { return -dy * FloorDivide(a, b); };
   return ops::History(kOp, Divide(kOp, RemainderKernel, a, b))
       .Wrt(a, ops::Unchanged)
       .Wrt(b, wrt_b, a, b)

@@ -41,7 +41,7 @@ Tensor Addcdiv(const Tensor& x, const Tensor& a, const Tensor& b, Scalar value =
 Tensor Lerp(const Tensor& start, const Tensor& end, const Operand& weight);
 
 // Quotients rounded down and towards zero, and what the first leaves over.
-Tensor FloorDiv(const Operand& a, const Operand& b);
+Tensor FloorDivide(const Operand& a, const Operand& b);
 Tensor TruncDiv(const Operand& a, const Operand& b);
 Tensor Remainder(const Operand& a, const Operand& b);
 // What TruncDiv() leaves over.

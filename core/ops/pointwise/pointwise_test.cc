@@ -26,7 +26,8 @@ TEST(PointwiseTest, HasTheProperties) {
       EXAMPLE(Abs(x[0]) + Sign(x[0]) + Floor(x[0] * 2) + Ceil(x[0]) + Round(x[0]), {19}),
       EXAMPLE(Pow(x[0] + 1.5, x[1]), {2, 5}, {5}),
       EXAMPLE(Pow(x[0], 2) - Pow(x[0], 3) + Pow(x[0], 4) + Pow(x[0], 0) + Pow(2, x[0]), {7}),
-      EXAMPLE(Remainder(x[0] * 3, x[1] + 2) + FloorDiv(x[0], 0.7) + TruncDiv(x[0], 0.7), {7}, {7}),
+      EXAMPLE(Remainder(x[0] * 3, x[1] + 2) + FloorDivide(x[0], 0.7) + TruncDiv(x[0], 0.7), {7},
+              {7}),
       EXAMPLE(Where(Gt(x[0], 0), x[1], x[0]), {2, 19}, {19}),
       EXAMPLE(MaskedFill(x[0], Eq(Labels({19}, 2), 0), 1), {2, 1}),
       EXAMPLE(Maximum(x[0], x[1]) + Minimum(x[0], x[1]) * 0.5, {2, 19}, {2, 1}),
@@ -150,7 +151,7 @@ TEST(PointwiseTest, ClampHasNoGradientAtABound) {
 TEST(PointwiseTest, AnOperandWrapsIntoANarrowCommonDType) {
   const Tensor six = Full({1}, 6, DType::kUInt8);
   EXPECT_EQ(Remainder(six, -3).Item(), 6);
-  EXPECT_EQ(FloorDiv(six, 258).Item(), 3);
+  EXPECT_EQ(FloorDivide(six, 258).Item(), 3);
   EXPECT_EQ(Maximum(six, Full({}, -1, DType::kInt64)).Item(), 255);
   WEFT_EXPECT_ERROR(Remainder(six, 256), kInvalidArgument, "by zero");
   EXPECT_EQ(FullLike(six, -1).Item(), 255);
@@ -159,7 +160,7 @@ TEST(PointwiseTest, AnOperandWrapsIntoANarrowCommonDType) {
 
 TEST(PointwiseTest, IntegerDivisionNeverTraps) {
   const Tensor lowest = Full({1}, std::numeric_limits<int64_t>::min(), DType::kInt64);
-  EXPECT_EQ(FloorDiv(lowest, -1).ToVector<int64_t>(), lowest.ToVector<int64_t>());
+  EXPECT_EQ(FloorDivide(lowest, -1).ToVector<int64_t>(), lowest.ToVector<int64_t>());
   EXPECT_EQ(Remainder(lowest, -1).Item(), 0);
   WEFT_EXPECT_ERROR(TruncDiv(lowest, Labels({50}, 3)), kInvalidArgument, "aten::div", "by zero");
 }

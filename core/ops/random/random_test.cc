@@ -134,7 +134,7 @@ TEST_F(RandomTest, DropoutScalesWhatItKeeps) {
 TEST_F(RandomTest, OverwrittenValuesHaveNoGradient) {
   const Tensor x = RequireGrad(Ones({2}));
   Backward(Sum(NormalInPlace(x * 2) + x));
-  EXPECT_THAT(Doubles(Grad(x)), ElementsAre(1, 1));
+  EXPECT_THAT(Doubles(Gradient(x)), ElementsAre(1, 1));
 }
 
 TEST_F(RandomTest, InitialisersScaleByTheFans) {

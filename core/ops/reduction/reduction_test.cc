@@ -19,7 +19,7 @@ Tensor Vector(const std::vector<double>& values) {
 std::vector<double> GradientOf(const Tensor& at, const std::function<Tensor(const Tensor&)>& f) {
   const Tensor x = RequireGrad(Detach(at));
   Backward(Sum(f(x)));
-  return Doubles(Grad(x));
+  return Doubles(Gradient(x));
 }
 
 // Sizes of 19 and 37 span whole vectors and leave a part of one.

@@ -50,10 +50,10 @@ TEST(SparseTest, GradientsStaySparseUntilTheyMeetADenseOne) {
   for (const auto& [first, second] :
        {std::pair(Sample(), Sample()), {Sample(), dense}, {dense, Sample()}}) {
     const Tensor leaf = RequireGrad(Zeros({4, 2}));
-    Backward({leaf}, {.gradients = {first}});
-    Backward({leaf}, {.gradients = {second}});
-    EXPECT_EQ(Grad(leaf).is_sparse(), first.is_sparse() && second.is_sparse());
-    EXPECT_EQ(Doubles(Grad(leaf)), Doubles(ToDense(first) + ToDense(second)));
+    Backward({leaf}, {.root_gradients = {first}});
+    Backward({leaf}, {.root_gradients = {second}});
+    EXPECT_EQ(Gradient(leaf).is_sparse(), first.is_sparse() && second.is_sparse());
+    EXPECT_EQ(Doubles(Gradient(leaf)), Doubles(ToDense(first) + ToDense(second)));
   }
 }
 

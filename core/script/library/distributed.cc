@@ -8,6 +8,7 @@
 #include "core/script/runtime/boundary.h"
 #include "core/script/runtime/task.h"
 #include "core/worker/option_table.h"
+#include "core/worker/plumbing.h"
 
 namespace weft::script {
 namespace {
@@ -247,14 +248,14 @@ NativeTable DistributedNatives() {
        [](C c) {
          return WithOptimizer(c, [](Optimizer& optimizer) {
            std::vector<Tensor> gradients;
-           std::ranges::transform(optimizer.parameters(), std::back_inserter(gradients), Grad);
+           std::ranges::transform(optimizer.parameters(), std::back_inserter(gradients), Gradient);
            optimizer.Step(gradients);
          });
        }},
       {"Optimizer.zero_grad(self: Optimizer) -> None",
        [](C c) {
          return WithOptimizer(c, [](Optimizer& optimizer) {
-           std::ranges::for_each(optimizer.parameters(), ClearGrad);
+           std::ranges::for_each(optimizer.parameters(), ClearGradient);
          });
        }},
       {"Optimizer.set_lr(self: Optimizer, lr: float) -> None",
@@ -274,7 +275,7 @@ Value ReadyFuture(NativeCall& call) { return Future<Value>::Ready(MakeRef<Kept>(
 Value CallHost(NativeCall& call) {
   Arguments arguments = BoundArguments(call, 0);
   call.task.GiveUpTurns();
-  Value result = call.task.caller().RunHere(call.site.name, std::move(arguments));
+  Value result = Plumbing::RunHere(call.task.caller(), call.site.name, std::move(arguments));
   return result.kind() == Kind::kFuture ? result : Future<Value>::Ready(std::move(result));
 }
 

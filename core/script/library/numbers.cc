@@ -238,9 +238,7 @@ NativeTable NumberNatives() {
       WEFT_MATH2(hypot),
       WEFT_MATH2(remainder),
       {"time.perf_counter() -> float",
-       [](C c) -> Value {
-         return std::chrono::duration<double>(c.task.caller().Now().time_since_epoch()).count();
-       }},
+       [](C c) -> Value { return SecondsOf(c.task.caller().Now().time_since_epoch()); }},
   };
   for (const std::string type : {"int", "float", "number"}) {
     table.push_back({absl::StrFormat("abs(x: %s) -> %s", type, type), Absolute});

@@ -16,15 +16,11 @@ namespace {
 
 using Kind = Value::Kind;
 
-bool IsSequence(const Value& value) {
-  return value.kind() == Kind::kList || value.kind() == Kind::kTuple;
-}
-
 // Builds a tensor from numbers in nested lists.
 class TensorReader {
  public:
   explicit TensorReader(const Value& data) {
-    for (const Value* part = &data; IsSequence(*part); part = &part->items()[0]) {
+    for (const Value* part = &data; part->is_sequence(); part = &part->items()[0]) {
       shape_.push_back(static_cast<int64_t>(part->items().size()));
       if (part->items().empty()) break;
     }
@@ -42,8 +38,8 @@ class TensorReader {
  private:
   void Read(const Value& part, size_t dim) {
     if (dim < shape_.size()) {
-      const size_t length = IsSequence(part) ? part.items().size() : 0;
-      if (!IsSequence(part) || std::cmp_not_equal(length, shape_[dim])) {
+      const size_t length = part.is_sequence() ? part.items().size() : 0;
+      if (!part.is_sequence() || std::cmp_not_equal(length, shape_[dim])) {
         Throw(InvalidArgument("torch.tensor: Expected sequence of length %d at dim %d (got %d)",
                               shape_[dim], dim, length));
       }
@@ -194,7 +190,7 @@ NativeTable TensorNatives() {
       {"get.Tensor.requires_grad(self: Tensor) -> bool",
        [](C c) -> Value { return c[0].ToTensor().requires_grad(); }},
       {"get.Tensor.grad(self: Tensor) -> Tensor",
-       [](C c) -> Value { return Grad(c[0].ToTensor()); }},
+       [](C c) -> Value { return Gradient(c[0].ToTensor()); }},
       {"Tensor.size(self: Tensor) -> List[int]", Sizes},
       {"Tensor.size(self: Tensor, dim: int) -> int",
        [](C c) -> Value { return c[0].ToTensor().size(c[1].ToInt()); }},

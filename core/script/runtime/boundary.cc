@@ -126,17 +126,16 @@ class Importer {
   // Nothing if it does not fit.
   std::optional<Value> Try(const Value& value, TypeRef type) {
     if (IsPlain(value, type)) return value;
-    const bool is_sequence = value.kind() == Kind::kList || value.kind() == Kind::kTuple;
     if (type->is(Type::Kind::kUnion)) return TryMembers(value, type);
     if (type->is(Type::Kind::kAny)) {
-      if (is_sequence) return TrySequence(value, type, value.kind() == Kind::kTuple);
+      if (value.is_sequence()) return TrySequence(value, type, value.kind() == Kind::kTuple);
       return value.kind() == Kind::kDict ? TryDict(value, type, type) : value;
     }
     if (type->is(Type::Kind::kFloat) && value.kind() == Kind::kInt) return value.ToFloat();
-    if (type->is(Type::Kind::kList) && is_sequence)
+    if (type->is(Type::Kind::kList) && value.is_sequence())
       return TrySequence(value, type->parts[0], false);
-    if (type->is(Type::Kind::kTuple) && is_sequence && value.items().size() == type->parts.size() &&
-        !type->is_enum()) {
+    if (type->is(Type::Kind::kTuple) && value.is_sequence() &&
+        value.items().size() == type->parts.size() && !type->is_enum()) {
       return TryTuple(value, type);
     }
     if (type->is_enum() && value.kind() == Kind::kList) return Try(MakeTuple(value.items()), type);

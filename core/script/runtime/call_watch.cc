@@ -34,7 +34,7 @@ void Unlist(const RefCounted* call, bool cancelled) {
 
 }  // namespace
 
-uint64_t WatchCall(const Ref<RefCounted>& call, const Context& context, Task hook) {
+uint64_t WatchCall(const Ref<RefCounted>& call, const Request& request, Task hook) {
   Watches& watches = TheWatches();
   std::unique_lock lock(watches.mutex);
   const uint64_t ticket = ++watches.tickets;
@@ -42,7 +42,7 @@ uint64_t WatchCall(const Ref<RefCounted>& call, const Context& context, Task hoo
   entry->second.emplace(ticket, std::move(hook));
   lock.unlock();
   if (is_new) {
-    context.WhenCancelled().OnReady(
+    request.WhenCancelled().OnReady(
         [call](const Future<Value>& cancelled) { Unlist(call.get(), cancelled.status().ok()); });
   }
   return ticket;

@@ -1,6 +1,7 @@
 // The two ways to fill a pattern with values.
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
@@ -80,16 +81,13 @@ std::string Digits(const Value& number, const Style& style) {
     Throw(InvalidArgument("ValueError: the format `%c` is not for a float", style.type));
   }
   const int64_t integer = number.kind() == Kind::kBool ? number.ToBool() : number.ToInt();
-  uint64_t rest = integer < 0 ? -static_cast<uint64_t>(integer) : integer;
-  const unsigned base = style.type == 'b'                        ? 2
-                        : style.type == 'o'                      ? 8
-                        : absl::ascii_tolower(style.type) == 'x' ? 16
-                                                                 : 10;
-  std::string digits;
-  do {
-    digits.insert(digits.begin(), "0123456789abcdef"[rest % base]);
-  } while ((rest /= base) != 0);
-  return digits;
+  const uint64_t magnitude = integer < 0 ? -static_cast<uint64_t>(integer) : integer;
+  const int base = style.type == 'b'                        ? 2
+                   : style.type == 'o'                      ? 8
+                   : absl::ascii_tolower(style.type) == 'x' ? 16
+                                                            : 10;
+  char digits[64];
+  return {digits, std::to_chars(digits, std::end(digits), magnitude, base).ptr};
 }
 
 std::string Styled(Value value, const Style& style) {

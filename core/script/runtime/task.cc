@@ -6,6 +6,7 @@
 #include "core/base/parallel.h"
 #include "core/script/runtime/boundary.h"
 #include "core/script/runtime/call_watch.h"
+#include "core/worker/plumbing.h"
 
 namespace weft::script {
 namespace {
@@ -30,10 +31,10 @@ Value ScriptTask::Serve(const std::shared_ptr<const Program>& program, const Rou
       Throw(Failure(error.code(), "%s: argument %d: %s", routine.name, i + 1, error.message()));
     }
   }
-  const Ref<ScriptTask> task = MakeRef<ScriptTask>(program, Context(call), call.call);
-  if (const Duration timeout = call.call ? Duration() : task->context_.default_timeout();
+  const Ref<ScriptTask> task = MakeRef<ScriptTask>(program, Request(call), call.call);
+  if (const Duration timeout = call.call ? Duration() : task->request_.default_timeout();
       timeout != Duration()) {
-    task->deadline_ = DeadlineAfter(task->context_.Now(), timeout);
+    task->deadline_ = DeadlineAfter(task->request_.Now(), timeout);
   }
   task->Begin(routine);
   std::ranges::move(arguments, task->registers_.begin());
@@ -55,11 +56,11 @@ Value ScriptTask::Serve(const std::shared_ptr<const Program>& program, const Rou
 }
 
 Future<Value> ScriptTask::Fork(const Routine& routine, Value::Items arguments) {
-  const Ref<ScriptTask> fork = MakeRef<ScriptTask>(program_, context_, call_);
+  const Ref<ScriptTask> fork = MakeRef<ScriptTask>(program_, request_, call_);
   fork->root_ = Ref<ScriptTask>(&root());
   fork->inherited_ = caller();
   // It may outlast the call, and the call's deadline with it.
-  fork->deadline_ = std::min(deadline_, DeadlineAfter(context_.Now(), context_.time_left()));
+  fork->deadline_ = std::min(deadline_, DeadlineAfter(request_.Now(), request_.time_left()));
   fork->Begin(routine);
   std::ranges::move(arguments, fork->registers_.begin());
   fork->MakeResumable();
@@ -70,7 +71,7 @@ Future<Value> ScriptTask::Fork(const Routine& routine, Value::Items arguments) {
 
 const Caller& ScriptTask::caller() const {
   if (!passes_.empty()) return *passes_.back();
-  return inherited_ ? *inherited_ : context_;
+  return inherited_ ? *inherited_ : request_;
 }
 
 uint64_t ScriptTask::BeginPass() {
@@ -97,11 +98,11 @@ ScriptTask::Pause ScriptTask::Run() {
     --tasks_on_stack;
     mode_ = std::exchange(autograd::mode, outer_mode);
   };
-  const ThreadBudget::Scope budget(context_.thread_budget());
+  const ThreadBudget::Scope budget(request_.thread_budget());
   Pause pause = Pause::kRescope;
   while (pause == Pause::kRescope) {
     const ParameterScope parameters = caller().UseParameters();
-    const profile::Scope recording(caller().recorder());
+    const profile::Scope recording(Plumbing::RecorderOf(caller()));
     // What it reads next should show the steps that it took in the pass.
     if (std::exchange(left_pass_, false)) Snapshot::Current()->Unpin();
     pause = TakeTurns() ? Execute() : Pause::kWaiting;
@@ -112,7 +113,7 @@ ScriptTask::Pause ScriptTask::Run() {
 }
 
 void ScriptTask::MakeResumable() {
-  promise_ = context_.NewPromise();
+  promise_ = request_.NewPromise();
   executor_ = promise_->future().state()->executor();
   // The hook goes when the promise has its outcome, which ends the cycle.
   promise_->OnCancel([self = Ref<ScriptTask>(this)] { self->Interrupt(); });
@@ -146,7 +147,7 @@ void ScriptTask::Park(Pause pause) {
   const Future<Value> awaited = awaited_;
   if (needs_watch_) root().Watch(*this);
   if (deadline_ != kNever && !alarm_)
-    alarm_ = context_.clock().RunAt(deadline_, [self] { self->Interrupt(); });
+    alarm_ = Plumbing::ClockOf(request_).RunAt(deadline_, [self] { self->Interrupt(); });
   // From here on another thread may be running it.
   parked_ = true;
   awaited.OnReady([self](const Future<Value>&) { self->Wake(); });
@@ -173,7 +174,7 @@ void ScriptTask::Watch(ScriptTask& sleeper) {
   lock.unlock();
   if (!call_) return;
   sleeper.call_ticket_ =
-      WatchCall(call_, context_, [self = Ref<ScriptTask>(this)] { self->Interrupt(); });
+      WatchCall(call_, request_, [self = Ref<ScriptTask>(this)] { self->Interrupt(); });
 }
 
 void ScriptTask::StopWatching(ScriptTask& sleeper) {
@@ -183,9 +184,9 @@ void ScriptTask::StopWatching(ScriptTask& sleeper) {
 }
 
 void ScriptTask::CheckWanted() const {
-  const bool overdue = deadline_ != kNever && context_.Now() >= deadline_;
-  if (!overdue && !interrupted_ && !(root_ && root_->interrupted_) && !context_.cancelled()) return;
-  if (overdue || context_.time_left() == Duration::zero()) {
+  const bool overdue = deadline_ != kNever && request_.Now() >= deadline_;
+  if (!overdue && !interrupted_ && !(root_ && root_->interrupted_) && !request_.cancelled()) return;
+  if (overdue || request_.time_left() == Duration::zero()) {
     Throw(absl::DeadlineExceededError("the script was stopped at its deadline"));
   }
   Throw(absl::CancelledError("the script was cancelled"));
@@ -200,7 +201,7 @@ bool ScriptTask::TakeTurns() {
 }
 
 void ScriptTask::End() {
-  if (alarm_) context_.clock().Cancel(*alarm_);
+  if (alarm_) Plumbing::ClockOf(request_).Cancel(*alarm_);
   turns_.Clear();
   if (awaited_.valid() && !needs_watch_) awaited_.Cancel();
   awaited_ = {};
@@ -236,7 +237,7 @@ std::string ScriptTask::Trace() const {
     const Routine& routine = *shown[i].routine;
     const Offset place = routine.places[shown[i].at - routine.code.data()];
     absl::StrAppendFormat(&trace, "\n  at %s (%s) on %s", routine.name,
-                          routine.source->Locate(place), context_.info().name);
+                          routine.source->Locate(place), request_.info().name);
     if (i == 0) trace += "\n" + routine.source->Excerpt(place, "    ");
   }
   return trace;

@@ -24,8 +24,8 @@ class ScriptTask final : public RefCounted, public Watchdog {
   static Value Serve(const std::shared_ptr<const Program>& program, const Routine& routine,
                      const CallContext& call, absl::Span<Value> arguments);
 
-  ScriptTask(std::shared_ptr<const Program> program, Context context, Ref<RefCounted> call)
-      : program_(std::move(program)), context_(std::move(context)), call_(std::move(call)) {}
+  ScriptTask(std::shared_ptr<const Program> program, Request request, Ref<RefCounted> call)
+      : program_(std::move(program)), request_(std::move(request)), call_(std::move(call)) {}
 
   // The rest is for natives.
   const Program& program() const { return *program_; }
@@ -74,7 +74,7 @@ class ScriptTask final : public RefCounted, public Watchdog {
   void StopWatching(ScriptTask& sleeper);
 
   const std::shared_ptr<const Program> program_;
-  const Context context_;
+  const Request request_;
   // The one being served. Null for a direct call.
   const Ref<RefCounted> call_;
   // For a fork: the task of the call, and the caller that the forking task had.

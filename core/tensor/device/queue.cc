@@ -104,13 +104,7 @@ void Queue::RunWatcher() {
   while (watch_added_.wait_for(lock, kWatchersPatience, [this] { return !watches_.empty(); })) {
     auto watch = watches_.extract(watches_.begin());
     lock.unlock();
-    absl::Status outcome;
-    try {
-      Synchronize(watch.key());
-    } catch (...) {
-      outcome = CurrentExceptionStatus();
-    }
-    watch.mapped()(outcome);
+    watch.mapped()(Attempt([&] { Synchronize(watch.key()); }));
     watch = {};
     lock.lock();
   }

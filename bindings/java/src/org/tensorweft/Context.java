@@ -460,7 +460,7 @@ public class Context {
   /** Returns a future, an error or none. */
   private long whenSent(long result) {
     try {
-      return base == null ? 0 : Abi.weft_when_sent(base.handle(), result);
+      return base == null ? 0 : Abi.weft_call_when_sent(base.handle(), result);
     } catch (WeftException closed) {
       return 0;
     } finally {

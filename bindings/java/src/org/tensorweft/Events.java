@@ -45,14 +45,14 @@ final class Events {
   static LongConsumer listenerOf(long object) {
     synchronized (LOCK) {
       long[] tag = new long[1];
-      Errors.check(Abi.weft_object_get(object, queue, tag));
+      Errors.check(Abi.weft_host_object_get(object, queue, tag));
       return LISTENERS.get(tag[0]);
     }
   }
 
   static long handlesBesidesOwn() {
     synchronized (LOCK) {
-      return Abi.weft_handle_count() - (queue != 0 ? 1 : 0);
+      return Abi.weft_live_handles() - (queue != 0 ? 1 : 0);
     }
   }
 

@@ -175,12 +175,12 @@ public final class Model implements AutoCloseable {
   public Map<String, ShardedTable> shardEmbeddings(
       Context context, List<String> workers, String... names) {
     return context.await(
-        RemoteFn.mapOf("weft::shard_embeddings", ShardedTable.class), state, workers, names);
+        RemoteFn.mapOf("weft::model_shard_embeddings", ShardedTable.class), state, workers, names);
   }
 
   /** Is the same with tables that exist, which may have any number of rows. */
   public void useTables(Map<String, ShardedTable> tables) {
-    Context.LOCAL.invoke("weft::use_tables", state, tables);
+    Context.LOCAL.invoke("weft::model_use_tables", state, tables);
   }
 
   /**

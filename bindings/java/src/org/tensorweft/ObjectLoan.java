@@ -30,7 +30,7 @@ final class ObjectLoan implements LongConsumer {
     synchronized (COUNTS) {
       long handle =
           Events.expect(
-              new ObjectLoan(object), (queue, tag) -> Abi.weft_object_new(name, queue, tag));
+              new ObjectLoan(object), (queue, tag) -> Abi.weft_host_object_new(name, queue, tag));
       COUNTS.merge(object, 1, Integer::sum);
       return handle;
     }
@@ -63,7 +63,8 @@ final class ObjectLoan implements LongConsumer {
     CompletableFuture<Long> passed = new CompletableFuture<>();
     byte[] name = "marker".getBytes(UTF_8);
     Handles.free(
-        Events.expect(passed::complete, (queue, tag) -> Abi.weft_object_new(name, queue, tag)));
+        Events.expect(
+            passed::complete, (queue, tag) -> Abi.weft_host_object_new(name, queue, tag)));
     passed.join();
     try {
       CompletableFuture<?>[] running = RELEASING.toArray(new CompletableFuture<?>[0]);

@@ -13,7 +13,7 @@ public final class Tensorweft {
 
   private Tensorweft() {}
 
-  /** Returns the native library's version, such as "0.1.0". */
+  /** Returns the native library's version, such as "1.0.0". */
   public static String version() {
     return Abi.weft_version(new int[1]);
   }

@@ -65,7 +65,7 @@ final class Waits {
     return result;
   }
 
-  /** Waits for what weft_when_sent gave. An interrupt ends that, and leaves its status set. */
+  /** Waits for what weft_call_when_sent gave. An interrupt ends that, and leaves its status set. */
   static void awaitRoom(long sent, Runnable onInterrupt) {
     try {
       settle(sent);

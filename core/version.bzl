@@ -1,3 +1,3 @@
 """The version of the library, and of every package that is made from it."""
 
-VERSION = "0.1.0"
+VERSION = "1.0.0"
