@@ -55,7 +55,7 @@ TEST_F(Devices, ACallHasAMapAndItsHandlerAStream) {
   const weft_context mapped =
       Make(weft_context_with_device_map, worker, Dict({String("cuda:0"), String("cuda:1")}));
   const weft_value future = Call(mapped, "f", {x}, /*patience=*/0);
-  const DeviceEvent call = Next(queue);
+  const Event call = Next(queue);
   const weft_value argument = Items(call.payload)[0];
   EXPECT_EQ(DeviceOf(argument), "cuda:1");
   EXPECT_NE(IntOf(Invoke(call.request, "weft::stream")), 0);
