@@ -11,6 +11,7 @@
 #include "core/autograd/autograd.h"
 #include "core/function/value_traits.h"
 #include "core/ops/builtin.h"
+#include "core/ops/testing.h"
 
 namespace weft {
 namespace {
@@ -34,24 +35,15 @@ Tensor Ints(const std::vector<int64_t>& values, ShapeView shape) {
 }
 Tensor OneToSix() { return Floats({1, 2, 3, 4, 5, 6}, {2, 3}); }
 
-std::vector<double> Values(const Tensor& x) { return To(x, DType::kFloat64).ToVector<double>(); }
-
 // "float32[2]: 1 2".
 std::string Print(const Tensor& x) {
   std::string text = Describe(x) + ":";
-  for (const double value : Values(x)) text += absl::StrFormat(" %.5g", value);
+  for (const double value : Doubles(x)) text += absl::StrFormat(" %.5g", value);
   return text;
 }
 
-std::string ErrorOf(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.status().ToString();
-  }
-  return "no error";
-}
-#define EXPECT_ERROR(expression, text) EXPECT_THAT(ErrorOf([&] { expression; }), HasSubstr(text))
+#define EXPECT_ERROR(expression, text) \
+  EXPECT_THAT(StatusOf([&] { expression; }).ToString(), HasSubstr(text))
 
 TEST(Arithmetic, Broadcasts) {
   EXPECT_EQ(Print(OneToSix() + Floats({10, 20, 30}, {3})), "float32[2, 3]: 11 22 33 14 25 36");
@@ -103,7 +95,7 @@ TEST(Reduction, GivesKnownValues) {
 
 TEST(Reduction, LongSumsStayAccurate) {
   EXPECT_NEAR(Mean(Full({1 << 22}, 0.1)).Item(), 0.1, 1e-6);
-  EXPECT_THAT(Values(Mean(Full({1 << 20, 3}, 0.1), {0})), Each(DoubleNear(0.1, 1e-6)));
+  EXPECT_THAT(Doubles(Mean(Full({1 << 20, 3}, 0.1), {0})), Each(DoubleNear(0.1, 1e-6)));
 }
 
 TEST(Reduction, ArgmaxFindsTheFirstMaximumOrNan) {
@@ -125,8 +117,8 @@ TEST(Matmul, GivesKnownValuesInEveryNumericDType) {
     if (dtype == DType::kBool) continue;
     const Tensor x = To(OneToSix(), dtype);
     EXPECT_EQ(Mm(x, T(x)).dtype(), dtype);
-    EXPECT_THAT(Values(Mm(x, T(x))), ElementsAre(14, 32, 32, 77));
-    EXPECT_THAT(Values(Linear(x, x, To(Floats({1, 2}, {2}), dtype))), ElementsAre(15, 34, 33, 79));
+    EXPECT_THAT(Doubles(Mm(x, T(x))), ElementsAre(14, 32, 32, 77));
+    EXPECT_THAT(Doubles(Linear(x, x, To(Floats({1, 2}, {2}), dtype))), ElementsAre(15, 34, 33, 79));
   }
   EXPECT_EQ(Print(Addmm(Ones({}), OneToSix(), Ones({3, 1}), 2, 10)), "float32[2, 1]: 62 152");
   EXPECT_EQ(Print(Addmm(Full({}, kNan), OneToSix(), Ones({3, 1}), 0)), "float32[2, 1]: 6 15");
@@ -142,13 +134,13 @@ TEST(Matmul, RejectsBadInput) {
 }
 
 TEST(Activation, ReluKeepsNan) {
-  EXPECT_THAT(Values(Relu(Floats({-1, 0, 2, kNan}, {4}))), ElementsAre(0, 0, 2, IsNan()));
+  EXPECT_THAT(Doubles(Relu(Floats({-1, 0, 2, kNan}, {4}))), ElementsAre(0, 0, 2, IsNan()));
 }
 
 TEST(Activation, LogSoftmaxSurvivesExtremes) {
   const Tensor x = Floats({1000, 1000, -1e30F, 0, -kInfinity, 3}, {3, 2});
   EXPECT_EQ(Print(LogSoftmax(x, 1)), "float32[3, 2]: -0.69315 -0.69315 -1e+30 0 -inf 0");
-  EXPECT_THAT(Values(LogSoftmax(Floats({kNan, 1, 2, kInfinity}, {2, 2}), 1)), Each(IsNan()));
+  EXPECT_THAT(Doubles(LogSoftmax(Floats({kNan, 1, 2, kInfinity}, {2, 2}), 1)), Each(IsNan()));
   EXPECT_ERROR(LogSoftmax(Ints({1}, {1}), 0), "aten::log_softmax: not implemented for int64");
 }
 
@@ -165,9 +157,9 @@ TEST(Loss, CrossEntropyOfIndicesEqualsThatOfOneHotProbabilities) {
   const Tensor one_hot = Floats({0, 0, 1, 1, 0, 0}, {2, 3});
   const Tensor weight = Floats({3, 2, 1}, {3});
   EXPECT_EQ(Print(CrossEntropyLoss(OneToSix(), target)), "float32[]: 1.4076");
-  EXPECT_THAT(Values(CrossEntropyLoss(OneToSix(), target, weight, Reduction::kNone, -100, 0.2)),
-              Pointwise(DoubleNear(1e-5), Values(CrossEntropyLoss(OneToSix(), one_hot, weight,
-                                                                  Reduction::kNone, -100, 0.2))));
+  EXPECT_THAT(Doubles(CrossEntropyLoss(OneToSix(), target, weight, Reduction::kNone, -100, 0.2)),
+              Pointwise(DoubleNear(1e-5), Doubles(CrossEntropyLoss(OneToSix(), one_hot, weight,
+                                                                   Reduction::kNone, -100, 0.2))));
 }
 
 TEST(Loss, RejectsBadInput) {
@@ -232,12 +224,12 @@ TEST(Random, IsSeededAndUniform) {
   constexpr int64_t kCount = 20000;
   Generator generator(7), same(7), other(8);
   const Tensor x = Uniform({kCount}, -1, 3, generator);
-  EXPECT_EQ(Values(x), Values(Uniform({kCount}, -1, 3, same)));
-  EXPECT_NE(Values(x), Values(Uniform({kCount}, -1, 3, other)));
+  EXPECT_EQ(Doubles(x), Doubles(Uniform({kCount}, -1, 3, same)));
+  EXPECT_NE(Doubles(x), Doubles(Uniform({kCount}, -1, 3, other)));
   for (const Tensor& bins : {To(x + 1, DType::kInt64), RandInt({kCount}, -2, 2, generator) + 2}) {
     const Tensor counts = Sum(Eq(bins, Ints({0, 1, 2, 3}, {4, 1})), {1});
     EXPECT_EQ(Sum(counts).Item(), kCount);
-    EXPECT_THAT(Values(counts), Each(DoubleNear(kCount / 4.0, 250)));
+    EXPECT_THAT(Doubles(counts), Each(DoubleNear(kCount / 4.0, 250)));
   }
   EXPECT_ERROR(RandInt({1}, 2, 2, generator), "[2, 2) is empty");
   EXPECT_ERROR(Uniform({1}, 0, kInfinity, generator), "is not a range of float32");

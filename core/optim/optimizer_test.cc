@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <functional>
 #include <limits>
 
 #include "core/autograd/autograd.h"
@@ -11,6 +10,7 @@
 #include "core/base/parallel.h"
 #include "core/ops/ops.h"
 #include "core/optim/clipping.h"
+#include "core/tensor/testing.h"
 
 namespace weft {
 namespace {
@@ -22,17 +22,8 @@ using ::testing::HasSubstr;
 
 std::vector<double> Values(const Tensor& x) { return To(x, DType::kFloat64).ToVector<double>(); }
 
-std::string ErrorOf(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.message();
-  }
-  return "no error";
-}
-
 std::string Refusal(const OptimizerSpec& spec, const std::vector<Tensor>& parameters = {}) {
-  return ErrorOf([&] { const Optimizer optimizer(spec, parameters); });
+  return std::string(StatusOf([&] { const Optimizer optimizer(spec, parameters); }).message());
 }
 
 struct Trajectory {
@@ -135,7 +126,7 @@ TEST(Optimizer, LargeAndNarrowParametersFollowAChangedRate) {
     Optimizer optimizer(Sgd{.lr = 1, .momentum = 0.5}, {parameter});
     optimizer.Step({Ones({300'001}, dtype)});
     optimizer.SetLearningRate(2);
-    EXPECT_THAT(ErrorOf([&] { optimizer.SetLearningRate(-1); }), HasSubstr("lr must be"));
+    WEFT_EXPECT_ERROR(optimizer.SetLearningRate(-1), kInvalidArgument, "lr must be");
     optimizer.Step({Ones({300'001}, dtype)});
     EXPECT_THAT(Values(parameter), Each(-3));
   }
@@ -177,7 +168,7 @@ TEST(Optimizer, StepUsesAndClearsAccumulatedGradients) {
 TEST(Optimizer, OneBadGradientStopsTheWholeStep) {
   Optimizer optimizer(Sgd{.lr = 1}, {Ones({1}), Ones({2})});
   const auto step = [&](const std::vector<Tensor>& gradients) {
-    return ErrorOf([&] { optimizer.Step(gradients); });
+    return std::string(StatusOf([&] { optimizer.Step(gradients); }).message());
   };
   EXPECT_THAT(step({Ones({1})}), HasSubstr("got 1 gradients for 2 parameters"));
   EXPECT_THAT(step({Ones({1}), Ones({3})}),

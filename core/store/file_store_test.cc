@@ -9,6 +9,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/base/file.h"
 #include "core/store/suite.h"
 
 namespace weft::store {
@@ -21,11 +22,7 @@ using Strings = std::vector<std::string>;
 
 struct FileStoreTest : testing::Test {
   std::shared_ptr<Store> Open() const { return ValueOrThrow(OpenFileStore(path)); }
-  std::string Contents() const {
-    std::ostringstream bytes;
-    bytes << std::ifstream(path).rdbuf();
-    return bytes.str();
-  }
+  std::string Contents() const { return ReadAtMost(path, std::filesystem::file_size(path)); }
   void Overwrite(const std::string& bytes) const { std::ofstream(path) << bytes; }
 
   // Runs `body` in another process.

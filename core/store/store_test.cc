@@ -12,6 +12,7 @@
 #include "core/store/server_session.h"
 #include "core/store/store_server.h"
 #include "core/store/tcp_store.h"
+#include "core/tensor/testing.h"
 
 namespace weft {
 namespace {
@@ -78,11 +79,6 @@ class Wire {
   net::Fd socket_;
 };
 
-void ExpectFailure(const absl::Status& status, Code code, const std::string& text) {
-  EXPECT_EQ(status.code(), code) << status;
-  EXPECT_THAT(Describe(status), HasSubstr(text));
-}
-
 struct StoreTest : testing::Test {
   Wire Client() const {
     Wire wire = Wire::To(port);
@@ -106,19 +102,20 @@ TEST_F(StoreTest, PrefixesAreSpeltAsPyTorchsAre) {
 
 TEST_F(StoreTest, ALostStoreIsNamed) {
   server.reset();
-  ExpectFailure(store->Set("k", "v"), Code::kUnavailable, address);
-  ExpectFailure(store->Add("k", 1).status(), Code::kUnavailable, address);
+  EXPECT_THAT(store->Set("k", "v"), FailsWith(Code::kUnavailable, address));
+  EXPECT_THAT(store->Add("k", 1).status(), FailsWith(Code::kUnavailable, address));
 }
 
 TEST_F(StoreTest, APortInUseIsNamed) {
   const absl::Status status = StoreServer::Start(kHost, port).status();
-  ExpectFailure(status, Code::kAlreadyExists, address);
+  EXPECT_THAT(status, FailsWith(Code::kAlreadyExists, address));
   EXPECT_THAT(Describe(status), HasSubstr("MASTER_PORT"));
 }
 
 // X23
 TEST_F(StoreTest, ListensOnlyOnTheAddressGiven) {
-  ExpectFailure(ConnectToStore("127.0.0.2", port, 0s).status(), Code::kDeadlineExceeded, "refused");
+  EXPECT_THAT(ConnectToStore("127.0.0.2", port, 0s).status(),
+              FailsWith(Code::kDeadlineExceeded, "refused"));
 }
 
 TEST_F(StoreTest, ServesAppendsCountsAndListings) {
@@ -257,8 +254,8 @@ TEST(ConnectTest, WaitsForAStoreThatIsNotUpYet) {
   const net::Fd reserved = ValueOrThrow(net::ReserveLoopbackPort());
   const int port = PortOf(reserved);
   auto early = std::async(std::launch::async, ConnectToStore, kHost, port, kPatience, std::nullopt);
-  ExpectFailure(ConnectToStore(kHost, port, 5ms).status(), Code::kDeadlineExceeded,
-                Loopback(port).ToString());
+  EXPECT_THAT(ConnectToStore(kHost, port, 5ms).status(),
+              FailsWith(Code::kDeadlineExceeded, Loopback(port).ToString()));
   std::stop_source stop;
   stop.request_stop();
   EXPECT_TRUE(
@@ -287,14 +284,15 @@ struct ScriptedServerTest : testing::Test {
 };
 
 TEST_F(ScriptedServerTest, ASilentListenerIsNoStore) {
-  ExpectFailure(ConnectToStore(kHost, port, 0s).status(), Code::kFailedPrecondition, "as a store");
+  EXPECT_THAT(ConnectToStore(kHost, port, 0s).status(),
+              FailsWith(Code::kFailedPrecondition, "as a store"));
 }
 
 TEST_F(ScriptedServerTest, AWebServerIsNoStore) {
   auto connecting = StartConnecting();
   const Wire wire = Wire::From(listener);
   wire.Say("HTTP/1.1 400 Bad Request\r\n\r\n");
-  ExpectFailure(connecting.get().status(), Code::kFailedPrecondition, "as a store");
+  EXPECT_THAT(connecting.get().status(), FailsWith(Code::kFailedPrecondition, "as a store"));
 }
 
 TEST_F(ScriptedServerTest, LosingTheStoreEndsAWait) {
@@ -304,7 +302,7 @@ TEST_F(ScriptedServerTest, LosingTheStoreEndsAWait) {
     waiting = std::async(std::launch::async, [this] { return store->Wait({"k"}, kNoLimit); });
     EXPECT_EQ(wire.Hear(WaitFor("/k").size()), WaitFor("/k"));
   }
-  ExpectFailure(waiting.get(), Code::kUnavailable, Loopback(port).ToString());
+  EXPECT_THAT(waiting.get(), FailsWith(Code::kUnavailable, Loopback(port).ToString()));
 }
 
 TEST_F(ScriptedServerTest, AWaitThatEndsAsItIsCancelledSucceeds) {
@@ -324,13 +322,14 @@ TEST_F(ScriptedServerTest, AWaitIsOneRequestAndStopsWithoutTheServersHelp) {
   });
   EXPECT_EQ(wire.Hear(WaitFor("/k").size()), WaitFor("/k"));
   stop.request_stop();
-  ExpectFailure(waiting.get(), Code::kCancelled, "/k");
+  EXPECT_THAT(waiting.get(), FailsWith(Code::kCancelled, "/k"));
   EXPECT_EQ(wire.Hear(1), "");
 }
 
 TEST_F(ScriptedServerTest, AFrozenStoreIsGivenUpSoonAfterAWaitExpires) {
   const Wire wire = Connect();
-  ExpectFailure(store->Wait({"k"}, 1ms), Code::kUnavailable, "when a wait ran out of time");
+  EXPECT_THAT(store->Wait({"k"}, 1ms),
+              FailsWith(Code::kUnavailable, "when a wait ran out of time"));
   // It asked to cancel, and then hung up.
   EXPECT_EQ(wire.Hear(100), WaitFor("/k") + Byte(12));
 }
@@ -343,13 +342,14 @@ TEST_F(ScriptedServerTest, AStopDoesNotWaitForAFrozenStoreToCancel) {
   });
   EXPECT_EQ(wire.Hear(WaitFor("/k").size() + 1), WaitFor("/k") + Byte(12));
   stop.request_stop();
-  ExpectFailure(waiting.get(), Code::kCancelled, "/k");
+  EXPECT_THAT(waiting.get(), FailsWith(Code::kCancelled, "/k"));
 }
 
 TEST_F(ScriptedServerTest, AHugeReplyIsRefused) {
   const Wire wire = Connect();
   wire.Say(Long(int64_t{1} << 50));
-  ExpectFailure(store->CompareSet("k", "", "v").status(), Code::kUnavailable, "the limit is");
+  EXPECT_THAT(store->CompareSet("k", "", "v").status(),
+              FailsWith(Code::kUnavailable, "the limit is"));
 }
 
 }  // namespace

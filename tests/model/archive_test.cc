@@ -1,7 +1,7 @@
 #include <fstream>
-#include <sstream>
 
 #include "absl/strings/str_replace.h"
+#include "core/base/file.h"
 #include "core/model/archive/file_bytes.h"
 #include "core/tensor/testing.h"
 #include "tests/model/checksums.h"
@@ -14,11 +14,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-std::string Contents(const std::string& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
+std::string Contents(const std::string& path) { return ReadAtMost(path, 4 << 20); }
 
 // The two texts have one length.
 Model Edited(const std::string& name, const std::string& from, const std::string& to) {

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/base/file.h"
 #include "tests/parallel/support.h"
 
 namespace weft {
@@ -50,10 +50,7 @@ struct Job {
   TrainingState state;
 };
 
-std::string Contents(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  return {std::istreambuf_iterator<char>(stream), {}};
-}
+std::string Contents(const fs::path& file) { return ReadAtMost(file, fs::file_size(file)); }
 
 void Overwrite(const fs::path& file, const std::string& contents) {
   std::ofstream(file, std::ios::binary) << contents;

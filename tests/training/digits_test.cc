@@ -14,6 +14,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/net/socket.h"
 #include "tests/support/subprocess.h"
 #include "tests/training/curves.h"
@@ -33,10 +34,7 @@ using Words = std::vector<std::string>;
 
 constexpr char kEndless[] = "--epochs 1000000000";
 
-std::string Contents(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
+std::string Contents(const fs::path& path) { return ReadAtMost(path, fs::file_size(path)); }
 
 // A port for a group's store, which nothing else gets meanwhile.
 struct Port {
