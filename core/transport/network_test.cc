@@ -93,6 +93,20 @@ TEST_P(NetworkTest, EitherEndOrBothMayOpenTheBulkLane) {
   }
 }
 
+// X21
+TEST_P(NetworkTest, ASmallMessageOvertakesABulkTransfer) {
+  if (name_ == "uv" || GetParam().channel == std::string("xth")) {
+    GTEST_SKIP() << "a plug-in's own threads may finish the transfer at any moment";
+  }
+  const auto [near, far] = Connect(client_, server_);
+  ExpectDelivery(near, far, {{"opens the lane", Noise(2 * kMiB)}});
+  near->Send({"bulk", std::string(32 * kMiB, 'x')});
+  reactor_->Poll();
+  near->Send({"small"});
+  RunUntil([&] { return far->received.size() == 2; });
+  EXPECT_EQ(far->received[0][0], "small");
+}
+
 TEST_P(NetworkTest, MessagesQueueUntilTheLinkOpens) {
   const EndPtr near = Dial(client_, server_.address());
   const std::vector<Message> messages = {{"a"}, {Noise(kMiB / 2)}, {"b", Noise(kMiB)}, {"c"}};

@@ -12,13 +12,13 @@ NetworkOptions WithSecret(NetworkOptions options, net::Secret secret) {
 
 class SecretTest : public PairingFixture {
  protected:
-  SocketNetwork& guarded_ = Open(WithSecret(options_, "right"));
+  SocketNetwork& guarded_ = Open(WithSecret(options_, "sesame"));
 };
 INSTANTIATE_TEST_SUITE_P(, SecretTest, ::testing::ValuesIn(kEveryPairing),
                          ::testing::PrintToStringParamName());
 
 TEST_P(SecretTest, TheSameSecretOpensEveryLane) {
-  const auto ends = Connect(Open(WithSecret(options_, "right")), guarded_);
+  const auto ends = Connect(Open(WithSecret(options_, "sesame")), guarded_);
   ExpectBothLanesWork(ends);
   ExpectDelivery(ends.first, ends.second, {{"large", Noise(kMiB)}});
   EXPECT_EQ(ends.first->link->channel(), GetParam().channel);
@@ -29,12 +29,14 @@ TEST_P(SecretTest, TheSameSecretOpensEveryLane) {
 TEST_P(SecretTest, AMismatchEitherWayOpensNothingAndSaysTheFix) {
   std::vector<std::string> log;
   SetLogger([&](LogLevel, std::string_view text) { log.emplace_back(text); });
+  const auto keeps_secrets = ::testing::Not(::testing::ContainsRegex("sesame|barley"));
   const auto expect_refusal = [&](Network& from, const Network& to, const char* why) {
     const EndPtr near = Dial(from, to.address());
     near->Send({"unheard"});
     EXPECT_THAT(ReasonForClosing(near), FailsWith(Code::kUnauthenticated, why, "WEFT_TOKEN"));
+    EXPECT_THAT(Describe(near->reason), keeps_secrets);
   };
-  expect_refusal(Open(WithSecret(options_, "wrong")), guarded_, "another secret");
+  expect_refusal(Open(WithSecret(options_, "barley")), guarded_, "another secret");
   expect_refusal(client_, guarded_, "wants a secret");
   expect_refusal(guarded_, server_, "has no secret");
   SetLogger(nullptr);
@@ -42,6 +44,7 @@ TEST_P(SecretTest, AMismatchEitherWayOpensNothingAndSaysTheFix) {
   // Once from each of the two that refused.
   EXPECT_THAT(log, ::testing::AllOf(::testing::SizeIs(2),
                                     ::testing::Each(::testing::HasSubstr("refused a peer"))));
+  EXPECT_THAT(log, ::testing::Each(keeps_secrets));
 }
 
 class PlacementTest : public NetworkFixture {

@@ -1,3 +1,4 @@
+#include <mutex>
 #include <random>
 
 #include "tests/group/group.h"
@@ -232,6 +233,28 @@ TEST_P(BackwardTest, AStepUpdatesEveryOwnerThatThePassReached) {
   WEFT_EXPECT_ERROR(optimizer.Step(b.BeginPass()), kInvalidArgument, "another worker");
 }
 
+// O1
+TEST_P(BackwardTest, AnOwnerOfSeveralParametersHasOneOptimizer) {
+  b.Register("new", [](const Request& request) { return request.Share(Leaf({1})); });
+  const std::vector parameters = {a.Call<RRef>("b", "new"), a.Call<RRef>("c", "weight"),
+                                  a.Call<RRef>("b", "new")};
+  const DistOptimizer optimizer(a, Sgd{}, parameters);
+  EXPECT_EQ(b.stats().owned_rrefs, 2 + 1);
+  EXPECT_EQ(c.stats().owned_rrefs, 1 + 1);
+}
+
+// O2
+TEST_P(BackwardTest, AStepInAPassThatHasEndedUpdatesNothing) {
+  const DistOptimizer optimizer(a, Sgd{.lr = 1}, {a.Share(x), a.Call<RRef>("b", "weight")});
+  std::optional<Pass> pass = a.BeginPass();
+  pass->Backward(Sum(pass->Call<Tensor>("b", "scale", x)));
+  const Caller ended = a.InPass(pass->id());
+  pass.reset();
+  WEFT_EXPECT_ERROR(optimizer.Step(ended), kNotFound, std::to_string(*ended.pass_id()));
+  EXPECT_THAT(x.ToVector<float>(), ElementsAre(1, 10));
+  EXPECT_THAT(a.ToHere<Tensor>(a.Call<RRef>("b", "weight")).ToVector<float>(), ElementsAre(5, 7));
+}
+
 // A12, X4
 TEST_P(BackwardTest, HooksRunOnEveryWorker) {
   std::atomic<int> stored = 0;
@@ -243,6 +266,30 @@ TEST_P(BackwardTest, HooksRunOnEveryWorker) {
   pass.Backward(Sum(y + pass.Call<Tensor>("b", "scale", x)));
   EXPECT_THAT(GradientOn(pass, 1), ElementsAre(-3, -30));
   EXPECT_EQ(stored, 1);
+}
+
+// A12, X4
+TEST_P(BackwardTest, PostHooksRunInOrderEvenIfNoGradientWasStored) {
+  std::mutex mutex;
+  std::string log;
+  const auto note = [&](const char* word) {
+    return [&, word](const Tensor&) {
+      const std::lock_guard lock(mutex);
+      log += word;
+    };
+  };
+  AddPostHook(weights[1], note("first "));
+  AddPostHook(weights[1], note("second; "));
+  AddPostAccumulationHook(weights[1], note("stored "));
+  b.Register("blocked", [weight = weights[1]] {
+    const auto none = [](const auto&, const auto&) { return std::vector<Tensor>(1); };
+    return WithGradient("blocked", {weight}, {weight}, {}, none)[0];
+  });
+  const Pass pass = a.BeginPass();
+  pass.Backward(Sum(pass.Call<Tensor>("b", "blocked")));
+  pass.Backward(Sum(pass.Call<Tensor>("b", "scale", x) + pass.Call<Tensor>("b", "scale", x)));
+  const std::lock_guard lock(mutex);
+  EXPECT_EQ(log, "first second; stored first second; ");
 }
 
 // C5, A18

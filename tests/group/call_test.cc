@@ -51,6 +51,18 @@ TEST_P(CallTest, TensorsOfEverySizeAndLayoutArriveAsCopies) {
   EXPECT_EQ(a.Call<std::string>("b", "echo", long_text), long_text);
 }
 
+// C6
+TEST_P(CallTest, TheCallerNeverSeesWhatACalleeWritesToAnArgument) {
+  group.RegisterEverywhere("fill", [](const Tensor& x) { return Sum(FillInPlace(x, 1)).Item(); });
+  for (const int64_t size : {1, 50'000, 400'000}) {
+    for (const char* callee : {"a", "b"}) {
+      const Tensor sent = Zeros({size});
+      EXPECT_EQ(a.Call<double>(callee, "fill", sent), size);
+      EXPECT_EQ(Sum(sent).Item(), 0);
+    }
+  }
+}
+
 // C5
 TEST_P(CallTest, AViewSendsOnlyItsOwnElements) {
   const Tensor matrix = Zeros({1000, 1000});
@@ -197,6 +209,21 @@ TEST_P(CallTest, ShutdownWaitsForCallsThatNobodyWaitsFor) {
   EXPECT_EQ(*hops, 300);
 }
 
+// H2
+TEST_P(CallTest, ShutdownWaitsForCallsThatCallbacksAreYetToMake) {
+  const auto hops = std::make_shared<std::atomic<int>>(0);
+  group.RegisterEverywhere("hop", [hops](const Request& request, int left) {
+    if (++*hops; left == 0) return;
+    const Caller own = request.Detached();
+    own.CallAsync(own.info(), "echo", 1).Then([own, left](const Future<Value>&) {
+      own.CallAsync((own.info().rank + 1) % 3, "hop", left - 1);
+    });
+  });
+  a.CallAsync("b", "hop", 299);
+  EXPECT_THAT(group.ShutDown(), ::testing::Each(absl::OkStatus()));
+  EXPECT_EQ(*hops, 300);
+}
+
 // H3, H6
 TEST_P(CallTest, ShutdownReleasesWhatIsStillHeld) {
   const RRef held = a.Remote("b", "echo", 1);
@@ -204,6 +231,7 @@ TEST_P(CallTest, ShutdownReleasesWhatIsStillHeld) {
   open.Call("c", "echo", 1);
   EXPECT_THAT(group.ShutDown(), ::testing::Each(absl::OkStatus()));
   WEFT_EXPECT_ERROR(a.ToHere(held), kFailedPrecondition, "released at shutdown");
+  WEFT_EXPECT_ERROR(a.Call("c", "echo", held), kFailedPrecondition, "released at shutdown");
   WEFT_EXPECT_ERROR(a.Call("b", "echo", 1), kFailedPrecondition, "not running");
   WEFT_EXPECT_ERROR(a.BeginPass(), kFailedPrecondition, "shut down");
 }
@@ -227,6 +255,23 @@ TEST_P(CallTest, ShutdownGivesUpAtItsTimeoutAndStopsAllTheSame) {
 }
 
 WEFT_RUN_IN_ALL_MEDIA(CallTest);
+
+// H2
+TEST(CallSimulation, ShutdownWaitsForAnAsynchronousHandlerWhoseCallerHasGivenUp) {
+  Group group({.seed = 1});
+  const Promise<Value> gate = group.NewPromise();
+  const Promise<Value> answer = group.NewPromise();
+  group[1].Register("later", [gate, answer](const Request& request) {
+    gate.future().OnReady([answer, own = request.Detached()](const Future<Value>&) {
+      answer.Follow(own.CallAsync("c", "echo", 1));
+    });
+    return answer.future();
+  });
+  WEFT_EXPECT_ERROR(group[0].WithTimeout(1s).Call("b", "later"), kDeadlineExceeded, "later");
+  group.simulation().RunAt(group.simulation().Now() + 5s, [gate] { gate.Set({}); });
+  EXPECT_THAT(group.ShutDown(), ::testing::Each(absl::OkStatus()));
+  EXPECT_EQ(answer.future().Get(), Value(1));
+}
 
 // C13, X12
 TEST(CallSimulation, ACallOnABrokenLinkStartsAtMostOnceAndNeverAfterALaterLinksCall) {

@@ -154,6 +154,25 @@ TEST_P(CancellationTest, ReplyExpiryAndCancellationRaceToOneOutcome) {
   EXPECT_TRUE(group.Eventually([&] { return *outcomes == 300; }));
 }
 
+// T4
+TEST_P(CancellationTest, NoOutcomeLeavesATimerOrAnEntryBehind) {
+  const auto outcomes = std::make_shared<std::atomic<int>>(0);
+  for (int i = 0; i < 60; ++i) {
+    const Caller timed = a.WithTimeout(i % 2 == 0 ? Duration(1h) : i * 20us);
+    const Future<Value> reply =
+        i % 3 == 0 ? timed.CallAsync("b", "echo", i) : timed.CallAsync("b", "linger");
+    reply.OnReady([outcomes](const Future<Value>&) { ++*outcomes; });
+    if (i % 5 == 0) reply.Cancel();
+  }
+  a.Call("b", "echo", 1);
+  EXPECT_GT(a.metrics().gauges.at("deadlines"), 0);
+  Kill(1);
+  EXPECT_TRUE(group.Eventually([&] { return *outcomes == 60; }));
+  for (const char* gauge : {"deadlines", "calls_with_deadline", "pending_replies"}) {
+    EXPECT_TRUE(group.Eventually([&] { return a.metrics().gauges.at(gauge) == 0; })) << gauge;
+  }
+}
+
 WEFT_RUN_IN_ALL_MEDIA(CancellationTest);
 
 // X17, X18

@@ -178,35 +178,96 @@ TEST_P(FaultTest, ReleasingAPassDuringItsBackwardIsAnError) {
 
 WEFT_RUN_IN_ALL_MEDIA(FaultTest);
 
+// How long it takes for nothing to be left of a pass, and of a reference that one user gave
+// another.
+Duration TimeToTidy(uint64_t seed, const Faults& faults) {
+  Group group({.seed = seed});
+  for (int rank = 0; rank < 3; ++rank) group[rank].InjectFaults(faults);
+  group[2].Register("drop", [](const RRef&) {});
+  const TimePoint start = group.simulation().Now();
+  group[0].BeginPass().Call("c", "drop", group[0].Remote("b", "echo", 1));
+  const auto is_tidy = [&](int rank) { return group[rank].stats() == WorkerStats(); };
+  EXPECT_TRUE(group.Eventually([&] { return is_tidy(0) && is_tidy(1) && is_tidy(2); }));
+  return group.simulation().Now() - start;
+}
+
+// F1, F3, R16
+TEST(FaultSimulation, EachControlMessageFailsAsOftenAsAskedAndIsRetriedAfterDoublingDelays) {
+  for (int seed = 1; seed <= SeedCount() && !HasFailure(); ++seed) {
+    for (const char* kind : {"fork", "accept", "delete", "release"}) {
+      for (const int failures : {0, 6, 8}) {
+        SCOPED_TRACE(absl::StrFormat("seed %d, %d failures of %s", seed, failures, kind));
+        const Duration delays = 2ms * ((1 << failures) - 1);
+        const Duration taken = TimeToTidy(seed, {{kind, {.failed_sends = failures}}});
+        EXPECT_GE(taken, delays);
+        EXPECT_LT(taken, delays + 100ms);
+      }
+    }
+  }
+}
+
+// O5
+TEST(FaultSimulation, AnOwnersFailureIsReportedOnlyOnceEveryOwnerHasAnswered) {
+  Group group({.seed = 1});
+  ServeWeights(group);
+  group.RegisterEverywhere("optimizer::picky", [](const Request& request, absl::Span<Value>) {
+    if (request.info().name == "b") Throw(absl::InternalError("not on b"));
+  });
+  Worker& a = group[0];
+  const auto while_c_is_held_back = [&](const std::function<Future<Done>()>& begin) {
+    group.Partition(0, 2);
+    const Future<Done> outcome = begin();
+    EXPECT_FALSE(outcome.ReadyWithin(1s));
+    group.Heal(0, 2);
+    return outcome.Wait();
+  };
+  const RRef on_c = a.Remote("c", "weight");
+  const auto create = [&] {
+    return DistOptimizer::CreateAsync(a, Sgd{}, {a.Remote("b", "echo", 1), on_c}).Created();
+  };
+  const DistOptimizer optimizer(a, {"picky", {}}, {a.Remote("b", "weight"), on_c});
+  EXPECT_THAT(while_c_is_held_back(create), FailsWith(Code::kInvalidArgument, "must be a Tensor"));
+  const Pass pass = a.BeginPass();
+  pass.Backward(pass.Call<Tensor>("b", "scale", pass.Call<Tensor>("c", "scale", Ones({1}))));
+  EXPECT_THAT(while_c_is_held_back([&] { return optimizer.StepAsync(pass); }),
+              FailsWith(Code::kInternal, "not on b", "applied by \"c\""));
+}
+
 // The gradient of a tensor that many calls use, with terms of very different sizes.
-std::vector<float> GradientOfManyUses(uint64_t seed, bool deterministic) {
+std::vector<float> GradientOfManyUses(uint64_t seed, int sparse_uses, bool deterministic) {
   Group group({.seed = seed}, {.deterministic = deterministic});
   group.RegisterEverywhere("onward", [](const Request& request, const Tensor& x, int callee) {
     return request.CallAsync(callee, "echo", x);
   });
-  const Tensor x = RequireGrad(Ones({16}));
+  const Tensor x = RequireGrad(Ones({4, 4}));
   Generator random(1);
   const Pass pass = group[0].BeginPass();
   std::vector<Tensor> roots;
   roots.reserve(12);
   for (int use = 0; use < 12; ++use) {
-    roots.push_back(Sum(pass.Call<Tensor>(use % 3, "onward", x, use / 3 % 3) *
-                        Exp(Rand({16}, DType::kFloat32, random) * 10)));
+    const Tensor rows = Embedding(pass.Call<Tensor>(use % 3, "onward", x, use / 3 % 3),
+                                  Arange(0, 4), {.sparse = use < sparse_uses});
+    roots.push_back(Sum(rows * Exp(Rand({4, 4}, DType::kFloat32, random) * 10)));
   }
   pass.Backward(roots);
-  return pass.Gradient(x).ToVector<float>();
+  const Tensor gradient = pass.Gradient(x);
+  EXPECT_EQ(gradient.is_sparse(), sparse_uses == 12);
+  return ToDense(gradient).ToVector<float>();
 }
 
 // X6
 TEST(DeterminismSimulation, TheOrderOfMessagesChangesNoBit) {
-  std::set<std::vector<float>> ordinary;
-  std::set<std::vector<float>> deterministic;
-  for (uint64_t seed = 1; seed <= 30; ++seed) {
-    ordinary.insert(GradientOfManyUses(seed, false));
-    deterministic.insert(GradientOfManyUses(seed, true));
+  for (const int sparse_uses : {0, 6, 12}) {
+    SCOPED_TRACE(sparse_uses);
+    std::set<std::vector<float>> ordinary;
+    std::set<std::vector<float>> deterministic;
+    for (uint64_t seed = 1; seed <= 30; ++seed) {
+      ordinary.insert(GradientOfManyUses(seed, sparse_uses, false));
+      deterministic.insert(GradientOfManyUses(seed, sparse_uses, true));
+    }
+    EXPECT_GT(ordinary.size(), 1);
+    EXPECT_EQ(deterministic.size(), 1);
   }
-  EXPECT_GT(ordinary.size(), 1);
-  EXPECT_EQ(deterministic.size(), 1);
 }
 
 }  // namespace

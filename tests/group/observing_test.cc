@@ -122,6 +122,35 @@ TEST_P(MetricsTest, CallsAreCountedByPeerAndFunctionAndAFailureReceivesNothing) 
   EXPECT_EQ(served.at("echo").bytes_sent, before.bytes_received);
 }
 
+// P4
+TEST(HandlerWaitTest, CoversTheTimeThatARequestWasQueued) {
+  Group group({"tcp"}, {.threads = 1}, 2);
+  const Worker& b = group[1];
+  const Promise<Done> entered;
+  const Promise<Done> gate;
+  group.RegisterEverywhere("occupy", [entered, gate] {
+    entered.Set({});
+    gate.future().Get();
+  });
+  EXPECT_EQ(b.metrics().handler_wait.mean(), 0s);
+  const Future<Value> first = group[0].CallAsync("b", "occupy");
+  entered.future().Get();
+  const Future<Value> second = group[0].CallAsync("b", "echo", 1);
+  Duration queued{};
+  EXPECT_TRUE(group.Eventually([&] {
+    for (const Holding& each : b.holdings()) {
+      if (each.state == "waiting") queued = each.age;
+    }
+    return queued > 1ms;
+  }));
+  gate.Set({});
+  WaitAll<Value>({first, second});
+  ASSERT_TRUE(group.Eventually([&] { return b.metrics().handler_wait.count == 2; }));
+  const Series wait = b.metrics().handler_wait;
+  EXPECT_GE(wait.total, queued);
+  EXPECT_EQ(wait.mean(), wait.total / 2);
+}
+
 TEST(SimulatedMetricsTest, LatenciesAreThoseOfTheClockAndTheOptionTurnsThemOff) {
   for (const bool on : {true, false}) {
     Group group({"", 1}, {.metrics = on});

@@ -181,7 +181,7 @@ TEST_P(OverloadTest, NestedCallsDrawOnAReserveAndThenFailRatherThanDeadlock) {
   EXPECT_FALSE(DidNotRun(deeper));
 }
 
-// X21
+// X8, X21
 TEST(SaturationTest, WithEveryHandlerBusyAWorkerIsStillHeardAndStillServesReferences) {
   for (const char* transport : {"shm", "tcp"}) {
     Group group({transport}, {.threads = 1}, 2);
@@ -194,6 +194,8 @@ TEST(SaturationTest, WithEveryHandlerBusyAWorkerIsStillHeardAndStillServesRefere
     value->Created().Get();
     const Future<Value> hog = group[0].CallAsync("b", "hog");
     ASSERT_TRUE(group.Eventually([&] { return busy.load(); }));
+    // A heartbeat, without the wait for one to be due.
+    EXPECT_EQ(group[0].CallAsync("b", "weft::liveness.ping").Wait(), absl::OkStatus());
     EXPECT_EQ(group[0].BeginPass().ToHere<int>(*value), 7);
     value.reset();
     EXPECT_TRUE(group.Eventually([&] {

@@ -106,6 +106,23 @@ TEST_P(RestartTest, ASuccessorTakesItsPlaceInAStaticGroupButNoneOfItsReferences)
 }
 
 // X11
+TEST_P(RestartTest, ASuccessorTakesNoPartInThePassesOfItsEarlierLife) {
+  Restart({0, 1, 2});
+  const Worker& c = *workers[2];
+  const Tensor x = RequireGrad(Ones({1}));
+  const Pass through_b = workers[0]->BeginPass();
+  const Tensor loss = Sum(through_b.Call<Tensor>("b", "echo", x));
+  const Pass of_b = workers[1]->BeginPass();
+  of_b.Call("c", "echo", 1);
+  EXPECT_EQ(c.stats().passes, 1);
+  Restart({1});
+  WEFT_EXPECT_ERROR(through_b.Backward(loss), kUnavailable, "\"b\"");
+  EXPECT_FALSE(through_b.Gradient(x).defined());
+  EXPECT_TRUE(Eventually([&] { return c.stats().passes == 0; }));
+  WEFT_EXPECT_ERROR(c.InPass(of_b.id()), kNotFound, std::to_string(of_b.id()));
+}
+
+// X11
 TEST_P(RestartTest, AnyOfAStaticGroupMayBeRestartedTogetherWithOrWithoutItsStore) {
   Restart({0, 1, 2});
   for (const std::vector<int>& ranks : {std::vector{0}, {1, 2}, {0, 2}, {1}, {0, 1}}) {
@@ -188,39 +205,70 @@ TEST_P(RestartTest, ADynamicGroupWorksWithoutItsStoreAndRegistersAgain) {
   EXPECT_EQ(c->NextGroupEvent(3).kind, Kind::kLeft);
 }
 
-// M4, X11
-TEST(RestartSimulation, ANewcomerThatAloneCannotHearAMemberLeavesItsPlaceAsItWas) {
-  SetLogger([](LogLevel, std::string_view) {});
-  for (const std::optional<int> size : {std::optional(2), std::optional<int>()}) {
-    const auto simulation = MakeRef<Simulation>(1);
-    const std::shared_ptr<Clock> clock(simulation.get(), [](Clock*) {});
-    const std::shared_ptr<Store> store = NewMemoryStore();
-    const std::array hosts = {simulation->AddHost(), simulation->AddHost(), simulation->AddHost(),
-                              simulation->AddHost()};
-    std::deque<Worker> workers;
-    const auto start = [&](WorkerOptions options) -> Worker& {
-      options.store = store;
-      Worker& worker = workers.emplace_back(std::move(options));
-      Plumbing::StartIn(worker, {clock, simulation, hosts[workers.size() - 1]});
-      return worker;
-    };
-    // Founders wait for each other, which one thread cannot do. So both start as successors.
-    if (size) {
-      ThrowIfError(
-          rpc::RestoreStaticMember(*WithPrefix("weft/group", store), {"b", "nowhere", 1}, *size));
-      simulation->RunAt(simulation->Now() + 1s,
-                        [&] { start({.name = "b", .rank = 1, .world_size = size}); });
-    }
-    start({.name = "a", .rank = 0, .world_size = size});
-    if (!size) start({.name = "b", .rank = 1});
-    simulation->Partition(*hosts[1], *hosts[2]);
-    WEFT_EXPECT_ERROR(start({.name = "b", .rank = 1, .world_size = size}), kAlreadyExists, "\"b\"");
-    simulation->Crash(*hosts[2]);
-    EXPECT_EQ(start({.client = true}).Call<Tensor>("b", "aten::neg", Ones({1})).Item(), -1);
+// Simulated hosts and their store. Each worker starts on the next host.
+struct Cluster {
+  Cluster() {
+    SetLogger([](LogLevel, std::string_view) {});
+  }
+  ~Cluster() {
     for (Worker& worker : workers) worker.Stop();
     simulation->Clear();
+    SetLogger(nullptr);
   }
-  SetLogger(nullptr);
+
+  Worker& Start(WorkerOptions options) {
+    options.store = store;
+    Worker& worker = workers.emplace_back(std::move(options));
+    Plumbing::StartIn(worker, {clock, simulation, hosts[workers.size() - 1]});
+    return worker;
+  }
+
+  const Ref<Simulation> simulation = MakeRef<Simulation>(1);
+  const std::shared_ptr<Clock> clock{simulation.get(), [](Clock*) {}};
+  const std::shared_ptr<Store> store = NewMemoryStore();
+  const std::array<std::shared_ptr<Network>, 4> hosts = {
+      simulation->AddHost(), simulation->AddHost(), simulation->AddHost(), simulation->AddHost()};
+  std::deque<Worker> workers;
+};
+
+// M4, X11
+TEST(RestartSimulation, ANewcomerThatAloneCannotHearAMemberLeavesItsPlaceAsItWas) {
+  for (const std::optional<int> size : {std::optional(2), std::optional<int>()}) {
+    Cluster cluster;
+    Simulation& simulation = *cluster.simulation;
+    const WorkerOptions b{.name = "b", .rank = 1, .world_size = size};
+    // Founders wait for each other, which one thread cannot do. So both start as successors.
+    if (size) {
+      ThrowIfError(rpc::RestoreStaticMember(*WithPrefix("weft/group", cluster.store),
+                                            {"b", "nowhere", 1}, *size));
+      simulation.RunAt(simulation.Now() + 1s, [&] { cluster.Start(b); });
+    }
+    cluster.Start({.name = "a", .rank = 0, .world_size = size});
+    if (!size) cluster.Start(b);
+    simulation.Partition(*cluster.hosts[1], *cluster.hosts[2]);
+    WEFT_EXPECT_ERROR(cluster.Start(b), kAlreadyExists, "\"b\"");
+    simulation.Crash(*cluster.hosts[2]);
+    EXPECT_EQ(cluster.Start({.client = true}).Call<Tensor>("b", "aten::neg", Ones({1})).Item(), -1);
+  }
+}
+
+// X11
+TEST(RestartSimulation, TheMessagesOfAnEarlierLifeRunNothing) {
+  Cluster cluster;
+  Simulation& simulation = *cluster.simulation;
+  int runs = 0;
+  cluster.Start({.name = "a"}).Register("count", [&runs] { return ++runs; });
+  const Worker& earlier =
+      cluster.Start({.name = "b", .rank = 1, .call_timeout = 0s, .heartbeat_timeout = 0s});
+  EXPECT_EQ(earlier.Call<int>("a", "count"), 1);
+  for (const int other : {0, 2}) simulation.Partition(*cluster.hosts[1], *cluster.hosts[other]);
+  const Future<Value> held_back = earlier.CallAsync("a", "count");
+  simulation.RunFor(1min);
+  const Worker& successor = cluster.Start({.name = "b", .rank = 1});
+  simulation.Heal(*cluster.hosts[1], *cluster.hosts[0]);
+  EXPECT_EQ(held_back.Wait().code(), Code::kUnavailable);
+  EXPECT_FALSE(StatusOf([&] { earlier.Call("a", "count"); }).ok());
+  EXPECT_EQ(successor.Call<int>("a", "count"), 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(, RestartTest, ::testing::Values(Medium{"shm"}, Medium{"tcp"}),

@@ -192,6 +192,16 @@ TEST_P(RRefTest, TimeoutsCoverCreationAndFetchApart) {
   EXPECT_EQ(a.ToHere<int>(patient), 4);
 }
 
+// T6
+TEST_P(RRefTest, AMethodCallExpiresAloneAndLeavesTheReferenceIntact) {
+  const Promise<Value> gate = group.NewPromise();
+  b.Register("Counter.later", [gate](Counter&) { return gate.future(); });
+  const RRef counter = a.Remote("b", "counter");
+  WEFT_EXPECT_ERROR(a.WithTimeout(5ms).Call(counter, "later"), kDeadlineExceeded, "later", "5ms");
+  gate.Set({});
+  EXPECT_EQ(a.Call<int>(counter, "add"), 1);
+}
+
 // T3, R11
 TEST_P(RRefTest, AReferenceInALateReplyIsReleased) {
   const Promise<Value> gate = group.NewPromise();
@@ -284,6 +294,22 @@ TEST(RRefSimulation, NoOrderOfMessagesFreesEarlyOrLeaks) {
     SCOPED_TRACE(seed);
     Churn(seed);
   }
+}
+
+// R2
+TEST(RRefSimulation, AReferenceThatIsNeverSharedCostsNoMessageAndGoesWithItsLastHandle) {
+  Group group({.seed = 1});
+  const auto live = std::make_shared<std::atomic<int>>(0);
+  const size_t before = group.simulation().messages_sent();
+  {
+    const RRef local = group[0].Share(MakeRef<Counter>(live));
+    EXPECT_EQ(group[0].ToHere(local), local.LocalValue());
+    local.Created().Get();
+    EXPECT_EQ(*live, 1);
+  }
+  EXPECT_EQ(*live, 0);
+  group.simulation().RunFor(1min);
+  EXPECT_EQ(group.simulation().messages_sent(), before);
 }
 
 }  // namespace

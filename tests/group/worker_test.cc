@@ -1,21 +1,18 @@
 // What needs real threads and sockets.
 
 #include <atomic>
-#include <filesystem>
 #include <thread>
 
 #include "core/net/socket.h"
+#include "core/net/testing.h"
 #include "core/worker/plumbing.h"
-#include "tests/group/group.h"
+#include "tests/group/gate.h"
 
 namespace weft {
 namespace {
 
 using namespace std::chrono_literals;
-
-ptrdiff_t CountEntries(const char* folder) {
-  return std::distance(std::filesystem::directory_iterator(folder), {});
-}
+using ::testing::ElementsAre;
 
 // A port that nobody else can take.
 class Port {
@@ -37,6 +34,10 @@ std::pair<absl::Status, absl::Status> Both(const std::function<void()>& first,
   outcomes.first = StatusOf(first);
   other.join();
   return outcomes;
+}
+
+TEST(VersionTest, HasThreeNumbers) {
+  EXPECT_THAT(Version(), ::testing::MatchesRegex(R"([0-9]+\.[0-9]+\.[0-9]+)"));
 }
 
 // M2, M9
@@ -68,12 +69,12 @@ TEST(WorkerTest, GroupsFollowOneAnotherOnOnePortAndLeaveNothingOpen) {
   };
   // libuv and the sanitizers keep a little for the life of the process.
   run(1);
-  const ptrdiff_t descriptors = CountEntries("/proc/self/fd");
-  const ptrdiff_t threads = CountEntries("/proc/self/task");
+  const ptrdiff_t descriptors = net::OpenDescriptors();
+  const ptrdiff_t threads = net::CountEntries("/proc/self/task");
   run(5);
-  EXPECT_EQ(CountEntries("/proc/self/fd"), descriptors);
+  EXPECT_EQ(net::OpenDescriptors(), descriptors);
   // A thread stays listed for a moment after it has been joined.
-  while (CountEntries("/proc/self/task") > threads) std::this_thread::yield();
+  while (net::CountEntries("/proc/self/task") > threads) std::this_thread::yield();
 }
 
 // M2
@@ -203,6 +204,76 @@ TEST_P(ThreadTest, ManyThreadsCallInEveryDirection) {
       }
     });
   }
+}
+
+// C2
+TEST_P(ThreadTest, ManyThreadsWaitForOneReply) {
+  constexpr int kThreads = 6;
+  const Gate gate(group);
+  for (int round = 0; round < 20; ++round) {
+    const Future<Value> reply = a.CallAsync("b", "hold", round);
+    std::atomic<int> waiting = 0;
+    std::vector<std::jthread> threads(kThreads);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        EXPECT_FALSE(reply.ready());
+        ++waiting;
+        EXPECT_EQ(reply.Get(), Value(round));
+      });
+    }
+    EXPECT_TRUE(group.Eventually([&] { return waiting == kThreads && gate.arrived() > round; }));
+    gate.LetThrough(/*for_good=*/false);
+  }
+}
+
+// M12
+TEST_P(ThreadTest, SeveralThreadsOfEachMemberGatherAndHoldBarriers) {
+  std::vector<std::jthread> threads;
+  const auto meet = [](const Worker& own, const Worker& other) {
+    const std::string name = own.info().name, partner = other.info().name;
+    for (int round = 0; round < 30; ++round) {
+      EXPECT_EQ(own.AllGather(round, {name, partner}),
+                (std::map<std::string, Value>{{name, round}, {partner, round}}));
+    }
+    for (int round = 0; round < 30; ++round) own.Barrier();
+  };
+  for (int rank = 0; rank < 3; ++rank) {
+    for (const int other : {(rank + 1) % 3, (rank + 2) % 3}) {
+      threads.emplace_back(meet, std::cref(group[rank]), std::cref(group[other]));
+    }
+  }
+}
+
+TEST_P(ThreadTest, ScatteringCollectivesHaveFormsThatWait) {
+  std::vector<std::jthread> threads(3);
+  for (int rank = 0; rank < 3; ++rank) {
+    threads[rank] = std::jthread([this, rank] {
+      const Team everyone(group[rank]);
+      const Tensor own = Arange(0, 3) + 10 * rank;
+      EXPECT_EQ(everyone.ReduceScatter(own).Item(), 30 + 3 * rank);
+      EXPECT_EQ(everyone.ReduceScatter(own, ReduceOp::kMax).Item(), 20 + rank);
+      EXPECT_THAT(everyone.AllToAll(own).ToVector<int64_t>(),
+                  ElementsAre(rank, 10 + rank, 20 + rank));
+    });
+  }
+}
+
+// O2
+TEST_P(ThreadTest, AllOwnersAreInTheirStepsAtOnce) {
+  const auto arrived = std::make_shared<std::atomic<int>>(0);
+  const Promise<Done> all_arrived;
+  group.RegisterEverywhere("weight", [] { return RequireGrad(Ones({1})); });
+  group.RegisterEverywhere("optimizer::meet", [arrived, all_arrived](absl::Span<Value>) {
+    if (++*arrived == 3) all_arrived.Set({});
+    all_arrived.future().Get(30s);
+  });
+  const std::vector weights = {a.Remote("a", "weight"), a.Remote("b", "weight"),
+                               a.Remote("c", "weight")};
+  const DistOptimizer optimizer(a, {"meet", {}}, weights);
+  const Pass pass = a.BeginPass();
+  for (const RRef& weight : weights) pass.Backward(Sum(pass.ToHere<Tensor>(weight)));
+  optimizer.Step(pass);
+  EXPECT_EQ(*arrived, 3);
 }
 
 // A6, O6

@@ -49,6 +49,43 @@ def main():
 )");
 }
 
+// S1
+TEST_P(ScriptTest, AFutureAndAnRRefHaveTheDeclaredResultType) {
+  EXPECT_THAT(Refusal("x: Future[str] = rpc.rpc_async('b', mix, (1,))"),
+              FailsWith(Code::kInvalidArgument, "Future[int]"));
+  EXPECT_THAT(Refusal("x: RRef[str] = rpc.remote('b', mix, (1,))"),
+              FailsWith(Code::kInvalidArgument, "RRef[int]"));
+}
+
+// S2, S9
+TEST_P(ScriptTest, ACallOrAFetchExpiresAtItsOwnTimeoutOrElseAtTheDefault) {
+  const Promise<Value> gate = group.NewPromise();
+  group.RegisterEverywhere("later", [gate] { return gate.future(); });
+  Load(R"(
+def sync_own(): rpc.rpc_sync("c", "later", (), {}, 0.01)
+def async_own(): rpc.rpc_async("c", "later", timeout=0.01).wait()
+def remote_own(): rpc.remote("c", "later", timeout=0.01).to_here()
+def sync_default(): rpc.rpc_sync("c", "later")
+def async_default(): rpc.rpc_async("c", "later").wait()
+def remote_default(): rpc.remote("c", "later").to_here(60.0)
+def fetch(ref: RRef[int]): return ref.to_here(0.01)
+)");
+  const RRef unmade = a.Remote("b", "later");
+  for (const char* holder : {"b", "c"}) {
+    WEFT_EXPECT_ERROR(a.Call(holder, "fetch", unmade), kDeadlineExceeded, "10ms");
+  }
+  for (const char* function : {"sync_own", "async_own", "remote_own"}) {
+    WEFT_EXPECT_ERROR(a.Call("b", function), kDeadlineExceeded, "10ms");
+  }
+  b.SetDefaultTimeout(7ms);
+  for (const char* function : {"sync_default", "async_default", "remote_default"}) {
+    WEFT_EXPECT_ERROR(a.Call("b", function), kDeadlineExceeded, "7ms");
+  }
+  b.SetDefaultTimeout(60s);
+  gate.Set(4);
+  EXPECT_EQ(a.ToHere<int>(unmade), 4);
+}
+
 // S1, S12, S15
 TEST_P(ScriptTest, ListsTheOperatorsThatAScriptNames) {
   const LoadedScript script = LoadScript(a, R"(
@@ -281,6 +318,18 @@ def main():
     return w.grad is None
 )");
   WEFT_EXPECT_ERROR(a.Call("a", "count", 12345), kNotFound, "12345");
+}
+
+// S12
+TEST_P(ScriptTest, ABackwardRetainsItsGraphOnlyIfAsked) {
+  Load(R"(
+def twice():
+    w = torch.ones(2).requires_grad_()
+    with dist_autograd.context() as id:
+        loss = (w * w).sum()
+        for _ in range(2): dist_autograd.backward(id, [loss])
+)");
+  WEFT_EXPECT_ERROR(a.Call("a", "twice"), kFailedPrecondition, "retain_graph");
 }
 
 TEST_P(ScriptTest, RecordedWritesToOneTensorTakeTurns) {
