@@ -212,6 +212,49 @@ TEST_F(Calls, APassBelongsToItsContextOnAnyThreadAndEndsWithIt) {
   EXPECT_EQ(Get<int32_t>(weft_bool_get, Invoke(0, "weft::requires_grad", {unlinked})), 0);
 }
 
+TEST_F(Calls, OnlyABackwardOutsideAPassTakesRootGradientsOrIsRecorded) {
+  const weft_value no = Make(weft_bool_new, 0), yes = Make(weft_bool_new, 1);
+  const weft_value w = Invoke(0, "weft::require_grad", {Vector({3})});
+  const weft_value square = List({Invoke(0, "aten::mul", {w, w})});
+  const Handles weighted = {square, no, List({Vector({10})})};
+  const Handles recorded = {square, no, List({}), yes};
+  const weft_context pass = Make(weft_context_begin_pass, Server().first);
+  for (const Handles& arguments : {weighted, recorded}) {
+    EXPECT_THAT(MessageOf(TryInvoke(pass, "weft::backward", arguments)), HasSubstr("in a pass"));
+  }
+  Invoke(0, "weft::backward", recorded);
+  const weft_value slope = Invoke(0, "weft::gradient", {w});
+  Invoke(0, "weft::clear_gradient", {w});
+  Invoke(0, "weft::backward", {List({slope})});
+  EXPECT_THAT(FloatsOf(Invoke(0, "weft::gradient", {w})), ElementsAre(2));
+  Invoke(0, "weft::backward", weighted);
+  EXPECT_THAT(FloatsOf(Invoke(0, "weft::gradient", {w})), ElementsAre(2 + 60));
+}
+
+// C5, A18
+TEST_F(Calls, ASparseGradientStaysSparseAndTravelsInACall) {
+  const auto holds = [&](const char* question, weft_value tensor) {
+    return Get<int32_t>(weft_bool_get, Invoke(0, question, {tensor})) != 0;
+  };
+  const auto [worker, queue] = Server();
+  const weft_value table = Invoke(0, "weft::require_grad", {Ones({3, 1})});
+  for (const int count : {1, 2}) {
+    const weft_value rows = Invoke(0, "aten::embedding",
+                                   {table, Invoke(0, "aten::arange", {Int(count)}), Int(-1),
+                                    Make(weft_bool_new, 0), /*sparse=*/Make(weft_bool_new, 1)});
+    Invoke(0, "weft::backward", {List({Invoke(0, "aten::sum", {rows})})});
+  }
+  const weft_value future = Call(worker, "f", {Invoke(0, "weft::gradient", {table})}, 0);
+  const Event call = Next(queue);
+  const weft_value argument = Items(call.payload)[0];
+  EXPECT_TRUE(holds("aten::is_sparse", argument));
+  EXPECT_FALSE(holds("aten::is_coalesced", argument));
+  Check(weft_request_reply(call.request, Invoke(0, "aten::coalesce", {argument})));
+  const weft_value reply = Make(weft_future_wait, future, WEFT_FOREVER);
+  EXPECT_TRUE(holds("aten::is_coalesced", reply));
+  EXPECT_THAT(FloatsOf(Invoke(0, "aten::to_dense", {reply})), ElementsAre(2, 1, 0));
+}
+
 TEST_F(Calls, AScriptLoadsFromAFile) {
   const auto [worker, queue] = Server();
   const std::string path = ::testing::TempDir() + "twice.py";

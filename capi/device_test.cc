@@ -31,6 +31,14 @@ TEST_F(Devices, ATensorIsReadButNotMapped) {
   EXPECT_THAT(MessageOf(TryInvoke(0, "aten::cuda", {x, Int(2)})), HasSubstr("cuda:2"));
 }
 
+TEST_F(Devices, AModelSaysWhereItWasLoaded) {
+  const weft_value path = String("tests/oracle/models/mlp.pt2"), yes = Make(weft_bool_new, 1);
+  for (const char* device : {"cpu", "cuda:1"}) {
+    const weft_value model = Invoke(0, "weft::load_model", {path, yes, yes, String(device)});
+    EXPECT_EQ(TextOf(Invoke(0, "weft::model_device", {model})), device);
+  }
+}
+
 // D8
 TEST_F(Devices, AContextHasAStream) {
   const auto stream = static_cast<int32_t>(IntOf(Invoke(0, "weft::new_stream")));

@@ -79,6 +79,21 @@ TEST_F(StoreTest, AWaitGivesAFutureThatOutlivesTheHandleAndCanBeCancelled) {
   EXPECT_EQ(TextOf(Await(answered)), "here");
 }
 
+// X24
+TEST_F(StoreTest, OptionsGiveTheServerAndItsClientsASecret) {
+  const auto with_token = [&](const char* token) { return Dict({String("token"), String(token)}); };
+  const weft_value host = String("127.0.0.1");
+  const weft_value port =
+      Items(Invoke(0, "weft::start_store", {host, Int(0), with_token("sesame")}))[1];
+  for (const weft_value options : {with_token("barley"), Dict({})}) {
+    EXPECT_EQ(CodeOf(TryInvoke(0, "weft::connect_to_store", {host, port, Seconds(60), options})),
+              WEFT_UNAUTHENTICATED);
+  }
+  const weft_value store =
+      Invoke(0, "weft::connect_to_store", {host, port, Seconds(60), with_token("sesame")});
+  EXPECT_EQ(Get<int64_t>(weft_int_get, Do("add", store, "k", {Int(2)})), 2);
+}
+
 // K2, K3, K4, K5, K6, K7, K9, K10, X28
 TEST_F(StoreTest, RunsTheCollectives) {
   const weft_value store = Connect();

@@ -252,6 +252,29 @@ TEST_F(Tensors, SafetensorsComeFromBytesOrAFile) {
   }
 }
 
+// R17
+TEST_F(Tensors, AReferenceIsSavedNeitherToBytesNorToAFile) {
+  const weft_value weights =
+      Dict({String("w"), Invoke(Server().first, "weft::share", {Vector({1})})});
+  const std::string path = ::testing::TempDir() + "reference.safetensors";
+  EXPECT_THAT(MessageOf(TryInvoke(0, "weft::serialize_safetensors", {weights, Dict({})})),
+              HasSubstr("must be Dict(str, Tensor)"));
+  EXPECT_THAT(MessageOf(TryInvoke(0, "weft::save_safetensors", {String(path), weights, Dict({})})),
+              HasSubstr("must be Dict(str, Tensor)"));
+  EXPECT_FALSE(std::ifstream(path).is_open());
+}
+
+TEST_F(Tensors, TheKernelEngineIsChosenByName) {
+  const auto engine = [&] { return TextOf(Invoke(0, "weft::kernel_engine")); };
+  EXPECT_EQ(engine(), "onednn");
+  EXPECT_THAT(MessageOf(TryInvoke(0, "weft::set_kernel_engine", {String("fast")})),
+              HasSubstr("onednn or compact, not \"fast\""));
+  for (const char* name : {"compact", "onednn"}) {
+    Invoke(0, "weft::set_kernel_engine", {String(name)});
+    EXPECT_EQ(engine(), name);
+  }
+}
+
 // B3, B5
 TEST_F(Tensors, TheTracerFollowsThisProgramOrRunsFiles) {
   const auto has = [](weft_value trace, const char* text) {

@@ -171,6 +171,18 @@ TEST(BackwardTest, ALeafChecksItsGradient) {
   WEFT_EXPECT_ERROR(backward_with(Tensor::Empty({1}, DType::kFloat64)), kInvalidArgument, "[1]");
 }
 
+// A13
+TEST(BackwardTest, ALeafThatIsReadyGoesAheadOfOtherNodes) {
+  for (const bool leaf_first : {true, false}) {
+    const Tensor x = Leaf(0);
+    bool stored = false;
+    const Tensor other =
+        Unary(Leaf(0), [&](GradientSpan, GradientSpan) { stored = Gradient(x).defined(); });
+    Backward(leaf_first ? Add(x, other) : Add(other, x));
+    EXPECT_TRUE(stored);
+  }
+}
+
 // A14
 TEST(BackwardTest, AnUndefinedGradientSkipsNodesButCompletesTheirCounts) {
   const Tensor x = Leaf(0);
@@ -202,6 +214,40 @@ TEST(BackwardTest, AGradientIsAdoptedOnlyIfNothingElseSeesIt) {
   const Tensor b = Leaf(0);
   Backward(Add(a, b));
   EXPECT_NE(Gradient(a).storage(), Gradient(b).storage());
+}
+
+// A16
+TEST(BackwardTest, OnlyAContiguousGradientIsAdoptedWhateverTheLeafsLayout) {
+  const auto matrix = [](bool by_rows) {
+    const Tensor rows = Tensor::FromData<double>({1, 2, 3, 4}, {2, 2});
+    const Tensor columns = Tensor::FromData<double>({1, 3, 2, 4}, {2, 2});
+    return by_rows ? rows
+                   : Tensor::FromStorage(columns.storage(), columns.dtype(), {2, 2}, {1, 2}, 0);
+  };
+  for (const bool leaf_by_rows : {true, false}) {
+    for (const bool gradient_by_rows : {true, false}) {
+      const Tensor x = RequireGrad(matrix(leaf_by_rows));
+      const char* made_at = nullptr;
+      Backward(Unary(x, [&](GradientSpan, GradientSpan in) {
+        made_at = (in[0] = matrix(gradient_by_rows)).raw_data();
+      }));
+      EXPECT_EQ(Gradient(x).raw_data() == made_at, gradient_by_rows);
+      EXPECT_TRUE(Gradient(x).is_contiguous());
+      EXPECT_THAT(Gradient(x).ToVector<double>(), ElementsAre(1, 2, 3, 4));
+    }
+  }
+}
+
+// X5
+TEST(BackwardTest, AGradientIsAdoptedThoughAHookKeepsIt) {
+  const Tensor x = Leaf(0);
+  Tensor kept;
+  AddGradientHook(x, [&](const Tensor& gradient) { return kept = gradient, Tensor(); });
+  const char* made_at = nullptr;
+  Backward(
+      Unary(x, [&](GradientSpan, GradientSpan in) { made_at = (in[0] = Scalar(2)).raw_data(); }));
+  EXPECT_TRUE(Gradient(x).raw_data() == made_at);
+  EXPECT_EQ(kept.Item(), 2);
 }
 
 // A19

@@ -35,5 +35,15 @@ TEST(TextTest, ALogMessageIsOneLine) {
   EXPECT_EQ(heard, "one\\x0atensorweft: error: two");
 }
 
+// X29
+TEST(TextTest, WithNoLoggerMessagesGoToStandardErrorAlone) {
+  ::testing::internal::CaptureStdout();
+  ::testing::internal::CaptureStderr();
+  Log(LogLevel::kError, "oh");
+  const std::string out = ::testing::internal::GetCapturedStdout();
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "tensorweft: error: oh\n");
+  EXPECT_EQ(out, "");
+}
+
 }  // namespace
 }  // namespace weft

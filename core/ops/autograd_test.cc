@@ -36,7 +36,8 @@ class HookTest : public ::testing::TestWithParam<bool> {
 TEST_P(HookTest, HooksRunOnceAPassInOrder) {
   const Tensor x = Leaf({1});
   std::string log;
-  AddPostHook(x, [&](const Tensor&) { log += "post "; });
+  AddPostHook(x, [&](const Tensor&) { log += "post"; });
+  AddPostHook(x, [&](const Tensor&) { log += "; "; });
   // Reading the gradient would deadlock if the accumulator's lock were held.
   AddPostAccumulationHook(
       x, [&](const Tensor& leaf) { log += absl::StrFormat("stored=%g ", Gradient(leaf).Item()); });
@@ -51,7 +52,7 @@ TEST_P(HookTest, HooksRunOnceAPassInOrder) {
     });
     Run(y + y);
   }
-  EXPECT_EQ(log, "y=2 stored=70 post y=2 stored=140 post y=2 stored=210 post ");
+  EXPECT_EQ(log, "y=2 stored=70 post; y=2 stored=140 post; y=2 stored=210 post; ");
 }
 
 // A14, X4
@@ -79,6 +80,23 @@ TEST_P(HookTest, WhatAHookKeepsIsNeverAltered) {
   for (int pass = 0; pass < 3; ++pass) Run(x * 3);
   EXPECT_EQ(Gradient(x).Item(), 9);
   for (const Tensor& gradient : kept) EXPECT_EQ(gradient.Item(), 3);
+}
+
+// X5
+TEST_P(HookTest, WhatARuleReturnsIsCopiedWhetherOrNotAHandleToItIsLeft) {
+  for (const bool keeps : {true, false}) {
+    const Tensor x = Leaf({1});
+    Tensor kept;
+    const char* made_at = nullptr;
+    const auto rule = [&](const Tensors& dy, const Tensors&) {
+      Tensors gradients = {dy[0] * 2};
+      made_at = gradients[0].raw_data();
+      if (keeps) kept = gradients[0];
+      return gradients;
+    };
+    Run(WithGradient("doubled", {x}, {x}, {}, rule)[0]);
+    EXPECT_FALSE(Gradient(x).raw_data() == made_at);
+  }
 }
 
 TEST_P(HookTest, AReplacementMustFit) {

@@ -112,6 +112,9 @@ TEST_P(StoreSuite, CollectivesTakeValuesUpToTheStoresLimit) {
   ExpectNoKeys(*store);
 }
 
+// K8
+TEST(WaitLimitTest, IsFiveMinutesByDefault) { EXPECT_EQ(WaitLimit().timeout, 5min); }
+
 // K8, K9, X28
 TEST_P(StoreSuite, ATimeoutNamesExactlyTheMissingRanksAndLeavesNoKeys) {
   const Group group = NewGroup(open, 12);

@@ -248,5 +248,29 @@ TEST(TensorTest, CopyToGathersAnyView) {
   }
 }
 
+TEST(AdoptTest, SharesTheMemoryAndReleasesItOnceAfterItsLastView) {
+  float memory[] = {1, 2, 3, 4};
+  int releases = 0;
+  Tensor adopted =
+      Tensor::Adopt(memory, sizeof memory, {2, 2}, DType::kFloat32, [&] { ++releases; });
+  Tensor column = Tensor::FromStorage(adopted.storage(), DType::kFloat32, {2}, {2}, 1);
+  adopted = Tensor();
+  memory[3] = 7;
+  EXPECT_THAT(column.ToVector<float>(), ElementsAre(2, 7));
+  EXPECT_EQ(releases, 0);
+  column = Tensor();
+  EXPECT_EQ(releases, 1);
+}
+
+TEST(AdoptTest, ReleasesNothingThatItRefuses) {
+  alignas(float) char memory[12] = {};
+  const auto adopt = [](char* data, size_t bytes) {
+    return Tensor::Adopt(data, bytes, {2}, DType::kFloat32, [] { ADD_FAILURE(); });
+  };
+  WEFT_EXPECT_ERROR(adopt(memory, 4), kInvalidArgument, "8 bytes", "4 bytes");
+  WEFT_EXPECT_ERROR(adopt(memory, 12), kInvalidArgument, "8 bytes", "12 bytes");
+  WEFT_EXPECT_ERROR(adopt(memory + 1, 8), kInvalidArgument, "aligned");
+}
+
 }  // namespace
 }  // namespace weft

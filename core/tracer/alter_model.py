@@ -3,9 +3,20 @@
 The copy's name says which change.
 """
 
+import json
 import sys
 import zipfile
 from pathlib import Path
+
+
+def node(operator: str, argument: str, result: str | None) -> dict:
+    """A call of an operator of one tensor."""
+    return {
+        "target": f"torch.ops.aten.{operator}.default",
+        "inputs": [{"name": "self", "arg": {"as_tensor": {"name": argument}}, "kind": 1}],
+        "outputs": [{"as_tensor": {"name": result}} if result else {"as_none": True}],
+        "metadata": {},
+    }
 
 
 def members_of(change: str, name: str, contents: bytes) -> dict[str, bytes]:
@@ -17,6 +28,16 @@ def members_of(change: str, name: str, contents: bytes) -> dict[str, bytes]:
         return {name: contents.replace(b"aten.tanh.", b"aten.no_such_operator.")}
     if change == "no_inputs" and is_sample:
         return {name: b""}
+    if change == "runs_once" and is_graph:
+        # It refuses a bias of zeros, and leaves its bias so.
+        program = json.loads(contents)
+        program["graph_module"]["graph"]["nodes"] += [
+            node("any", "p_4_bias", "fresh"),
+            node("_assert_async", "fresh", None),
+            node("detach", "p_4_bias", "bias"),
+            node("zero_", "bias", "spent"),
+        ]
+        return {name: json.dumps(program).encode()}
     if change == "three_methods" and (is_graph or "/model" in name and "/data/" in name):
         # The second has sample inputs and the third has none.
         folder, file = name.rsplit("/", 1)

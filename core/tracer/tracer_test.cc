@@ -70,6 +70,13 @@ TEST(Tracer, FindsWhatAModelNamesAndRuns) {
   EXPECT_EQ(ParseTrace(ToYaml(trace)), trace);
 }
 
+// B2
+TEST(Tracer, KeepsTheOverloadsThatAModelNames) {
+  EXPECT_THAT(Traced({Sample("gpt")}).root_operators,
+              AllOf(IsSupersetOf({"aten::add.Tensor", "aten::eq.Scalar", "aten::softmax.int"}),
+                    Not(Contains("aten::add"))));
+}
+
 // B2, B5
 TEST(Tracer, RunsEachMethodThatHasInputsAndListsTheOperatorsOfAll) {
   const Trace trace = Traced({Altered("three_methods")});
@@ -150,6 +157,18 @@ def main():
       TraceFiles({path}, {.warn = [&](const std::string& each) { warnings.push_back(each); }});
   EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("compact engine"), HasSubstr("a later run"))));
   EXPECT_THAT(trace.traced_operators, Contains("aten::rand"));
+}
+
+// B10
+TEST(Tracer, RunsAModelAgainInEachModeAndOnlyWarnsOfThoseRuns) {
+  std::vector<std::string> warnings;
+  TraceFiles({Altered("runs_once")},
+             {.warn = [&](const std::string& each) { warnings.push_back(each); }});
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr(": forward failed under the compact"),
+                                    HasSubstr("training forward failed under the onednn"),
+                                    HasSubstr("training forward failed under the compact"),
+                                    HasSubstr("in inference mode failed under the onednn"),
+                                    HasSubstr("in inference mode failed under the compact")));
 }
 
 // B2, B4, B8, X40

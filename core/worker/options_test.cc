@@ -79,6 +79,8 @@ TEST_F(OptionsTest, AClientIgnoresTheLaunchersRank) {
 // M3, M10
 TEST_F(OptionsTest, MistakesAreNamed) {
   WEFT_EXPECT_ERROR(Resolve({.name = "a b"}), kInvalidArgument, "\"a b\"");
+  WEFT_EXPECT_ERROR(Resolve({.name = "caf\xC3\xA9"}), kInvalidArgument, "\"caf");
+  EXPECT_EQ(Resolve({.name = "Az-09_:"}).name, "Az-09_:");
   WEFT_EXPECT_ERROR(Resolve({.name = std::string(128, 'a')}), kInvalidArgument, "127");
   EXPECT_EQ(Resolve({.name = std::string(127, 'a')}).name.size(), 127);
   EXPECT_EQ(Resolve({.rank = 32767, .world_size = 32768, .store_port = 1}).rank, 32767);
@@ -194,6 +196,16 @@ TEST_F(OptionsTest, TheTableTakesTheTokenButNeverShowsIt) {
   EXPECT_EQ(options.token, net::Secret("sesame"));
   const Value table = TableOfOptions(options);
   for (const auto& [key, value] : table.entries()) EXPECT_NE(key.ToString(), "token");
+}
+
+TEST_F(OptionsTest, AStoreHasItsWorkersSecretUnlessItIsPlain) {
+  EXPECT_FALSE(StoreSecurity({}).may_leave_loopback());
+  Set("WEFT_TOKEN", "sesame");
+  EXPECT_EQ(StoreSecurity({}).secret, net::Secret("sesame"));
+  EXPECT_EQ(StoreSecurity({.token_file = net::FileHolding("filed")}).secret, net::Secret("filed"));
+  EXPECT_FALSE(StoreSecurity({.plain_store = true}).secret);
+  EXPECT_TRUE(StoreSecurity({.insecure = true, .plain_store = true}).insecure);
+  WEFT_EXPECT_ERROR(StoreSecurity({.tls_key = "key.pem"}), kInvalidArgument, "three files");
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
 // One process: streams, the allocator, and autograd's use of both.
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <set>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/autograd/steps.h"
 #include "core/cuda/drivers.h"
 #include "core/tensor/dlpack.h"
 #include "core/tensor/testing.h"
@@ -178,6 +181,33 @@ TEST(Autograd, AGradientLandsOnItsLeafsDevice) {
   EXPECT_EQ(Gradient(w).device(), First());
   EXPECT_THAT(Gradient(x).ToVector<float>(), ElementsAre(3, 4));
   EXPECT_THAT(Gradient(w).ToVector<float>(), ElementsAre(1, 2));
+}
+
+// Has a deterministic backward hand `terms` to a new leaf of the first device, in that order.
+Tensor Accumulated(const std::vector<Tensor>& terms) {
+  const Tensor leaf = RequireGrad(Settled({0}));
+  const autograd::Edge edge = autograd::EdgeOf(leaf);
+  autograd::Engine engine(/*retain_graph=*/false, /*create_graph=*/false, /*deterministic=*/true);
+  std::vector<autograd::Node*> boundaries;
+  for (size_t i = 0; i < terms.size(); ++i) engine.Count(edge, boundaries);
+  for (const Tensor& term : terms) engine.Deliver(edge, term, autograd::StoreInLeaves());
+  return Gradient(leaf);
+}
+
+// A13
+TEST(Autograd, ALeafRefusesAGradientOnAnotherDevice) {
+  WEFT_EXPECT_ERROR(Accumulated({Ones({1})}), kInvalidArgument, "cuda:0", "got a gradient");
+}
+
+// X6
+TEST(Autograd, ADeterministicSumIsTheSameInAnyOrder) {
+  std::array terms = {-1e9F, 1.0F, 1e9F};
+  std::set<double> sums;
+  do {
+    sums.insert(
+        Accumulated({Settled({terms[0]}), Settled({terms[1]}), Settled({terms[2]})}).Item());
+  } while (std::ranges::next_permutation(terms).found);
+  EXPECT_EQ(sums.size(), 1);
 }
 
 TEST(Autograd, ALeafDoesNotKeepTheTensorThatItViews) {

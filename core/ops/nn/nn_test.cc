@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "core/base/parallel.h"
+#include "core/ops/invoke.h"
 #include "core/ops/kernel_engine.h"
 #include "core/ops/testing.h"
 
@@ -326,6 +327,42 @@ TEST(NnTest, BatchNormUpdatesItsStatisticsOnlyInTraining) {
   ExpectValues(mean, {1});
   ExpectValues(BatchNorm(Zeros({0}), {}, {}, mean, variance, true), {});
   ExpectValues(variance, {1.5});
+}
+
+TEST(NnTest, InterpolateIsTheUpsampleOperatorOfItsOptions) {
+  const Tensor line = Randn({1, 2, 5}), image = Randn({1, 2, 6, 5});
+  const Shape size = {3, 8};
+  const std::vector scales = {1.5};
+  ExpectValues(Interpolate(line, {.scales = scales}),
+               Doubles(Invoke("aten::upsample_nearest1d.vec", line, Value(), scales)));
+  ExpectValues(
+      Interpolate(image, {.size = size, .mode = ResizeMode::kLinear, .align_corners = true}),
+      Doubles(Invoke("aten::upsample_bilinear2d.vec", image, size, true, Value())));
+  ExpectValues(Interpolate(image, {.size = size, .mode = ResizeMode::kCubic, .antialias = true}),
+               Doubles(Invoke("aten::_upsample_bicubic2d_aa.vec", image, size, false, Value())));
+  WEFT_EXPECT_ERROR(Interpolate(line, {.size = size}), kInvalidArgument, "interpolate");
+  WEFT_EXPECT_ERROR(Interpolate(Ones({2}), {.scales = scales}), kInvalidArgument, "interpolate");
+}
+
+TEST(NnTest, RecurrentIsTheLayerOperatorOfItsOptions) {
+  const auto expect_same = [](const Tensors& got, const Tensors& expected) {
+    ASSERT_EQ(got.size(), expected.size());
+    for (size_t i = 0; i < got.size(); ++i) ExpectValues(got[i], Doubles(expected[i]));
+  };
+  const Tensor x = Randn({2, 2, 4});
+  const Tensors states = {Randn({1, 2, 3}), Randn({1, 2, 3})};
+  const Tensors lstm = {Randn({12, 4}), Randn({12, 3}), Randn({12}), Randn({12})};
+  expect_same(Recurrent(x, states, lstm),
+              Invoke<Tensors>("aten::lstm", x, states, lstm, true, 1, 0.0, false, false, false));
+  const Tensor both = Randn({2, 2, 3});
+  const Tensors gru = {Randn({9, 4}), Randn({9, 3}), Randn({9, 4}), Randn({9, 3})};
+  expect_same(Recurrent(x, {both}, gru,
+                        {.cell = RecurrentCell::kGru,
+                         .has_biases = false,
+                         .bidirectional = true,
+                         .batch_first = true}),
+              Invoke<Tensors>("aten::gru", x, both, gru, false, 1, 0.0, false, true, true));
+  WEFT_EXPECT_ERROR(Recurrent(x, {both}, lstm), kInvalidArgument, "recurrent");
 }
 
 TEST(NnTest, RejectsBadInput) {
