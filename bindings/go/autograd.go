@@ -8,11 +8,26 @@ func (t *Tensor) Freeze() error {
 	return err
 }
 
-// Gradients returns the gradient of the scalar root for each of the inputs, in this process, and
-// stores none. One that root does not depend on is nil. With createGraph they can be differentiated
-// in turn.
-func (s *Scope) Gradients(root *Tensor, inputs []*Tensor, createGraph bool) ([]*Tensor, error) {
-	return ask[[]*Tensor](s, "weft::gradients", []*Tensor{root}, inputs, Kw("create_graph", createGraph))
+// BackwardOptions say how a backward runs. In a pass it takes only RetainGraph.
+type BackwardOptions struct {
+	// RootGradients has one for each root, of its shape and dtype. Without them the roots must be
+	// scalars.
+	RootGradients []*Tensor
+	// RetainGraph keeps the history for another backward.
+	RetainGraph bool
+	// CreateGraph records the backward itself, so that its results can be differentiated, and retains
+	// the graph. A parameter and its gradient then keep each other until [Tensor.ClearGradient].
+	CreateGraph bool
+}
+
+func (o BackwardOptions) after(args ...any) []any {
+	return append(args, o.RetainGraph, o.RootGradients, o.CreateGraph)
+}
+
+// Gradients returns the gradient of the roots for each of the inputs, in this process, and stores
+// none. One that the roots do not depend on is nil.
+func (s *Scope) Gradients(roots, inputs []*Tensor, options BackwardOptions) ([]*Tensor, error) {
+	return ask[[]*Tensor](s, "weft::gradients", options.after(roots, inputs)...)
 }
 
 // WithGradient makes an operator of your own differentiable: it returns the outputs as results of
@@ -66,8 +81,8 @@ func NewCompiledBackward() (*CompiledBackward, error) {
 }
 
 // Run adds the gradients of the roots to the parameters' own.
-func (b *CompiledBackward) Run(s *Scope, roots ...*Tensor) error {
-	_, err := ask[any](s, "weft::run_compiled_backward", (*Opaque)(b), roots)
+func (b *CompiledBackward) Run(s *Scope, options BackwardOptions, roots ...*Tensor) error {
+	_, err := ask[any](s, "weft::run_compiled_backward", options.after((*Opaque)(b), roots)...)
 	return err
 }
 
@@ -76,7 +91,7 @@ func (b *CompiledBackward) Close() error { return (*Opaque)(b).Close() }
 
 // ClipGradNorm scales the parameters' own gradients so that their joint norm is at most maxNorm, and
 // returns the norm that they had.
-func ClipGradNorm(maxNorm float64, parameters ...*Tensor) (float64, error) {
+func ClipGradNorm(parameters []*Tensor, maxNorm float64) (float64, error) {
 	return ask[float64](nowhere, "weft::clip_grad_norm", parameters, maxNorm)
 }
 

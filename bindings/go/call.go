@@ -9,7 +9,7 @@ import (
 
 // Call runs a function, at most once, on target and returns its result as an R.
 //
-// The target is a worker's name, its rank or a [Member], and may be the caller itself. The function
+// The target is a worker's name, its rank or a [WorkerInfo], and may be the caller itself. The function
 // is one that it has registered, or an operator such as "aten::add". With an [*RRef] as the target,
 // the function is a method of the value, and runs on its owner.
 //
@@ -24,7 +24,7 @@ func Call[R any](ctx context.Context, c Caller, target any, function string, arg
 }
 
 // CallAsync is like [Call], but returns at once, unless it has to wait for room; see
-// [Options.MaxQueuedCalls]. The end of ctx cancels the future.
+// [WorkerOptions.MaxQueuedCalls]. The end of ctx cancels the future.
 func CallAsync[R any](ctx context.Context, c Caller, target any, function string, args ...any) *Future[R] {
 	return begin[R](ctx, scopeOf(c), operation{call, target, function, args, nil})
 }

@@ -129,7 +129,7 @@ func TestAnAbandonedWaitSpoilsNeitherFutureNorReference(t *testing.T) {
 	for _, wait := range []func(context.Context) error{
 		func(ctx context.Context) error { return errorOf(future.Wait(ctx)) },
 		func(ctx context.Context) error { return errorOf(weft.LocalValue[int](ctx, s, own)) },
-		own.Wait,
+		own.Created,
 	} {
 		ctx, cancel := context.WithTimeout(background, 5*time.Millisecond)
 		expectError(t, wait(ctx), context.DeadlineExceeded, "")
@@ -143,7 +143,7 @@ func TestAnAbandonedWaitSpoilsNeitherFutureNorReference(t *testing.T) {
 
 func TestADeadlineReplacesTheWorkersTimeout(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
-	w := must(weft.Join(background, weft.Options{Name: "w", CallTimeout: time.Millisecond}))
+	w := must(weft.Join(background, weft.WorkerOptions{Name: "w", CallTimeout: time.Millisecond}))
 	defer w.Close()
 	g := newGate()
 	testgroup.Check(t, w.Register("hold", g.hold))
@@ -162,7 +162,7 @@ func TestNestedCallsDoNotRunOutOfHandlers(t *testing.T) {
 		if n == 0 {
 			return 0, nil
 		}
-		depth, err := weft.Call[int](ctx, s, must(s.Requester()), "bounce", n-1)
+		depth, err := weft.Call[int](ctx, s, must(s.Caller()), "bounce", n-1)
 		return depth + 1, err
 	}})
 	expectEqual(t, must(weft.Call[int](background, a, "b", "bounce", 1000)), 1000)
@@ -209,7 +209,7 @@ func TestAPassFollowsItsScopeFromThreadToThread(t *testing.T) {
 	testgroup.InParallel(16, func(i int) {
 		pass := a.BeginPass()
 		defer pass.Close()
-		quiet := pass.NoGrad()
+		quiet := pass.WithoutGrad()
 		defer quiet.Close()
 		var y *weft.Tensor
 		onNewThread(func() {
@@ -221,7 +221,7 @@ func TestAPassFollowsItsScopeFromThreadToThread(t *testing.T) {
 		_, inPass := pass.PassID()
 		expectEqual(t, inPass, true)
 	})
-	testgroup.Eventually(t, "the passes end", func() bool { return must(a.Stats()) == weft.Stats{} })
+	testgroup.Eventually(t, "the passes end", func() bool { return must(a.Stats()) == weft.WorkerStats{} })
 }
 
 type closable struct{ closes atomic.Int32 }
@@ -239,9 +239,9 @@ func TestAnObjectIsClosedAfterItsLastReference(t *testing.T) {
 	})
 	first := must(weft.Remote(background, a, "b", "get"))
 	second := must(weft.Remote(background, a, "b", "get"))
-	testgroup.Check(t, first.Wait(background))
-	testgroup.Check(t, second.Wait(background))
-	expectEqual(t, must(first.Info()).Owner, weft.Member{Name: "b", Rank: 1})
+	testgroup.Check(t, first.Created(background))
+	testgroup.Check(t, second.Created(background))
+	expectEqual(t, must(first.Info()).Owner, weft.WorkerInfo{Name: "b", Rank: 1})
 	expectError(t, errorOf(weft.Call[any](background, a, first, "other")),
 		weft.ErrInvalidArgument, "closable as a Go *weft_test.Counter")
 

@@ -18,17 +18,17 @@ type TrainingState struct {
 	Optimizers []*DistOptimizer
 }
 
-// Save has each owner write what it holds, and then makes that the folder's checkpoint. Until then,
-// and after any failure, the last is whole. The notes are the program's own.
-func (t TrainingState) Save(ctx context.Context, c Caller, folder string, notes map[string]string) error {
-	_, err := Invoke[any](ctx, c, "weft::save_checkpoint", folder, t.Tensors, t.optimizers(), notes)
+// SaveCheckpoint has each owner write what it holds, and then makes that the folder's checkpoint. Until
+// then, and after any failure, the last is whole. The notes are the program's own.
+func SaveCheckpoint(ctx context.Context, c Caller, folder string, state TrainingState, notes map[string]string) error {
+	_, err := Invoke[any](ctx, c, "weft::save_checkpoint", folder, state.Tensors, state.optimizers(), notes)
 	return err
 }
 
-// Restore copies the saved values into t, which may be a part of what was saved, and may be sharded
-// differently. Nothing changes unless the files are whole and fit. It returns the notes.
-func (t TrainingState) Restore(ctx context.Context, c Caller, folder string) (map[string]string, error) {
-	return Invoke[map[string]string](ctx, c, "weft::restore_checkpoint", folder, t.Tensors, t.optimizers())
+// RestoreCheckpoint copies the saved values into state, which may be a part of what was saved, and may
+// be sharded differently. Nothing changes unless the files are whole and fit. It returns the notes.
+func RestoreCheckpoint(ctx context.Context, c Caller, folder string, state TrainingState) (map[string]string, error) {
+	return Invoke[map[string]string](ctx, c, "weft::restore_checkpoint", folder, state.Tensors, state.optimizers())
 }
 
 func (t TrainingState) optimizers() []*Opaque {

@@ -69,7 +69,7 @@ func conformanceHandlers() handlers {
 			return &weft.Error{Code: code, Message: message}
 		},
 		"names() -> str[]": func(s *weft.Scope) []string {
-			return []string{s.Worker().Options().Name, must(s.Requester()).Name}
+			return []string{s.Worker().Options().Name, must(s.Caller()).Name}
 		},
 		"relay(str target, str function, Any value) -> Any": func(
 			ctx context.Context, s *weft.Scope, target, function string, value any,
@@ -187,7 +187,7 @@ func (m *machine) run(name string, words []string) error {
 	case "pass":
 		m.begin(here.scope.BeginPass(), here.timeout)
 	case "no_grad":
-		m.begin(here.scope.NoGrad(), here.timeout)
+		m.begin(here.scope.WithoutGrad(), here.timeout)
 	case "timeout":
 		m.begin(here.scope.NewScope(), must(time.ParseDuration(word+"ms")))
 	case "end":
@@ -300,7 +300,7 @@ func (m *machine) act(ctx context.Context, s *weft.Scope, name string, words []s
 		return m.push(m.tensor().RequiresGrad(), nil)
 	case "backward":
 		if len(words) > 0 {
-			return s.BackwardRetainingGraph(ctx, m.tensor())
+			return s.BackwardWith(ctx, weft.BackwardOptions{RetainGraph: true}, m.tensor())
 		}
 		return s.Backward(ctx, m.tensor())
 	case "gradient":
@@ -310,11 +310,9 @@ func (m *machine) act(ctx context.Context, s *weft.Scope, name string, words []s
 		}
 		return m.push(gradient, err)
 	case "optimizer":
-		optimizer, err := weft.NewOptimizer(algorithmOf(words), listOf[*weft.Tensor](m.pop())...)
-		m.t.Cleanup(func() { optimizer.Close() })
-		return m.push(optimizer, err)
+		return m.push(weft.NewOptimizer(s, specOf(words), listOf[*weft.Tensor](m.pop())...))
 	case "dist_optimizer":
-		return m.push(weft.NewDistOptimizer(ctx, s, algorithmOf(words), listOf[*weft.RRef](m.pop())...))
+		return m.push(weft.NewDistOptimizer(ctx, s, specOf(words), listOf[*weft.RRef](m.pop())...))
 	case "step":
 		optimizer := m.pop()
 		if local, ok := optimizer.(*weft.Optimizer); ok {
@@ -325,13 +323,13 @@ func (m *machine) act(ctx context.Context, s *weft.Scope, name string, words []s
 	return errors.New("unknown instruction")
 }
 
-func algorithmOf(words []string) weft.Algorithm {
-	algorithm := weft.Algorithm{Name: words[0]}
+func specOf(words []string) weft.OptimizerSpec {
+	spec := weft.OptimizerSpec{Algorithm: words[0]}
 	for _, option := range words[1:] {
 		name, value, _ := strings.Cut(option, "=")
-		algorithm = algorithm.With(name, must(strconv.ParseFloat(value, 64)))
+		spec = spec.With(name, must(strconv.ParseFloat(value, 64)))
 	}
-	return algorithm
+	return spec
 }
 
 func listOf[T any](list any) (items []T) {

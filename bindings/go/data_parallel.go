@@ -61,9 +61,10 @@ func (d *DataParallel) Step(ctx context.Context, pass *Scope, optimizer *DistOpt
 }
 
 // Withdraw takes the place of a Backward that this member cannot begin, as after a failed forward,
-// and fails that on the others. Otherwise they would wait, and then meet its next one.
+// and fails that on the others. Otherwise they would wait, and then meet its next one. A scope that
+// has failed will do.
 func (d *DataParallel) Withdraw(c Caller, why string) error {
-	_, err := ask[any](c, "weft::data_parallel_withdraw", (*Opaque)(d), why)
+	_, err := ask[any](despiteFailure(c), "weft::data_parallel_withdraw", (*Opaque)(d), why)
 	return err
 }
 

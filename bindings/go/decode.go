@@ -14,6 +14,7 @@ var (
 
 	modelType       = reflect.TypeOf((*Model)(nil))
 	remoteModelType = reflect.TypeOf((*RemoteModel)(nil))
+	tableType       = reflect.TypeOf(ShardedTable{})
 )
 
 // What each kind of value is called, and what it becomes when it is read as any.
@@ -79,6 +80,8 @@ func (d *decoder) decode(h handle, into reflect.Value) error {
 	case t == modelType && kind == raw.WEFT_KIND_OBJECT, t == remoteModelType && kind == raw.WEFT_KIND_RREF:
 		d.adopt(h, into)
 		return nil
+	case t == tableType:
+		return d.decode(h, reflect.ValueOf(&into.Addr().Interface().(*ShardedTable).parts).Elem())
 	case t.Kind() == reflect.Interface && kinds[kind].natural.Implements(t):
 		natural := reflect.New(kinds[kind].natural).Elem()
 		err := d.decode(h, natural)

@@ -23,8 +23,8 @@ func NewStream() (Stream, error) {
 	return Stream(number), err
 }
 
-// OnStream returns a new scope like s whose work on devices is queued on that stream.
-func (s *Scope) OnStream(stream Stream) *Scope {
+// WithStream returns a new scope like s whose work on devices is queued on that stream.
+func (s *Scope) WithStream(stream Stream) *Scope {
 	return s.derive(func(parent handle, out *handle) handle {
 		return raw.WeftContextWithStream(parent, int(stream), out)
 	})
@@ -64,40 +64,40 @@ func (t *Tensor) To(s *Scope, device string) *Tensor {
 // by the cache of what they had.
 type DeviceMemory struct{ Used, Reserved int64 }
 
-// MemoryOf returns what is taken of a device, or for "cpu" of pinned memory.
-func MemoryOf(device string) (DeviceMemory, error) {
+// DeviceMemoryOf returns what is taken of a device, or for "cpu" of pinned memory.
+func DeviceMemoryOf(device string) (DeviceMemory, error) {
 	return ask[DeviceMemory](nowhere, "weft::device_memory", device)
 }
 
-// ReleaseCache gives the driver what the device's cache keeps.
-func ReleaseCache(device string) error {
+// ReleaseDeviceCache gives the driver what the device's cache keeps.
+func ReleaseDeviceCache(device string) error {
 	_, err := ask[any](nowhere, "weft::release_device_cache", device)
 	return err
 }
 
-// An Event is a point in a stream, for ordering work that no tensor connects.
-type Event Opaque
+// A DeviceEvent is a point in a stream, for ordering work that no tensor connects.
+type DeviceEvent Opaque
 
 // RecordEvent returns one that finishes with what the stream of c has queued on the device.
-func RecordEvent(c Caller, device string) (*Event, error) {
+func RecordEvent(c Caller, device string) (*DeviceEvent, error) {
 	e, err := ask[*Opaque](c, "weft::record_event", device)
-	return (*Event)(e), err
+	return (*DeviceEvent)(e), err
 }
 
 // AwaitOn holds back what the stream of c queues on the device from now on, until e has finished.
-func (e *Event) AwaitOn(c Caller, device string) error {
+func (e *DeviceEvent) AwaitOn(c Caller, device string) error {
 	_, err := ask[any](c, "weft::await_event", (*Opaque)(e), device)
 	return err
 }
 
 // Synchronize waits until e has finished.
-func (e *Event) Synchronize(ctx context.Context) error {
+func (e *DeviceEvent) Synchronize(ctx context.Context) error {
 	_, err := Invoke[any](ctx, nowhere, "weft::synchronize_event", (*Opaque)(e))
 	return err
 }
 
 // Close frees it. Streams that await it still do.
-func (e *Event) Close() error { return (*Opaque)(e).Close() }
+func (e *DeviceEvent) Close() error { return (*Opaque)(e).Close() }
 
 // Devices returns those of its options, or else those in its maps and in the members' maps to it.
 func (w *Worker) Devices() ([]string, error) { return ask[[]string](w, "weft::devices") }

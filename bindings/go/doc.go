@@ -28,4 +28,10 @@
 // or fails. Whatever is forgotten is freed some time after it has become unreachable.
 //
 // Every type is safe for concurrent use. A nil or closed one gives errors, and never panics.
+//
+// # Compatibility
+//
+// Later releases only add. A struct may gain fields, so name them in its literals. Of the conversions
+// that Go allows between the types that stand for native values, only those to [*Opaque], and between
+// [*RemoteModel] and [*RRef], are supported.
 package weft

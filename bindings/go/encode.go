@@ -101,6 +101,8 @@ func (e *encoder) encode(value any, depth int) (handle, error) {
 		return (*Opaque)(v).borrow("model")
 	case *RemoteModel:
 		return (*Opaque)(v).borrow("remote model")
+	case ShardedTable:
+		return e.encode(v.parts, depth)
 	case anyFuture:
 		return v.borrow()
 	case Object:

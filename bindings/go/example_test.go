@@ -21,7 +21,7 @@ func exitOn(err error) {
 // A worker serves a function and calls it. Under `weft run`, its peers could too.
 func Example() {
 	ctx := context.Background()
-	worker, err := weft.NewWorker(weft.Options{Name: "server"})
+	worker, err := weft.NewWorker(weft.WorkerOptions{Name: "server"})
 	exitOn(err)
 	defer worker.Close()
 	exitOn(worker.Register("scale(Tensor x, float by=2) -> Tensor",
@@ -51,7 +51,7 @@ func ExampleScope() {
 }
 
 func ExampleCall_deadline() {
-	worker, err := weft.Join(context.Background(), weft.Options{Name: "solo"})
+	worker, err := weft.Join(context.Background(), weft.WorkerOptions{Name: "solo"})
 	exitOn(err)
 	defer worker.Close()
 	exitOn(worker.Register("stall", func(ctx context.Context) { <-ctx.Done() }))
@@ -65,7 +65,7 @@ func ExampleCall_deadline() {
 
 func ExampleCallAsync() {
 	ctx := context.Background()
-	worker, err := weft.Join(ctx, weft.Options{Name: "solo"})
+	worker, err := weft.Join(ctx, weft.WorkerOptions{Name: "solo"})
 	exitOn(err)
 	defer worker.Close()
 	exitOn(worker.Register("square", func(n int) int { return n * n }))
@@ -89,7 +89,7 @@ func (c *Counter) Add(amount int64) int64 { return c.count.Add(amount) }
 
 func ExampleObject() {
 	ctx := context.Background()
-	worker, err := weft.Join(ctx, weft.Options{Name: "server"})
+	worker, err := weft.Join(ctx, weft.WorkerOptions{Name: "server"})
 	exitOn(err)
 	defer worker.Close()
 	exitOn(worker.Register("make_counter", func() *Counter { return new(Counter) }))
@@ -107,7 +107,7 @@ func ExampleObject() {
 
 func ExampleDistOptimizer() {
 	ctx := context.Background()
-	worker, err := weft.Join(ctx, weft.Options{Name: "server"})
+	worker, err := weft.Join(ctx, weft.WorkerOptions{Name: "server"})
 	exitOn(err)
 	defer worker.Close()
 	model := worker.NewScope()

@@ -3,11 +3,9 @@
 Prints package ops: a Go function for each operator.
 """
 
-import json
 import sys
-from typing import Any
 
-Json = dict[str, Any]
+from bindings.operators import Json, base_name, full_name, wrapped_operators
 
 HEADER = """// Code generated from the operators' schemas by generate_ops.py. DO NOT EDIT.
 
@@ -16,8 +14,8 @@ package ops
 import weft "github.com/tensorweft/tensorweft/bindings/go"
 """
 
-# An overload that is its operator's usual form adds nothing to the name. The rule looks at no other
-# operator, so that a new overload never renames an old one.
+# An overload that is its operator's usual form adds nothing to the name. Of two such, the first
+# gets the plain name, so a new one that would take it from api.txt needs an entry in CHOSEN_NAMES.
 USUAL_OVERLOADS = {
     "",
     "Tensor",
@@ -29,6 +27,14 @@ USUAL_OVERLOADS = {
     "self",
     "using_ints",
     "vec",
+}
+# "Scalar" at the end of a name means that the second operand is one.
+CHOSEN_NAMES = {
+    "aten::bitwise_left_shift.Tensor_Scalar": "BitwiseLeftShiftScalar",
+    "aten::bitwise_right_shift.Tensor_Scalar": "BitwiseRightShiftScalar",
+    "aten::pow.Scalar": "ScalarPow",
+    "aten::pow.Tensor_Scalar": "PowScalar",
+    "aten::where": "WhereTrue",  # Its usual form is where.self.
 }
 INITIALISMS = {"mse", "nll", "rms"}
 # Go's keywords, and the names that a function's own text uses.
@@ -56,17 +62,11 @@ def camel_case(words: str) -> str:
 
 
 def function_name(operator: Json, in_full: bool) -> str:
-    base = operator["name"].partition("::")[2]
-    overload = operator["overload"]
-    if (base, overload) == ("where", ""):
-        # Its usual form is where.self.
-        return "WhereTrue"
-    if base.endswith("__"):
-        # One of Python's operators, such as __and__.
-        base = "operator_" + base.strip("_")
+    if full_name(operator) in CHOSEN_NAMES:
+        return CHOSEN_NAMES[full_name(operator)]
+    base, overload = base_name(operator), operator["overload"]
     return (
-        ("Internal" if base.startswith("_") else "")
-        + camel_case(base)
+        camel_case(base)
         + (camel_case(overload) if in_full or overload not in USUAL_OVERLOADS else "")
         + ("InPlace" if base.endswith("_") else "")
     )
@@ -101,8 +101,7 @@ def own_parameters(operator: Json) -> list[Json]:
 def body(operator: Json, arguments: str) -> tuple[str, list[str]]:
     """The function's result types and its statements."""
     types = [go_type(declared) for declared in operator["returns"]]
-    full_name = ".".join(filter(None, [operator["name"], operator["overload"]]))
-    call = f'(s, "{full_name}"{arguments})'
+    call = f'(s, "{full_name(operator)}"{arguments})'
     if not types:
         return "", [f"weft.Apply[any]{call}"]
     if len(types) == 1:
@@ -150,10 +149,8 @@ def render(operator: Json, name: str) -> str:
 
 
 def main() -> None:
-    with open(sys.argv[1], encoding="utf-8") as file:
-        operators = json.load(file)
     functions: dict[str, str] = {}
-    for operator in operators:
+    for operator in wrapped_operators(sys.argv[1]):
         name = function_name(operator, in_full=False)
         if name in functions:
             name = function_name(operator, in_full=True)

@@ -7,7 +7,7 @@ type GroupEvent struct {
 	// Number counts the worker's events, from 1.
 	Number int64
 	Kind   GroupEventKind
-	Member Member
+	Member WorkerInfo
 	// Cause is empty for a member that joined or left.
 	Cause string
 }
@@ -17,11 +17,11 @@ type GroupEventKind string
 
 // The kinds of [GroupEvent].
 const (
-	Joined GroupEventKind = "joined"
-	Left   GroupEventKind = "left"
-	Died   GroupEventKind = "died"
-	// Expelled means that the member has declared this worker dead, and will never deal with it again.
-	Expelled GroupEventKind = "expelled"
+	GroupJoined GroupEventKind = "joined"
+	GroupLeft   GroupEventKind = "left"
+	GroupDied   GroupEventKind = "died"
+	// GroupExpelled means that the member has declared this worker dead, and will never deal with it again.
+	GroupExpelled GroupEventKind = "expelled"
 )
 
 // NextGroupEvent waits for the first event since the worker started whose number is above after. So a
@@ -36,7 +36,7 @@ func (w *Worker) NextGroupEvent(ctx context.Context, after int64) (GroupEvent, e
 	return GroupEvent{
 		Number: parts[0].(int64),
 		Kind:   GroupEventKind(parts[1].(string)),
-		Member: Member{Name: member[0].(string), Rank: int(member[1].(int64))},
+		Member: WorkerInfo{Name: member[0].(string), Rank: int(member[1].(int64))},
 		Cause:  parts[3].(string),
 	}, nil
 }

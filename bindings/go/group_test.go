@@ -17,20 +17,21 @@ func TestMembersAndClientsComeAndGo(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
 	store := must(weft.NewMemoryStore())
 	defer store.Close()
-	join := func(options weft.Options) *weft.Worker {
+	join := func(options weft.WorkerOptions) *weft.Worker {
 		options.Store = store
 		w := must(weft.Join(background, options))
 		t.Cleanup(func() { w.Close() })
 		return w
 	}
-	a, assigned, client := join(weft.Options{Name: "a", Rank: 7}), join(weft.Options{}), join(weft.Options{Client: true})
-	members := []weft.Member{{Name: "worker0"}, {Name: "a", Rank: 7}}
-	expectEqual(t, assigned.Options().Rank, weft.NoRank)
-	expectEqual(t, must(assigned.Self()), members[0])
+	a := join(weft.WorkerOptions{Name: "a", Rank: weft.Ptr(7)})
+	assigned, client := join(weft.WorkerOptions{}), join(weft.WorkerOptions{Client: true})
+	members := []weft.WorkerInfo{{Name: "worker0"}, {Name: "a", Rank: 7}}
+	expectEqual(t, assigned.Options().Rank, nil)
+	expectEqual(t, must(assigned.Info()), members[0])
 	expectEqual(t, must(client.Members()), members)
-	testgroup.Check(t, a.Register("who", (*weft.Scope).Requester))
-	expectEqual(t, must(weft.Call[weft.Member](background, client, members[1], "who")), must(client.Self()))
-	expectEqual(t, must(client.Self()).Rank, weft.NoRank)
+	testgroup.Check(t, a.Register("who", (*weft.Scope).Caller))
+	expectEqual(t, must(weft.Call[weft.WorkerInfo](background, client, members[1], "who")), must(client.Info()))
+	expectEqual(t, must(client.Info()).Rank, weft.NoRank)
 	expectEqual(t, must(client.ChannelTo("a")) != "", true)
 	expectError(t, weft.Barrier(background, client), weft.ErrFailedPrecondition, "client")
 	testgroup.InParallel(2, func(i int) {
@@ -43,28 +44,39 @@ func TestMembersAndClientsComeAndGo(t *testing.T) {
 	expectError(t, errorOf(weft.Call[any](background, a, "worker0", "who")), weft.ErrNotFound, "unknown worker")
 }
 
+func TestRankZeroCanBeAskedForInADynamicGroup(t *testing.T) {
+	testgroup.ExpectNoLeak(t)
+	store := must(weft.NewMemoryStore())
+	defer store.Close()
+	first := must(weft.Join(background, weft.WorkerOptions{Name: "a", Rank: weft.Ptr(0), Store: store}))
+	defer first.Close()
+	expectEqual(t, first.Options().Rank, weft.Ptr(0))
+	_, err := weft.Join(background, weft.WorkerOptions{Name: "b", Rank: weft.Ptr(0), Store: store})
+	expectError(t, err, weft.ErrAlreadyExists, "rank")
+}
+
 // X9, X10, X15
 func TestJoinsAndDeathsAreEvents(t *testing.T) {
 	withoutCollector(t)
 	testgroup.ExpectNoLeak(t)
 	store := must(weft.NewMemoryStore())
 	defer store.Close()
-	a := must(weft.Join(background, weft.Options{Name: "a", Store: store}))
+	a := must(weft.Join(background, weft.WorkerOptions{Name: "a", Store: store}))
 	defer a.Close()
 	brief, cancel := context.WithTimeout(background, time.Millisecond)
 	defer cancel()
 	expectError(t, errorOf(a.NextGroupEvent(brief, 0)), context.DeadlineExceeded, "")
-	b := must(weft.Join(background, weft.Options{Name: "b", Store: store}))
-	member := weft.Member{Name: "b", Rank: 1}
-	expectEqual(t, must(a.NextGroupEvent(background, 0)), weft.GroupEvent{Number: 1, Kind: weft.Joined, Member: member})
+	b := must(weft.Join(background, weft.WorkerOptions{Name: "b", Store: store}))
+	member := weft.WorkerInfo{Name: "b", Rank: 1}
+	expectEqual(t, must(a.NextGroupEvent(background, 0)), weft.GroupEvent{Number: 1, Kind: weft.GroupJoined, Member: member})
 	orphan := must(weft.Remote(background, a, "b", "aten::ones", []int{1}))
 	defer orphan.Close()
 	held := must(weft.Remote(background, b, "a", "aten::ones", []int{1}))
 	defer held.Close()
-	testgroup.Check(t, held.Wait(background))
+	testgroup.Check(t, held.Created(background))
 	b.Close()
 	expectEqual(t, must(a.NextGroupEvent(background, 1)),
-		weft.GroupEvent{Number: 2, Kind: weft.Died, Member: member, Cause: "it has exited"})
+		weft.GroupEvent{Number: 2, Kind: weft.GroupDied, Member: member, Cause: "it has exited"})
 	expectError(t, errorOf(weft.TypeOf(background, a, orphan)), weft.ErrUnavailable, `"b"`)
 	testgroup.Eventually(t, "it is reclaimed", func() bool { return must(a.Stats()).OwnedRRefs == 0 })
 }
@@ -87,17 +99,17 @@ func TestReferencesAreAskedCanceledAndTrained(t *testing.T) {
 	pass := closing(t, a.BeginPass())
 	held := must(weft.Remote(background, pass, "b", "hold"))
 	expectEqual(t, held.CancelCreation(), true)
-	expectError(t, held.Wait(background), context.Canceled, "")
+	expectError(t, held.Created(background), context.Canceled, "")
 
 	weight := weft.FromSlice(pass, []float32{3})
 	testgroup.Check(t, weight.RequireGrad())
 	optimizer := must(weft.NewDistOptimizer(background, pass, weft.SGD(1), must(weft.Share(pass, weight))))
-	loss := must(weft.Remote(background, pass, must(b.Self()), "aten::sum", ops.MulScalar(pass, weight, 2)))
+	loss := must(weft.Remote(background, pass, must(b.Info()), "aten::sum", ops.MulScalar(pass, weight, 2)))
 	expectEqual(t, must(weft.TypeOf(background, pass, loss)), "Tensor")
 	testgroup.Check(t, pass.BackwardFrom(background, loss, false))
 	testgroup.Check(t, optimizer.Step(background, pass))
 	testgroup.Check(t, optimizer.Step(background, pass))
-	expectEqual(t, must(optimizer.AppliedBy(pass)), []weft.Member{{Name: "a"}})
+	expectEqual(t, must(optimizer.AppliedBy(pass)), []weft.WorkerInfo{{Name: "a"}})
 	expectEqual(t, must(weight.Item()), 1)
 }
 

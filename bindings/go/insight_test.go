@@ -19,7 +19,7 @@ func didNotRun(err error) bool {
 }
 
 // alone returns a group of one that serves the gate as "hold".
-func alone(t *testing.T, options weft.Options) (*weft.Worker, gate) {
+func alone(t *testing.T, options weft.WorkerOptions) (*weft.Worker, gate) {
 	testgroup.ExpectNoLeak(t)
 	w, g := must(weft.NewWorker(options)), newGate()
 	t.Cleanup(func() { w.Close() })
@@ -30,7 +30,7 @@ func alone(t *testing.T, options weft.Options) (*weft.Worker, gate) {
 
 // X20, X35
 func TestCallsThatWaitForRoomHoldNoThreadAndHeedTheirContext(t *testing.T) {
-	w, g := alone(t, weft.Options{MaxQueuedCalls: 1})
+	w, g := alone(t, weft.WorkerOptions{MaxQueuedCalls: 1})
 	held := func(count int64) func() bool {
 		return func() bool { return must(w.Metrics()).Gauges["held_calls"] == count }
 	}
@@ -67,7 +67,7 @@ func TestCallsThatWaitForRoomHoldNoThreadAndHeedTheirContext(t *testing.T) {
 
 // X14, X20, P2, X29
 func TestARefusedCallDidNotRunAndShowsInTheMetrics(t *testing.T) {
-	w, g := alone(t, weft.Options{MaxQueuedCalls: 1, OnOverload: "refuse"})
+	w, g := alone(t, weft.WorkerOptions{MaxQueuedCalls: 1, OnOverload: "refuse"})
 	expectEqual(t, w.Options().OnOverload, "refuse")
 	first := weft.CallAsync[any](background, w, 0, "hold")
 	defer first.Close()
@@ -86,7 +86,7 @@ func TestARefusedCallDidNotRunAndShowsInTheMetrics(t *testing.T) {
 	counts := metrics.Called["hold"]
 	expectEqual(t, []int64{counts.Calls, counts.Errors, metrics.Overloaded}, []int64{2, 1, 1})
 	expectEqual(t, len(counts.Buckets), 28)
-	expectEqual(t, metrics.Worker, must(w.Self()))
+	expectEqual(t, metrics.Worker, must(w.Info()))
 	expectEqual(t, strings.Contains(must(w.Prometheus()), `weft_overloaded_total{worker="worker0"} 1`), true)
 }
 
@@ -132,16 +132,16 @@ func TestLogsGoToTheProgramsLoggerAndAMemberMayLeave(t *testing.T) {
 	defer func() { testgroup.Check(t, weft.SetLogger(nil)) }()
 	store := must(weft.NewMemoryStore())
 	defer store.Close()
-	a, b := must(weft.Join(background, weft.Options{Store: store})), must(weft.Join(background, weft.Options{Store: store}))
+	a, b := must(weft.Join(background, weft.WorkerOptions{Store: store})), must(weft.Join(background, weft.WorkerOptions{Store: store}))
 	defer a.Close()
 	kept := must(weft.Remote(background, a, 1, "aten::ones", []int{1}))
 	defer kept.Close()
-	testgroup.Check(t, kept.Wait(background))
+	testgroup.Check(t, kept.Created(background))
 	testgroup.Check(t, b.Leave(background))
 	expectEqual(t, strings.HasPrefix(<-messages, `warning: worker "worker1" shut down with 1 of its values`), true)
 }
 
 func TestTLSFilesAreChecked(t *testing.T) {
-	_, err := weft.NewWorker(weft.Options{TLSCertificate: "absent.pem", TLSKey: "k", TLSAuthority: "a"})
+	_, err := weft.NewWorker(weft.WorkerOptions{TLSCertificate: "absent.pem", TLSKey: "k", TLSAuthority: "a"})
 	expectError(t, err, weft.ErrInvalidArgument, "absent.pem as the TLS certificate")
 }

@@ -8,7 +8,7 @@ import (
 
 func init() {
 	// Like a missing library, this stops the program as it loads rather than at some later call.
-	if err := checkABI(Version()); err != nil {
+	if err := checkABI(versions()); err != nil {
 		panic(err)
 	}
 }
@@ -21,9 +21,14 @@ func checkABI(library string, abi int) error {
 	return nil
 }
 
-// Version returns the version of the native library, such as "1.0.0", and that of its ABI. A program
-// refuses to start with a library whose ABI is older than this package's.
-func Version() (library string, abi int) {
+// Version returns the version of the native library, such as "1.0.0". A program refuses to start with
+// a library whose ABI is older than this package's.
+func Version() string {
+	library, _ := versions()
+	return library
+}
+
+func versions() (library string, abi int) {
 	var number int32
 	library = raw.WeftVersion(&number)
 	return library, int(number)
@@ -46,11 +51,32 @@ func MemoryUsed() uint64 { return raw.WeftMemoryUsed() }
 // [ErrResourceExhausted]. Zero lifts the limit. It returns the limit that it replaces.
 func SetMemoryLimit(limit uint64) uint64 { return raw.WeftMemorySetLimit(limit) }
 
+// A KernelEngine computes float32 matrix products and convolutions. All agree but for rounding.
+type KernelEngine string
+
+// The kernel engines.
+const (
+	// KernelOneDNN is the faster, and the default where the build has it.
+	KernelOneDNN KernelEngine = "onednn"
+	// KernelCompact is in every build.
+	KernelCompact KernelEngine = "compact"
+)
+
+// CurrentKernelEngine returns that of the whole process.
+func CurrentKernelEngine() (KernelEngine, error) {
+	return ask[KernelEngine](nowhere, "weft::kernel_engine")
+}
+
+// SetKernelEngine changes that. One that the build left out is [ErrUnimplemented].
+func SetKernelEngine(engine KernelEngine) error {
+	return onlyError(ask[any](nowhere, "weft::set_kernel_engine", engine))
+}
+
 // LiveHandles returns how many native objects the process holds, for finding leaks. It is zero once
 // everything has been closed.
 func LiveHandles() int {
 	if _, err := notices.queue(); err != nil {
-		return int(raw.WeftHandleCount())
+		return int(raw.WeftLiveHandles())
 	}
-	return int(raw.WeftHandleCount()) - 1
+	return int(raw.WeftLiveHandles()) - 1
 }

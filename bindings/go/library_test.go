@@ -15,7 +15,7 @@ func TestAnOlderABIIsRefused(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "0.0.1") {
 		t.Errorf("got %v, which does not name the library's version", err)
 	}
-	if library, _ := Version(); strings.Count(library, ".") != 2 {
+	if library := Version(); strings.Count(library, ".") != 2 {
 		t.Errorf("the version is %q", library)
 	}
 }

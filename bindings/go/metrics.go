@@ -5,7 +5,7 @@ import "time"
 // Metrics are what a worker holds now, and what it has done since it started. The runtime's own
 // housekeeping is left out.
 type Metrics struct {
-	Worker Member
+	Worker WorkerInfo
 	// Address is where it listens.
 	Address string
 	// Gauges are by the names that the manual's page on observing lists.
@@ -54,7 +54,7 @@ func (w *Worker) Metrics() (Metrics, error) {
 	fields := fieldsOf(whole)
 	wait := fieldsOf(fields["handler_wait"])
 	m := Metrics{
-		Worker:       Member{fields["name"].(string), int(fields["rank"].(int64))},
+		Worker:       WorkerInfo{fields["name"].(string), int(fields["rank"].(int64))},
 		Address:      fields["address"].(string),
 		Gauges:       map[string]int64{},
 		Peers:        callCountsIn(fields["peers"]),

@@ -24,16 +24,16 @@ type kit struct {
 }
 
 func newKit() kit {
-	k := kit{worker: must(weft.Join(background, weft.Options{Name: "w"}))}
+	k := kit{worker: must(weft.Join(background, weft.WorkerOptions{Name: "w"}))}
 	k.scope = k.worker.BeginPass()
 	k.tensor = must(weft.Keep(ops.Ones(k.scope, nil)))
 	k.tensor.RequireGrad()
 	k.worker.Register("one", func() int { return 1 })
 	k.rref = must(weft.Share(k.scope, k.tensor))
 	k.future = weft.CallAsync[int](background, k.worker, "w", "one")
-	k.optimizer = must(weft.NewOptimizer(weft.SGD(1), k.tensor))
+	k.optimizer = must(weft.NewOptimizer(k.worker, weft.SGD(1), k.tensor))
 	k.distOptimizer = must(weft.NewDistOptimizer(background, k.worker, weft.SGD(1), k.rref))
-	k.store = must(weft.StartStore("127.0.0.1", 0))
+	k.store = must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 	return k
 }
 
@@ -51,12 +51,13 @@ func (k kit) close(t *testing.T) {
 func (k kit) use() map[string]error {
 	_ = k.tensor.String() + k.tensor.DType().String() + k.worker.Options().Name
 	k.tensor.Shape()
+	k.tensor.Numel()
 	k.tensor.RequiresGrad()
 	k.store.Port()
 	k.scope.PassID()
 	<-k.future.Done()
 	k.future.Cancel()
-	child, pass := k.scope.NoGrad(), k.worker.BeginPass()
+	child, pass := k.scope.WithoutGrad(), k.worker.BeginPass()
 	defer child.Close()
 	defer pass.Close()
 	weft.FromSlice(child, []int8{1})
@@ -67,7 +68,7 @@ func (k kit) use() map[string]error {
 		"ToSlice":     errorOf(weft.ToSlice[float32](k.tensor)),
 		"RequireGrad": k.tensor.RequireGrad(),
 		"Info":        errorOf(k.rref.Info()),
-		"RRef.Wait":   k.rref.Wait(background),
+		"Created":     k.rref.Created(background),
 		"ToHere":      errorOf(weft.ToHere[any](background, k.scope, k.rref)),
 		"Future.Wait": errorOf(k.future.Wait(background)),
 		"Step":        k.optimizer.Step(),
@@ -139,7 +140,7 @@ func TestWhatIsForeignGivesErrors(t *testing.T) {
 	expectError(t, errorOf(weft.Call[any](background, b, "a", "echo", ofA)), weft.ErrInvalidArgument, "")
 	expectError(t, errorOf((*weft.RRef)(x).Info()), weft.ErrInvalidArgument, "")
 	expectError(t, errorOf(weft.ToSlice[float32]((*weft.Tensor)(ofA))), weft.ErrInvalidArgument, "")
-	expectError(t, errorOf(s.Requester()), weft.ErrFailedPrecondition, "request")
+	expectError(t, errorOf(s.Caller()), weft.ErrFailedPrecondition, "request")
 }
 
 // X33

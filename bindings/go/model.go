@@ -37,6 +37,12 @@ func ParseModel(archive []byte, options ModelOptions) (*Model, error) {
 // Methods returns "forward", unless the archive has several programs.
 func (m *Model) Methods() ([]string, error) { return ask[[]string](nowhere, "weft::model_methods", m) }
 
+// Device returns where its weights are and its calls run, or "" if the model is nil or closed.
+func (m *Model) Device() string {
+	device, _ := ask[string](nowhere, "weft::model_device", m)
+	return device
+}
+
 // CallModel runs a method on this goroutine, as an operator runs, and returns its result as an R. It
 // takes what the Python method took, by position or with [Kw], and gives what that gave.
 func CallModel[R any](c Caller, m *Model, method string, args ...any) (R, error) {

@@ -28,6 +28,7 @@ func TestModelTakesKeywordsAndNestedValuesAndItsOwnSample(t *testing.T) {
 	m := must(weft.ParseModel(must(os.ReadFile(archive("nested.pt2"))), weft.ModelOptions{NoVerify: true}))
 	defer m.Close()
 	expectEqual(t, must(m.Methods()), []string{"forward"})
+	expectEqual(t, m.Device(), "cpu")
 	type result struct {
 		Named map[string]any
 		Rest  []any
@@ -50,10 +51,10 @@ func TestModelTrainsSharesAndSavesItsWeights(t *testing.T) {
 	s := localScope(t)
 	x := weft.FromSlice(s, []float32{1, 2, 3, 6, 5, 4}, 2, 3)
 	training, evaluation := loadModel(t, "normed_train.pt2"), loadModel(t, "normed_eval.pt2")
-	optimizer := must(weft.NewOptimizer(weft.SGD(0.5), must(training.Trainable(s))...))
+	optimizer := must(weft.NewOptimizer(s, weft.SGD(0.5), must(training.Trainable(s))...))
 	defer optimizer.Close()
 	expectEqual(t, evaluation.ShareWeightsOf(training), nil)
-	expectEqual(t, must(training.Forward(closing(t, s.NoGrad()), x)).RequiresGrad(), false)
+	expectEqual(t, must(training.Forward(closing(t, s.WithoutGrad()), x)).RequiresGrad(), false)
 	expectEqual(t, must(must(evaluation.Buffers(s))["norm.num_batches_tracked"].Item()), 1)
 	expectEqual(t, s.Backward(background, ops.Sum(s, must(evaluation.Forward(s, x)))), nil)
 	expectEqual(t, optimizer.Step(), nil)
@@ -102,7 +103,7 @@ func TestModelIsServedAndTrainedOnAnotherWorker(t *testing.T) {
 	expectEqual(t, must(b.ServeModel("net", local)), []string{"net.forward(Tensor x) -> Tensor"})
 	s := closing(t, a.NewScope())
 	x := weft.FromSlice(s, []float32{1, 2, 3, 6, 5, 4}, 2, 3)
-	remote := must(weft.LoadRemoteModel(background, s, "b", archive("normed_eval.pt2"), "cpu"))
+	remote := must(weft.LoadRemoteModel(background, s, "b", archive("normed_eval.pt2")))
 	optimizer := must(weft.NewDistOptimizer(background, s, weft.SGD(0.5), must(remote.Trainable(background, s))...))
 	pass := closing(t, s.BeginPass())
 	y := must(remote.ForwardAsync(background, pass, weft.Kw("x", x)).Wait(background))
@@ -120,14 +121,14 @@ func TestModelIsServedAndTrainedOnAnotherWorker(t *testing.T) {
 func TestRemoteModelsShareSetAndReplaceWeights(t *testing.T) {
 	withoutCollector(t)
 	testgroup.ExpectNoLeak(t)
-	w, counter := must(weft.NewWorker(weft.Options{})), loadModel(t, "counter.pt2")
+	w, counter := must(weft.NewWorker(weft.WorkerOptions{})), loadModel(t, "counter.pt2")
 	t.Cleanup(func() { w.Close() })
 	expectEqual(t, w.HostModels(), nil)
 	expectEqual(t, len(must(w.ServeModel("counter", counter))), 1)
 	expectEqual(t, w.Start(background), nil)
 	s := closing(t, w.NewScope())
 	load := func(device string) *weft.RemoteModel {
-		return must(weft.LoadRemoteModel(background, s, must(w.Self()), archive("counter.pt2"), device))
+		return must(weft.LoadRemoteModel(background, s, must(w.Info()), archive("counter.pt2"), weft.Kw("device", device)))
 	}
 	calls := func() float64 { return must(must(counter.Buffers(s))["calls"].Item()) }
 	first, second := (*weft.RemoteModel)(must(weft.Share(s, counter))), load("cpu")

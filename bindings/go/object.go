@@ -65,7 +65,7 @@ func awaitClosers(ctx context.Context) {
 	var marker handle
 	passed := make(signal)
 	if notices.listen(passed, func(queue handle, tag uint64) handle {
-		return raw.WeftObjectNew("marker", queue, tag, &marker)
+		return raw.WeftHostObjectNew("marker", queue, tag, &marker)
 	}) != nil {
 		return
 	}
@@ -89,7 +89,7 @@ func (e *encoder) object(object Object) (handle, error) {
 	class, l := object.ClassName(), loan{object}
 	l.count(+1)
 	err := notices.listen(l, func(queue handle, tag uint64) handle {
-		return raw.WeftObjectNew(class, queue, tag, e.out)
+		return raw.WeftHostObjectNew(class, queue, tag, e.out)
 	})
 	if err != nil {
 		l.count(-1)
@@ -110,7 +110,7 @@ func (d *decoder) object(h handle, into reflect.Value) error {
 		return err
 	}
 	var tag uint64
-	if err := check(raw.WeftObjectGet(h, queue, &tag)); err != nil {
+	if err := check(raw.WeftHostObjectGet(h, queue, &tag)); err != nil {
 		return err
 	}
 	object := reflect.ValueOf(notices.find(tag).(loan).object)

@@ -6,15 +6,17 @@ import (
 	"time"
 )
 
-// Options configure a [Worker]. A field that is left at zero takes its default.
-type Options struct {
+// WorkerOptions configure a [Worker]. A field that is left at zero takes its default.
+type WorkerOptions struct {
 	// Name is 1 to 127 ASCII letters, digits, '-', '_' and ':'. The default is "worker" and the rank,
 	// or "client-" and a number.
 	Name string
-	// Rank and WorldSize default to the variables RANK and WORLD_SIZE, and a Rank of zero counts
-	// as given only if WorldSize is. With no world size the group is dynamic, and a member with no
-	// rank gets the lowest that is free. With no store either, the worker is a group of one.
-	Rank, WorldSize int
+	// Rank is its place in the group, as in Ptr(0). It defaults to RANK, or else in a dynamic group
+	// the lowest that is free.
+	Rank *int
+	// WorldSize defaults to WORLD_SIZE. With none the group is dynamic, and with no store either the
+	// worker is a group of one.
+	WorldSize int
 	// Client attaches to a group of either kind without being a member of it.
 	Client bool
 	// StoreHost and StorePort are where the members meet. StoreHost may bring the port with it, as in
@@ -84,6 +86,9 @@ type Options struct {
 	OnLeak string
 }
 
+// Ptr returns a pointer to a copy of value, for an option or an argument in which nil means none.
+func Ptr[T any](value T) *T { return &value }
+
 // A Secret is a string that fmt, log and the encoding packages do not show.
 type Secret string
 
@@ -101,14 +106,14 @@ func (s Secret) MarshalText() ([]byte, error) {
 	return []byte("(hidden)"), nil
 }
 
-func (o Options) table() (table Dict) {
+func (o WorkerOptions) table() (table Dict) {
 	set := func(given bool, key string, value any) {
 		if given {
 			table = append(table, Entry{key, value})
 		}
 	}
 	set(o.Name != "", "name", o.Name)
-	set(o.Rank != NoRank && (o.Rank != 0 || o.WorldSize != 0), "rank", o.Rank)
+	set(o.Rank != nil, "rank", o.Rank)
 	set(o.WorldSize != 0, "world_size", o.WorldSize)
 	set(o.Client, "client", true)
 	set(o.Store != nil, "store", (*Opaque)(o.Store))
@@ -148,7 +153,7 @@ func (o Options) table() (table Dict) {
 	return table
 }
 
-func optionsFrom(table map[string]any) Options {
+func optionsFrom(table map[string]any) WorkerOptions {
 	texts := func(key string) (values []string) {
 		for _, value := range table[key].([]any) {
 			values = append(values, value.(string))
@@ -158,9 +163,8 @@ func optionsFrom(table map[string]any) Options {
 	text := func(key string) string { value, _ := table[key].(string); return value }
 	number := func(key string) int { value, _ := table[key].(int64); return int(value) }
 	flag := func(key string) *bool { value, _ := table[key].(bool); return &value }
-	o := Options{
+	o := WorkerOptions{
 		Name:           text("name"),
-		Rank:           number("rank"),
 		WorldSize:      number("world_size"),
 		StoreHost:      text("store_host"),
 		StorePort:      number("store_port"),
@@ -194,8 +198,8 @@ func optionsFrom(table map[string]any) Options {
 		JoinTimeout:    fromSeconds(table["join_timeout"].(float64)),
 	}
 	o.HeartbeatTimeout = fromSeconds(table["heartbeat_timeout"].(float64))
-	if table["rank"] == nil {
-		o.Rank = NoRank
+	if table["rank"] != nil {
+		o.Rank = Ptr(number("rank"))
 	}
 	return o
 }

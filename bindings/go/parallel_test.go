@@ -25,8 +25,8 @@ func TestATableIsTrainedSavedAndRestored(t *testing.T) {
 	folder := t.TempDir()
 	a, _ := startHosts(t, folder, handlers{})
 	s := closing(t, a.NewScope())
-	table := must(weft.ShardTensor(background, s, []string{"a", "b"}, weft.FromSlice(s, []float32{1, 2, 3}, 3, 1)))
-	optimizer := must(weft.NewDistOptimizer(background, s, weft.SGD(2), table.Shards...))
+	table := must(weft.ShardedTableFrom(background, s, []string{"a", "b"}, weft.FromSlice(s, []float32{1, 2, 3}, 3, 1)))
+	optimizer := must(weft.NewDistOptimizer(background, s, weft.SGD(2), table.Shards()...))
 	pass := closing(t, s.BeginPass())
 	ids := weft.FromSlice(s, []int64{0, 1}, 2)
 	bag := must(table.LookupBags(background, pass, ids, weft.FromSlice(s, []int64{0}, 1), weft.Kw("mode", "mean")))
@@ -37,11 +37,15 @@ func TestATableIsTrainedSavedAndRestored(t *testing.T) {
 	expectEqual(t, !found && err == nil, true)
 	notes := map[string]string{"step": "1"}
 	state := weft.TrainingState{Tensors: map[string]any{"t": table}, Optimizers: []*weft.DistOptimizer{optimizer}}
-	testgroup.Check(t, state.Save(background, s, folder, notes))
+	testgroup.Check(t, weft.SaveCheckpoint(background, s, folder, state, notes))
 	other := must(weft.NewShardedTable(background, s, []string{"b"}, 3, 1, weft.Kw("deviation", 9)))
-	expectEqual(t, must(weft.TrainingState{Tensors: map[string]any{"t": other}}.Restore(background, s, folder)), notes)
+	state = weft.TrainingState{Tensors: map[string]any{"t": other}}
+	expectEqual(t, must(weft.RestoreCheckpoint(background, s, folder, state)), notes)
 	expectEqual(t, floatsOf(must(other.Gather(background, s))), []float32{0, 1, 3})
 	echoed := must(weft.Call[weft.ShardedTable](background, s, "b", "echo", other))
+	expectEqual(t, []any{echoed.Rows(), echoed.Columns(), echoed.DType(), len(echoed.Shards())}, []any{3, 1, weft.Float32, 1})
+	expectError(t, errorOf(weft.Call[weft.ShardedTable](background, s, "b", "echo", 1)), weft.ErrInvalidArgument, "an int")
+	expectError(t, errorOf(weft.ShardedTable{}.Gather(background, s)), weft.ErrInvalidArgument, "")
 	expectEqual(t, floatsOf(must(echoed.Lookup(background, s, ids))), []float32{0, 1})
 	testgroup.Check(t, weft.MergeCheckpoint(folder, filepath.Join(folder, "merged"), ""))
 	expectError(t, errorOf(other.Lookup(background, s, weft.FromSlice(s, []int64{3}, 1))), weft.ErrOutOfRange, "index 3")

@@ -19,10 +19,10 @@ func (w *Worker) HostModels() error {
 // an [RRef], and travels in calls as one. Its methods record gradients only in a pass.
 type RemoteModel RRef
 
-// LoadRemoteModel sends a file of this process to target, which loads it on a device such as "cpu".
-// It returns at once, as [Remote] does.
-func LoadRemoteModel(ctx context.Context, c Caller, target any, path, device string) (*RemoteModel, error) {
-	return Invoke[*RemoteModel](ctx, c, "weft::load_remote_model", nameOf(target), path, device)
+// LoadRemoteModel sends a file of this process to target, which loads it. It returns at once, as
+// [Remote] does. The keyword is "device" ("cpu").
+func LoadRemoteModel(ctx context.Context, c Caller, target any, path string, options ...Keyword) (*RemoteModel, error) {
+	return Invoke[*RemoteModel](ctx, c, "weft::load_remote_model", withKeywords(options, nameOf(target), path)...)
 }
 
 // CallRemoteModel is [CallModel] on the model's worker.

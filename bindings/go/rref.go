@@ -24,8 +24,8 @@ func LocalValue[R any](ctx context.Context, c Caller, r *RRef) (R, error) {
 	return Invoke[R](ctx, c, "weft::local_value", r)
 }
 
-// Wait waits until the value exists, and returns the error of the function that should make it.
-func (r *RRef) Wait(ctx context.Context) error {
+// Created waits until the value exists, and returns the error of the function that should make it.
+func (r *RRef) Created(ctx context.Context) error {
 	_, err := Invoke[any](ctx, nowhere, "weft::created", r)
 	return err
 }
@@ -47,7 +47,7 @@ func TypeOf(ctx context.Context, c Caller, r *RRef) (string, error) {
 type RRefInfo struct {
 	// ID is the same in every reference to one value.
 	ID               int64
-	Owner            Member
+	Owner            WorkerInfo
 	IsOwner          bool
 	ConfirmedByOwner bool
 }
@@ -61,7 +61,7 @@ func (r *RRef) Info() (RRefInfo, error) {
 	owner := table["owner"].(Tuple)
 	return RRefInfo{
 		ID:               table["id"].(int64),
-		Owner:            Member{Name: owner[0].(string), Rank: int(owner[1].(int64))},
+		Owner:            WorkerInfo{Name: owner[0].(string), Rank: int(owner[1].(int64))},
 		IsOwner:          table["is_owner"].(bool),
 		ConfirmedByOwner: table["confirmed_by_owner"].(bool),
 	}, nil

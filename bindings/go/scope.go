@@ -42,8 +42,8 @@ func scopeOf(c Caller) *Scope {
 // NewScope returns a scope like s, for temporaries that should go sooner.
 func (s *Scope) NewScope() *Scope { return s.derive(nil) }
 
-// NoGrad returns a new scope like s in which no history is recorded. That does not reach a callee.
-func (s *Scope) NoGrad() *Scope { return s.derive(raw.WeftContextWithoutGrad) }
+// WithoutGrad returns a new scope like s in which no history is recorded. That does not reach a callee.
+func (s *Scope) WithoutGrad() *Scope { return s.derive(raw.WeftContextWithoutGrad) }
 
 // Detached returns a new scope like s whose calls no longer share the deadline and the cancellation
 // of the call being served. Use it with a context other than the handler's. It stays usable after

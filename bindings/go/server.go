@@ -41,8 +41,8 @@ func (w *Worker) Register(schema string, function any) error {
 	return w.server.register(schema, h)
 }
 
-// Requester returns the worker whose call the scope of a handler serves.
-func (s *Scope) Requester() (Member, error) { return ask[Member](s, "weft::caller") }
+// Caller returns the worker whose call the scope of a handler serves.
+func (s *Scope) Caller() (WorkerInfo, error) { return ask[WorkerInfo](s, "weft::caller") }
 
 // How many goroutines wait for a request. One of them may be doing native work, and more than a few
 // would only hold threads.

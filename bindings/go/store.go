@@ -7,7 +7,7 @@ import (
 	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
 )
 
-// A Store is a key-value map that processes share. Workers meet at one; see [Options]. It is safe
+// A Store is a key-value map that processes share. Workers meet at one; see [WorkerOptions]. It is safe
 // for concurrent use, and yours to close.
 //
 // Every method returns when its context ends. One that waits for a key gives up after five minutes
@@ -23,9 +23,9 @@ func OpenFileStore(ctx context.Context, path string) (*Store, error) {
 }
 
 // ConnectToStore returns a client of a [StoreServer], of "weft store" or of PyTorch's TCPStore. It
-// keeps trying one that is not up yet. Any secret comes from WEFT_TOKEN.
-func ConnectToStore(ctx context.Context, host string, port int) (*Store, error) {
-	return asStore(awaitStore[*Opaque](ctx, "weft::connect_to_store", host, port))
+// keeps trying one that is not up yet. It takes its secret and TLS from options, as a worker does.
+func ConnectToStore(ctx context.Context, host string, port int, options WorkerOptions) (*Store, error) {
+	return asStore(awaitStore[*Opaque](ctx, "weft::connect_to_store", host, port, Kw("options", options.table())))
 }
 
 // Store returns the part of the group's store that is for the program's own keys.
@@ -106,7 +106,7 @@ func onlyError(_ any, err error) error { return err }
 // How long past its deadline a wait on a store may take to say what it was missing.
 const timeToExplain = 2 * time.Second
 
-// awaitStore invokes a function whose last parameter is a timeout. It leaves a missed deadline for
+// awaitStore invokes a function that has the parameter "timeout". It leaves a missed deadline for
 // that function to report, unless the store does not answer.
 func awaitStore[R any](ctx context.Context, function string, args ...any) (R, error) {
 	var none R
@@ -114,7 +114,7 @@ func awaitStore[R any](ctx context.Context, function string, args ...any) (R, er
 		return none, err
 	}
 	if timeout := timeoutOf(ctx); timeout != 0 {
-		args = append(args, time.Duration(timeout).Seconds())
+		args = append(args, Kw("timeout", time.Duration(timeout).Seconds()))
 	}
 	outcome, err := nowhere.scope.start(ctx, operation{invoke, nil, function, args, nil}, true)
 	if err != nil || !isFuture(outcome) {
@@ -151,13 +151,13 @@ type StoreServer struct {
 	port   int
 }
 
-// StartStore serves a store until it is closed or unreachable. Port 0 takes a free one. Any secret
-// comes from WEFT_TOKEN.
-func StartStore(host string, port int) (*StoreServer, error) {
+// StartStore serves a store until it is closed or unreachable. Port 0 takes a free one. It takes its
+// secret and TLS from options, as a worker does.
+func StartStore(host string, port int, options WorkerOptions) (*StoreServer, error) {
 	started, err := ask[struct {
 		Server *Opaque
 		Port   int
-	}](nowhere, "weft::start_store", host, port)
+	}](nowhere, "weft::start_store", host, port, options.table())
 	if err != nil {
 		return nil, err
 	}

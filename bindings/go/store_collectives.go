@@ -9,10 +9,10 @@ import "context"
 // Barrier, GatherReceive, AllGather or AllSum that expires lists the missing ranks.
 type StoreCollectives Opaque
 
-// Collectives returns one rank's instance, which is yours to close. Instances that run side by side,
-// or that follow a failure, need different names.
-func (s *Store) Collectives(rank, worldSize int, name string) (*StoreCollectives, error) {
-	c, err := ask[*Opaque](nowhere, "weft::store_collectives", (*Opaque)(s), rank, worldSize, name)
+// NewStoreCollectives returns one rank's instance, which is yours to close. Instances that run side by
+// side, or that follow a failure, need different names.
+func NewStoreCollectives(store *Store, rank, worldSize int, name string) (*StoreCollectives, error) {
+	c, err := ask[*Opaque](nowhere, "weft::store_collectives", (*Opaque)(store), rank, worldSize, name)
 	return (*StoreCollectives)(c), err
 }
 

@@ -19,9 +19,9 @@ func onEachStore(t *testing.T, test func(*testing.T, *weft.Store)) {
 			return must(weft.OpenFileStore(background, filepath.Join(t.TempDir(), "store")))
 		},
 		"tcp": func(t *testing.T) *weft.Store {
-			server := must(weft.StartStore("127.0.0.1", 0))
+			server := must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 			t.Cleanup(func() { server.Close() })
-			return must(weft.ConnectToStore(background, "127.0.0.1", server.Port()))
+			return must(weft.ConnectToStore(background, "127.0.0.1", server.Port(), weft.WorkerOptions{}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -63,10 +63,26 @@ func TestStoreOperations(t *testing.T) {
 	})
 }
 
+func TestAStoreTakesItsSecretAndTLSFromOptions(t *testing.T) {
+	testgroup.ExpectNoLeak(t)
+	ctx, cancel := context.WithTimeout(background, testgroup.Limit)
+	defer cancel()
+	options := weft.WorkerOptions{Token: "sesame"}
+	server := must(weft.StartStore("127.0.0.1", 0, options))
+	defer server.Close()
+	store := must(weft.ConnectToStore(ctx, "127.0.0.1", server.Port(), options))
+	defer store.Close()
+	expectEqual(t, must(store.Add(ctx, "n", 2)), 2)
+	_, err := weft.ConnectToStore(ctx, "127.0.0.1", server.Port(), weft.WorkerOptions{Token: "barley"})
+	expectError(t, err, weft.ErrUnauthenticated, "")
+	_, err = weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{TLSCertificate: "absent.pem", TLSKey: "k", TLSAuthority: "a"})
+	expectEqual(t, err != nil && strings.Contains(err.Error(), "absent.pem"), true)
+}
+
 // K2, K3, K4, K5, K6, K7, K10, X28
 func TestStoreCollectives(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store *weft.Store) {
-		a, b := must(store.Collectives(0, 2, "")), must(store.Collectives(1, 2, ""))
+		a, b := must(weft.NewStoreCollectives(store, 0, 2, "")), must(weft.NewStoreCollectives(store, 1, 2, ""))
 		defer a.Close()
 		defer b.Close()
 		expectEqual(t, a.Arrive(background, "barrier"), nil)
@@ -96,7 +112,7 @@ func TestStoreCollectives(t *testing.T) {
 // K8, K9, X28
 func TestAContextEndsAWaitOnAStore(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store *weft.Store) {
-		c := must(store.Collectives(1, 3, ""))
+		c := must(weft.NewStoreCollectives(store, 1, 3, ""))
 		defer c.Close()
 		// A busy machine may let a short deadline pass before the barrier has begun.
 		for limit := 10 * time.Millisecond; ; limit *= 2 {
@@ -132,9 +148,9 @@ func TestAContextEndsAWaitOnAStore(t *testing.T) {
 // M1
 func TestWorkersMeetAtAnyStoreAndShareAPartOfIt(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store *weft.Store) {
-		a := must(weft.Join(background, weft.Options{Name: "a", Store: store}))
+		a := must(weft.Join(background, weft.WorkerOptions{Name: "a", Store: store}))
 		defer a.Close()
-		b := must(weft.Join(background, weft.Options{Name: "b", Store: store}))
+		b := must(weft.Join(background, weft.WorkerOptions{Name: "b", Store: store}))
 		defer b.Close()
 		ofA, ofB := must(a.Store()), must(b.Store())
 		defer ofA.Close()

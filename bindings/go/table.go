@@ -14,13 +14,27 @@ func (w *Worker) HostTables() error {
 // A ShardedTable is a table of embeddings whose rows are spread over workers that host tables. It
 // can travel in a call, and the rows last as long as any worker refers to them. Like any
 // references, its own belong to the scope that made or received it.
-type ShardedTable struct {
+type ShardedTable struct{ parts tableParts }
+
+// The tuple that a table travels as.
+type tableParts struct {
 	Rows, Columns int
 	DType         DType
-	// Shards are the parameters that [NewDistOptimizer] takes. Of n, shard k has the rows k, k+n, k+2n
-	// and so on.
-	Shards []*RRef
+	Shards        []*RRef
 }
+
+// Rows returns how many the whole has.
+func (t ShardedTable) Rows() int { return t.parts.Rows }
+
+// Columns returns the length of each row.
+func (t ShardedTable) Columns() int { return t.parts.Columns }
+
+// DType returns the type of the elements.
+func (t ShardedTable) DType() DType { return t.parts.DType }
+
+// Shards returns the parameters that [NewDistOptimizer] takes. Of n, shard k has the rows k, k+n, k+2n
+// and so on.
+func (t ShardedTable) Shards() []*RRef { return append([]*RRef(nil), t.parts.Shards...) }
 
 // NewShardedTable makes one of normal numbers, and waits for its shards. The keywords are "dtype"
 // (float32), "deviation" (1) and "seed" (0), which gives the same rows however many shards there are.
@@ -28,8 +42,8 @@ func NewShardedTable(ctx context.Context, c Caller, workers []string, rows, colu
 	return Invoke[ShardedTable](ctx, c, "weft::table_create", withKeywords(options, workers, rows, columns)...)
 }
 
-// ShardTensor makes a table that is a copy of a matrix. The keyword "trainable" is true by default.
-func ShardTensor(ctx context.Context, c Caller, workers []string, weights *Tensor, options ...Keyword) (ShardedTable, error) {
+// ShardedTableFrom makes a table that is a copy of a matrix. The keyword "trainable" is true by default.
+func ShardedTableFrom(ctx context.Context, c Caller, workers []string, weights *Tensor, options ...Keyword) (ShardedTable, error) {
 	return Invoke[ShardedTable](ctx, c, "weft::table_from", withKeywords(options, workers, weights)...)
 }
 
@@ -57,7 +71,7 @@ func (t ShardedTable) Gradient(ctx context.Context, pass *Scope) (*Tensor, error
 
 // Close gives up its references.
 func (t ShardedTable) Close() error {
-	for _, shard := range t.Shards {
+	for _, shard := range t.parts.Shards {
 		shard.Close()
 	}
 	return nil
@@ -68,7 +82,7 @@ func ShardsOf(tables map[string]ShardedTable) ([]*RRef, error) {
 	var shards []*RRef
 	seen := map[int64]bool{}
 	for _, entry := range sortedEntries(reflect.ValueOf(tables)) {
-		for _, shard := range entry.Value.(ShardedTable).Shards {
+		for _, shard := range entry.Value.(ShardedTable).parts.Shards {
 			info, err := shard.Info()
 			if err != nil {
 				return nil, err

@@ -45,7 +45,7 @@ func (t Team) AllGather(ctx context.Context, c Caller, x *Tensor) (*Tensor, erro
 	return verdictOf(t.AllGatherAsync(ctx, c, x))
 }
 
-// Broadcast returns the tensor of root: a name, a rank or a [Member]. The others may pass nil, to take
+// Broadcast returns the tensor of root: a name, a rank or a [WorkerInfo]. The others may pass nil, to take
 // whatever it has.
 func (t Team) Broadcast(ctx context.Context, c Caller, x *Tensor, root any) (*Tensor, error) {
 	return verdictOf(t.BroadcastAsync(ctx, c, x, root))
@@ -104,10 +104,18 @@ func Barrier(ctx context.Context, c Caller, members ...string) error {
 }
 
 // Withdraw takes this member's turn in place of a collective that it cannot begin, and fails that on
-// the others. Otherwise they would wait, and then meet its next one.
-func (t Team) Withdraw(w *Worker, why string) error {
-	_, err := ask[any](w, "weft::withdraw", why, t.Members, t.Tag)
+// the others. Otherwise they would wait, and then meet its next one. A scope that has failed will do.
+func (t Team) Withdraw(c Caller, why string) error {
+	_, err := ask[any](despiteFailure(c), "weft::withdraw", why, t.Members, t.Tag)
 	return err
+}
+
+// despiteFailure returns the worker of c, if it has one, which a scope's error does not hold back.
+func despiteFailure(c Caller) Caller {
+	if w := scopeOf(c).Worker(); w != nil {
+		return w
+	}
+	return c
 }
 
 func collective[R any](ctx context.Context, c Caller, t Team, function string, args ...any) *Future[R] {

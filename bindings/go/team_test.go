@@ -24,7 +24,7 @@ func TestEveryCollective(t *testing.T) {
 		expectEqual(t, elements(team.AllGather(background, s, x)), []float32{1, 8, 5, 2})
 		expectEqual(t, elements(team.AllToAll(background, s, x)), [][]float32{{1, 5}, {8, 2}}[rank])
 		given := []*weft.Tensor{nil, x}[rank]
-		expectEqual(t, elements(team.Broadcast(background, s, given, must(b.Self()))), []float32{5, 2})
+		expectEqual(t, elements(team.Broadcast(background, s, given, must(b.Info()))), []float32{5, 2})
 		expectEqual(t, team.Barrier(background, s), nil)
 
 		large := make([]float32, 300_000)
@@ -61,4 +61,14 @@ func TestACollectiveEndsWithItsContext(t *testing.T) {
 	defer stop()
 	expectError(t, team.Barrier(hasty, a), context.DeadlineExceeded, "barrier")
 	expectError(t, team.Barrier(background, b), weft.ErrDeadlineExceeded, `missing: "b" (rank 1)`)
+}
+
+func TestAMemberWithdrawsThroughAScopeThatHasFailed(t *testing.T) {
+	a, b := startPair(t, handlers{})
+	failed := closing(t, a.NewScope())
+	weft.FromSlice(failed, []float32{1}, 2)
+	expectError(t, failed.Err(), weft.ErrInvalidArgument, "")
+	expectEqual(t, weft.Team{}.Withdraw(failed, "no batch"), nil)
+	expectError(t, weft.Barrier(background, b), weft.ErrCanceled, "no batch")
+	expectError(t, weft.Team{}.Withdraw(nil, "no batch"), weft.ErrInvalidArgument, "nil")
 }

@@ -26,16 +26,28 @@ const (
 	BFloat16 DType = 15
 )
 
-var dtypeNames = map[DType]string{
-	Uint8: "uint8", Int8: "int8", Int16: "int16", Int32: "int32", Int64: "int64", Bool: "bool",
-	Float16: "float16", BFloat16: "bfloat16", Float32: "float32", Float64: "float64",
+var dtypes = map[DType]struct {
+	name string
+	size int
+}{
+	Uint8: {"uint8", 1}, Int8: {"int8", 1}, Int16: {"int16", 2}, Int32: {"int32", 4}, Int64: {"int64", 8},
+	Float16: {"float16", 2}, BFloat16: {"bfloat16", 2}, Float32: {"float32", 4}, Float64: {"float64", 8},
+	Bool: {"bool", 1},
 }
 
 func (d DType) String() string {
-	if name, ok := dtypeNames[d]; ok {
-		return name
+	if known, ok := dtypes[d]; ok {
+		return known.name
 	}
 	return fmt.Sprintf("DType(%d)", int32(d))
+}
+
+// Size returns the bytes of one element, or 0 if d is none of the types.
+func (d DType) Size() int { return dtypes[d].size }
+
+// IsFloating reports whether the elements are floating-point numbers.
+func (d DType) IsFloating() bool {
+	return d == Float16 || d == BFloat16 || d == Float32 || d == Float64
 }
 
 // Float16Bits is an element of type [Float16], which Go cannot compute with.
@@ -181,6 +193,19 @@ func (t *Tensor) describe(maxRank int) (h handle, dtype DType, shape []int, err 
 func (t *Tensor) Shape() []int {
 	_, _, shape, _ := t.describe(raw.WEFT_MAX_RANK)
 	return shape
+}
+
+// Numel returns how many elements there are, or 0 if the tensor is nil or closed.
+func (t *Tensor) Numel() int {
+	shape := t.Shape()
+	if shape == nil {
+		return 0
+	}
+	count := 1
+	for _, size := range shape {
+		count *= size
+	}
+	return count
 }
 
 // DType returns the type of the elements, or -1 if the tensor is nil or closed.

@@ -18,7 +18,8 @@ func (t *Tracer) Trace() (string, error) {
 // Close stops it.
 func (t *Tracer) Close() error { return (*Opaque)(t).Close() }
 
-// TraceFiles runs models and scripts as `weft trace` does, and returns their trace as YAML.
-func TraceFiles(paths ...string) (string, error) {
-	return ask[string](nowhere, "weft::trace_files", paths)
+// TraceFiles runs models and scripts as `weft trace` does, and returns their trace as YAML. The
+// keyword is "workers" (2), the size of the group that runs a script.
+func TraceFiles(paths []string, options ...Keyword) (string, error) {
+	return ask[string](nowhere, "weft::trace_files", withKeywords(options, paths)...)
 }

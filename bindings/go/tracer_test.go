@@ -20,7 +20,8 @@ func TestTracerFollowsThisProgramOrRunsFiles(t *testing.T) {
 	expectEqual(t, strings.Contains(must(tracer.Trace()), "  - aten::sin\n"), true)
 
 	script := filepath.Join(t.TempDir(), "traced.py")
-	expectError(t, errorOf(weft.TraceFiles(script)), weft.ErrNotFound, "traced.py")
+	expectError(t, errorOf(weft.TraceFiles([]string{script})), weft.ErrNotFound, "traced.py")
 	expectEqual(t, os.WriteFile(script, []byte("def main(): return torch.cos(torch.ones(1))"), 0o600), nil)
-	expectEqual(t, strings.Contains(must(weft.TraceFiles(script)), "  - aten::cos\n"), true)
+	expectEqual(t, strings.Contains(must(weft.TraceFiles([]string{script})), "  - aten::cos\n"), true)
+	expectError(t, errorOf(weft.TraceFiles([]string{script}, weft.Kw("workers", 0))), weft.ErrInvalidArgument, "not 0")
 }

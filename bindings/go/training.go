@@ -25,13 +25,12 @@ func (t *Tensor) ClearGradient() error {
 // crosses workers, waits for them all, and keeps the gradients in the pass. Otherwise it keeps them
 // in the parameters. The part that runs on this goroutine cannot be canceled.
 func (s *Scope) Backward(ctx context.Context, roots ...*Tensor) error {
-	_, err := Invoke[any](ctx, s, "weft::backward", roots, false)
-	return err
+	return s.BackwardWith(ctx, BackwardOptions{}, roots...)
 }
 
-// BackwardRetainingGraph is like Backward, but keeps the history for another.
-func (s *Scope) BackwardRetainingGraph(ctx context.Context, roots ...*Tensor) error {
-	_, err := Invoke[any](ctx, s, "weft::backward", roots, true)
+// BackwardWith is like Backward, with options.
+func (s *Scope) BackwardWith(ctx context.Context, options BackwardOptions, roots ...*Tensor) error {
+	_, err := Invoke[any](ctx, s, "weft::backward", options.after(roots)...)
 	return err
 }
 
@@ -61,43 +60,55 @@ func (s *Scope) PassID() (int64, bool) {
 	return 0, false
 }
 
-// An Algorithm says how an optimizer updates its parameters. The options have the names, meanings
+// An OptimizerSpec says how an optimizer updates its parameters. The options have the names, meanings
 // and defaults of torch.optim, except that betas is beta1 and beta2, and a flag is 0 or 1.
-type Algorithm struct {
-	// Name is "sgd", "adagrad", "adam", "adamw", "adamax", "adadelta", "rmsprop" or "rprop". For a
-	// DistOptimizer it may also be NAME, if the owners have registered the function "optimizer::NAME".
-	Name    string
-	Options map[string]float64
+type OptimizerSpec struct {
+	// Algorithm is "sgd", "adagrad", "adam", "adamw", "adamax", "adadelta", "rmsprop", "rprop", or NAME
+	// if the parameters' owners have registered the function "optimizer::NAME".
+	Algorithm string
+	Options   map[string]float64
 }
 
 // SGD returns stochastic gradient descent with the learning rate lr.
-func SGD(lr float64) Algorithm { return Algorithm{Name: "sgd"}.With("lr", lr) }
+func SGD(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "sgd"}.With("lr", lr) }
 
 // Adagrad returns that algorithm with the learning rate lr.
-func Adagrad(lr float64) Algorithm { return Algorithm{Name: "adagrad"}.With("lr", lr) }
+func Adagrad(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "adagrad"}.With("lr", lr) }
 
 // Adam returns that algorithm with the learning rate lr.
-func Adam(lr float64) Algorithm { return Algorithm{Name: "adam"}.With("lr", lr) }
+func Adam(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "adam"}.With("lr", lr) }
 
 // AdamW returns that algorithm with the learning rate lr.
-func AdamW(lr float64) Algorithm { return Algorithm{Name: "adamw"}.With("lr", lr) }
+func AdamW(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "adamw"}.With("lr", lr) }
 
-// With returns a copy of a with one option set, as in SGD(0.1).With("momentum", 0.9).
-func (a Algorithm) With(option string, value float64) Algorithm {
-	options := make(map[string]float64, len(a.Options)+1)
-	for name, old := range a.Options {
+// Adamax returns that algorithm with the learning rate lr.
+func Adamax(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "adamax"}.With("lr", lr) }
+
+// Adadelta returns that algorithm with the learning rate lr.
+func Adadelta(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "adadelta"}.With("lr", lr) }
+
+// RMSprop returns that algorithm with the learning rate lr.
+func RMSprop(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "rmsprop"}.With("lr", lr) }
+
+// Rprop returns that algorithm with the learning rate lr.
+func Rprop(lr float64) OptimizerSpec { return OptimizerSpec{Algorithm: "rprop"}.With("lr", lr) }
+
+// With returns a copy of s with one option set, as in SGD(0.1).With("momentum", 0.9).
+func (s OptimizerSpec) With(option string, value float64) OptimizerSpec {
+	options := make(map[string]float64, len(s.Options)+1)
+	for name, old := range s.Options {
 		options[name] = old
 	}
 	options[option] = value
-	return Algorithm{a.Name, options}
+	return OptimizerSpec{s.Algorithm, options}
 }
 
 // An Optimizer updates parameters of this process, from backwards outside a pass.
 type Optimizer Opaque
 
-// NewOptimizer returns an optimizer, which is yours to close.
-func NewOptimizer(algorithm Algorithm, parameters ...*Tensor) (*Optimizer, error) {
-	o, err := ask[*Opaque](nowhere, "weft::optimizer", algorithm.Name, algorithm.Options, parameters)
+// NewOptimizer returns an optimizer. It finds an algorithm that the worker of c has registered.
+func NewOptimizer(c Caller, spec OptimizerSpec, parameters ...*Tensor) (*Optimizer, error) {
+	o, err := ask[*Opaque](c, "weft::optimizer", spec.Algorithm, spec.Options, parameters)
 	return (*Optimizer)(o), err
 }
 
@@ -120,9 +131,8 @@ func (o *Optimizer) Close() error { return (*Opaque)(o).Close() }
 type DistOptimizer Opaque
 
 // NewDistOptimizer makes one optimizer on each owner of the parameters.
-func NewDistOptimizer(ctx context.Context, c Caller, algorithm Algorithm, parameters ...*RRef) (*DistOptimizer, error) {
-	o, err := Invoke[*Opaque](ctx, c, "weft::dist_optimizer", algorithm.Name, algorithm.Options,
-		parameters)
+func NewDistOptimizer(ctx context.Context, c Caller, spec OptimizerSpec, parameters ...*RRef) (*DistOptimizer, error) {
+	o, err := Invoke[*Opaque](ctx, c, "weft::dist_optimizer", spec.Algorithm, spec.Options, parameters)
 	return (*DistOptimizer)(o), err
 }
 
@@ -134,8 +144,8 @@ func (o *DistOptimizer) Step(ctx context.Context, pass *Scope) error {
 }
 
 // AppliedBy returns the owners that are known to have applied the step of pass.
-func (o *DistOptimizer) AppliedBy(pass *Scope) ([]Member, error) {
-	return ask[[]Member](pass, "weft::dist_applied_by", (*Opaque)(o))
+func (o *DistOptimizer) AppliedBy(pass *Scope) ([]WorkerInfo, error) {
+	return ask[[]WorkerInfo](pass, "weft::dist_applied_by", (*Opaque)(o))
 }
 
 // Minimize runs a backward from loss in pass, and then a step.

@@ -34,7 +34,7 @@ func TestAnOperatorAndHookAndAlgorithmOfOurOwnTrainInOnePass(t *testing.T) {
 	pass := closing(t, a.BeginPass())
 	x := parameter(t, pass)
 	defer must(weft.AddGradientHook(pass, x, "negate")).Close()
-	optimizer := must(weft.NewDistOptimizer(background, pass, weft.Algorithm{Name: "sign"}, must(weft.Share(pass, x))))
+	optimizer := must(weft.NewDistOptimizer(background, pass, weft.OptimizerSpec{Algorithm: "sign"}, must(weft.Share(pass, x))))
 	defer optimizer.Close()
 
 	squares := must(weft.Call[tensors](background, pass, "b", "square", x))
@@ -49,9 +49,88 @@ func TestAnOperatorAndHookAndAlgorithmOfOurOwnTrainInOnePass(t *testing.T) {
 func TestGradientsHaveGradients(t *testing.T) {
 	s := localScope(t)
 	x := parameter(t, s)
-	slopes := must(s.Gradients(ops.Sum(s, ops.Mul(s, x, ops.Mul(s, x, x))), tensors{x}, true))
-	curvature := must(s.Gradients(ops.Sum(s, slopes[0]), tensors{x}, false))
+	slopes := must(s.Gradients(tensors{ops.Sum(s, ops.PowScalar(s, x, 3))}, tensors{x}, weft.BackwardOptions{CreateGraph: true}))
+	curvature := must(s.Gradients(tensors{ops.Sum(s, slopes[0])}, tensors{x}, weft.BackwardOptions{}))
 	expectEqual(t, must(weft.ToSlice[float32](curvature[0])), []float32{18, -24})
+}
+
+func TestEveryLocalBackwardTakesItsOptions(t *testing.T) {
+	s := localScope(t)
+	compiled := must(weft.NewCompiledBackward())
+	defer compiled.Close()
+	type run = func(x *weft.Tensor, options weft.BackwardOptions, roots tensors) (*weft.Tensor, error)
+	for name, gradientOf := range map[string]run{
+		"plain": func(x *weft.Tensor, options weft.BackwardOptions, roots tensors) (*weft.Tensor, error) {
+			defer x.ClearGradient()
+			err := s.BackwardWith(background, options, roots...)
+			return must(s.Gradient(x)), err
+		},
+		"compiled": func(x *weft.Tensor, options weft.BackwardOptions, roots tensors) (*weft.Tensor, error) {
+			defer x.ClearGradient()
+			err := compiled.Run(s, options, roots...)
+			return must(s.Gradient(x)), err
+		},
+		"returned": func(x *weft.Tensor, options weft.BackwardOptions, roots tensors) (*weft.Tensor, error) {
+			gradients, err := s.Gradients(roots, tensors{x}, options)
+			return append(gradients, nil)[0], err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			x, weights := parameter(t, s), weft.FromSlice(s, []float32{1, 10}, 2)
+			roots, given := tensors{ops.Mul(s, x, x), ops.Neg(s, x)}, tensors{weights, weights}
+			for _, options := range []weft.BackwardOptions{{RetainGraph: true}, {CreateGraph: true}, {}} {
+				options.RootGradients = given
+				gradient := must(gradientOf(x, options, roots))
+				expectEqual(t, floatsOf(gradient), []float32{5, -90})
+				expectEqual(t, gradient.RequiresGrad(), options.CreateGraph)
+			}
+			_, err := gradientOf(x, weft.BackwardOptions{RootGradients: given}, roots)
+			expectError(t, err, weft.ErrFailedPrecondition, "")
+		})
+	}
+}
+
+func TestAPassRefusesTheOptionsOfALocalBackward(t *testing.T) {
+	a, _ := startPair(t, handlers{})
+	pass := closing(t, a.BeginPass())
+	err := pass.BackwardWith(background, weft.BackwardOptions{CreateGraph: true}, ops.Sum(pass, parameter(t, pass)))
+	expectError(t, err, weft.ErrInvalidArgument, "create_graph")
+}
+
+func TestALocalOptimizerTakesEveryBuiltInAlgorithmAndOurOwn(t *testing.T) {
+	a, _ := startPair(t, handlers{
+		"optimizer::sign": func(s *weft.Scope, x, dx *weft.Tensor, _ tensors, _ map[string]float64, _ int) {
+			ops.SubInPlace(s, x, ops.Sign(s, dx))
+		},
+	})
+	s := closing(t, a.NewScope())
+	for name, spec := range map[string]weft.OptimizerSpec{
+		"sgd": weft.SGD(1), "adagrad": weft.Adagrad(1), "adam": weft.Adam(1), "adamw": weft.AdamW(1),
+		"adamax": weft.Adamax(1), "adadelta": weft.Adadelta(1), "rmsprop": weft.RMSprop(1),
+		"rprop": weft.Rprop(1), "sign": {Algorithm: "sign"},
+	} {
+		expectEqual(t, spec.Algorithm, name)
+		x := parameter(t, s)
+		optimizer := must(weft.NewOptimizer(s, spec, x))
+		expectEqual(t, s.Backward(background, ops.Sum(s, x)), nil)
+		expectEqual(t, optimizer.Step(), nil)
+		expectEqual(t, floatsOf(x)[0] < 3, true)
+	}
+}
+
+func TestASparseGradientStaysSparseAndCrossesACall(t *testing.T) {
+	a, _ := startPair(t, handlers{})
+	s := closing(t, a.NewScope())
+	table := ops.Ones(s, []int{4, 1})
+	expectEqual(t, table.RequireGrad(), nil)
+	rows := ops.Embedding(s, table, weft.FromSlice(s, []int64{2, 0, 2}, 3), weft.Kw("sparse", true))
+	expectEqual(t, s.Backward(background, ops.Sum(s, rows)), nil)
+	gradient := must(s.Gradient(table))
+	for _, each := range (tensors{gradient, must(weft.Call[*weft.Tensor](background, s, "b", "echo", gradient))}) {
+		expectEqual(t, ops.IsSparse(s, each), true)
+		expectEqual(t, must(weft.ToSlice[int64](ops.Indices(s, ops.Coalesce(s, each)))), []int64{0, 2})
+		expectEqual(t, floatsOf(ops.ToDense(s, each)), []float32{1, 0, 2, 0})
+	}
 }
 
 func TestLocalStepsAreCompiledClippedAndSaved(t *testing.T) {
@@ -59,10 +138,10 @@ func TestLocalStepsAreCompiledClippedAndSaved(t *testing.T) {
 	x := parameter(t, s)
 	backward := must(weft.NewCompiledBackward())
 	defer backward.Close()
-	optimizer := must(weft.NewOptimizer(weft.SGD(1), x))
+	optimizer := must(weft.NewOptimizer(s, weft.SGD(1), x))
 	defer optimizer.Close()
-	expectEqual(t, backward.Run(s, ops.Sum(s, ops.Mul(s, x, x))), nil)
-	expectEqual(t, must(weft.ClipGradNorm(20, x)), 10)
+	expectEqual(t, backward.Run(s, weft.BackwardOptions{}, ops.Sum(s, ops.Mul(s, x, x))), nil)
+	expectEqual(t, must(weft.ClipGradNorm(tensors{x}, 20)), 10)
 	expectEqual(t, optimizer.SetLearningRate(0.25), nil)
 	expectEqual(t, optimizer.Step(), nil)
 	expectEqual(t, x.Freeze(), nil)

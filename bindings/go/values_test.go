@@ -29,7 +29,7 @@ func TestGoTypesSurviveACall(t *testing.T) {
 	expectEcho(t, a, []*int{&seven, nil})
 	expectEcho(t, a, [2][]string{{"x"}, {"1", "2", "3", "4", "5"}})
 	expectEcho(t, a, map[int]map[string]bool{3: {"yes": true, "no": false}})
-	expectEcho(t, a, weft.Member{Name: "n", Rank: 2})
+	expectEcho(t, a, weft.WorkerInfo{Name: "n", Rank: 2})
 	expectEcho(t, a, weft.Dict{{Key: "z", Value: weft.Tuple{int64(1), 2.0}}, {Key: "a"}})
 	expectEqual(t, must(weft.Call[weft.Dict](background, a, 1, "echo", map[int]bool{10: true, 9: true})),
 		weft.Dict{{Key: int64(9), Value: true}, {Key: int64(10), Value: true}})
@@ -127,7 +127,7 @@ func TestOnlyAnUpdateSpoilsABackward(t *testing.T) {
 	square := ops.Mul(s, x, x)
 	untouched := func([]float32) error { return nil }
 	testgroup.Check(t, weft.View(x, untouched))
-	testgroup.Check(t, s.BackwardRetainingGraph(background, square))
+	testgroup.Check(t, s.BackwardWith(background, weft.BackwardOptions{RetainGraph: true}, square))
 	expectEqual(t, must(must(s.Gradient(x)).Item()), 6)
 	testgroup.Check(t, x.ClearGradient())
 	expectEqual(t, must(s.Gradient(x)), nil)
@@ -144,7 +144,7 @@ func TestAScopeKeepsItsFirstError(t *testing.T) {
 	const first = "takes 16 bytes, not 12"
 	expectError(t, s.Err(), weft.ErrInvalidArgument, first)
 	expectError(t, errorOf(weft.Call[any](background, s, "b", "echo", x)), weft.ErrInvalidArgument, first)
-	expectError(t, closing(t, s.NoGrad()).Err(), weft.ErrInvalidArgument, first)
+	expectError(t, closing(t, s.WithoutGrad()).Err(), weft.ErrInvalidArgument, first)
 }
 
 func TestKeepOutlivesTheScope(t *testing.T) {
@@ -188,8 +188,8 @@ func TestWhatIsForgottenIsCollected(t *testing.T) {
 	survivor := ops.Ones(new(weft.Scope), nil)
 	func() {
 		must(weft.Keep(ops.Ones(new(weft.Scope), []int{100})))
-		must(weft.StartStore("127.0.0.1", 0))
-		w := must(weft.NewWorker(weft.Options{}))
+		must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
+		w := must(weft.NewWorker(weft.WorkerOptions{}))
 		testgroup.Check(t, w.Register("self", func() string { return w.Options().Name }))
 	}()
 	testgroup.Eventually(t, "only the reachable tensor is left", func() bool {
@@ -198,4 +198,41 @@ func TestWhatIsForgottenIsCollected(t *testing.T) {
 	})
 	expectEqual(t, must(survivor.Item()), 1)
 	survivor.Close()
+}
+
+func TestTensorsAndDTypesGiveTheirSizes(t *testing.T) {
+	s := localScope(t)
+	for _, dtype := range []weft.DType{
+		weft.Uint8, weft.Int8, weft.Int16, weft.Int32, weft.Int64, weft.Bool,
+		weft.Float16, weft.BFloat16, weft.Float32, weft.Float64,
+	} {
+		before := weft.MemoryUsed()
+		x := ops.Zeros(s, []int{32, 128}, weft.Kw("dtype", dtype))
+		expectEqual(t, x.Numel()*dtype.Size(), int(weft.MemoryUsed()-before))
+		expectEqual(t, dtype.IsFloating(), x.RequireGrad() == nil)
+	}
+	expectEqual(t, ops.Ones(s, nil).Numel(), 1)
+	expectEqual(t, (*weft.Tensor)(nil).Numel(), 0)
+	expectEqual(t, weft.DType(-1).Size(), 0)
+}
+
+func TestAScalarStandsWhereTheNameSays(t *testing.T) {
+	s := localScope(t)
+	x := weft.FromSlice(s, []float32{3}, 1)
+	expectEqual(t, floatsOf(ops.PowScalar(s, x, 2)), []float32{9})
+	expectEqual(t, floatsOf(ops.ScalarPow(s, 2, x)), []float32{8})
+}
+
+func TestApplyReachesOperatorsThatHaveNoFunction(t *testing.T) {
+	s := localScope(t)
+	expectEqual(t, weft.Apply[int](s, "aten::sym_numel", ops.Ones(s, []int{2, 3})), 6)
+	expectEqual(t, floatsOf(weft.Apply[*weft.Tensor](s, "aten::_softmax", ops.Ones(s, []int{2}), 0, false)), []float32{0.5, 0.5})
+}
+
+func TestTheKernelEngineCanBeChanged(t *testing.T) {
+	expectEqual(t, must(weft.CurrentKernelEngine()), weft.KernelOneDNN)
+	defer weft.SetKernelEngine(weft.KernelOneDNN)
+	expectEqual(t, weft.SetKernelEngine(weft.KernelCompact), nil)
+	expectEqual(t, must(weft.CurrentKernelEngine()), weft.KernelCompact)
+	expectError(t, weft.SetKernelEngine("steam"), weft.ErrInvalidArgument, "steam")
 }

@@ -130,7 +130,7 @@ func outcomeOf(future handle, patience int64) (handle, error) {
 func (s *Scope) awaitRoom(ctx context.Context, result handle) {
 	defer runtime.KeepAlive(s)
 	var sent handle
-	discard(raw.WeftWhenSent(s.context, result, &sent))
+	discard(raw.WeftCallWhenSent(s.context, result, &sent))
 	if sent != 0 {
 		_, _ = park(ctx, sent) // The call itself tells of any failure.
 	}

@@ -14,7 +14,7 @@ import (
 // Shutdown or Close, even if the program has dropped it.
 type Worker struct {
 	scope   Scope // Its context is the native worker.
-	options Options
+	options WorkerOptions
 	natives *arena
 	server  server
 
@@ -22,17 +22,17 @@ type Worker struct {
 	closing sync.Once
 }
 
-// NoRank is the rank of a client, and in [Worker.Options] of a member that is assigned one.
+// NoRank is the rank of a client, and what [LauncherRank] gives without a launcher.
 const NoRank = -1
 
-// A Member names a worker. It may be a target, an argument or a result.
-type Member struct {
+// A WorkerInfo names a worker. It may be a target, an argument or a result.
+type WorkerInfo struct {
 	Name string
 	Rank int
 }
 
 // NewWorker checks options and returns a worker that has not started.
-func NewWorker(options Options) (*Worker, error) {
+func NewWorker(options WorkerOptions) (*Worker, error) {
 	e := newEncoder()
 	defer e.release()
 	table, err := e.encode(options.table(), 0)
@@ -64,7 +64,7 @@ func NewWorker(options Options) (*Worker, error) {
 }
 
 // Join makes a worker and starts it, for a program that serves no functions of its own.
-func Join(ctx context.Context, options Options) (*Worker, error) {
+func Join(ctx context.Context, options WorkerOptions) (*Worker, error) {
 	w, err := NewWorker(options)
 	if err != nil {
 		return nil, err
@@ -160,30 +160,30 @@ func (w *Worker) Close() error {
 // NewScope returns a scope whose calls this worker makes.
 func (w *Worker) NewScope() *Scope { return w.asScope().NewScope() }
 
-// NoGrad returns a scope in which no history is recorded; see [Scope.NoGrad].
-func (w *Worker) NoGrad() *Scope { return w.asScope().NoGrad() }
+// WithoutGrad returns a scope in which no history is recorded; see [Scope.WithoutGrad].
+func (w *Worker) WithoutGrad() *Scope { return w.asScope().WithoutGrad() }
 
 // BeginPass returns a scope in a new pass; see [Scope.BeginPass].
 func (w *Worker) BeginPass() *Scope { return w.asScope().BeginPass() }
 
 // Options returns the options with their defaults filled in. For a name or a rank that joining
-// assigns, see Self.
-func (w *Worker) Options() Options {
+// assigns, see Info.
+func (w *Worker) Options() WorkerOptions {
 	if w == nil {
-		return Options{}
+		return WorkerOptions{}
 	}
 	return w.options
 }
 
-// Self returns the worker's name and rank.
-func (w *Worker) Self() (Member, error) { return ask[Member](w, "weft::info") }
+// Info returns the worker's name and rank.
+func (w *Worker) Info() (WorkerInfo, error) { return ask[WorkerInfo](w, "weft::info") }
 
 // Members returns the group in rank order.
-func (w *Worker) Members() ([]Member, error) { return ask[[]Member](w, "weft::members") }
+func (w *Worker) Members() ([]WorkerInfo, error) { return ask[[]WorkerInfo](w, "weft::members") }
 
-// Member finds a member by its name or rank, or as the owner of an [*RRef].
-func (w *Worker) Member(target any) (Member, error) {
-	return ask[Member](w, "weft::info", nameOf(target))
+// InfoOf finds a member by its name or rank, or as the owner of an [*RRef].
+func (w *Worker) InfoOf(target any) (WorkerInfo, error) {
+	return ask[WorkerInfo](w, "weft::info", nameOf(target))
 }
 
 // TransportTo returns what carries calls, such as "shm", or "" until a call to target has opened a link.
@@ -210,15 +210,15 @@ func (w *Worker) SetDefaultTimeout(timeout time.Duration) error {
 
 // nameOf returns a target as the library takes it.
 func nameOf(target any) any {
-	if member, ok := target.(Member); ok {
+	if member, ok := target.(WorkerInfo); ok {
 		return member.Name
 	}
 	return target
 }
 
-// Stats is what a worker holds. All are zero once the program holds nothing and messages have
+// WorkerStats is what a worker holds. All are zero once the program holds nothing and messages have
 // arrived.
-type Stats struct {
+type WorkerStats struct {
 	PendingCalls int
 	// OwnedRRefs counts the values that it keeps for other workers.
 	OwnedRRefs int
@@ -230,7 +230,7 @@ type Stats struct {
 }
 
 // Stats returns what the worker holds now.
-func (w *Worker) Stats() (Stats, error) {
+func (w *Worker) Stats() (WorkerStats, error) {
 	table, err := ask[map[string]int](w, "weft::stats")
-	return Stats{table["pending_calls"], table["owned_rrefs"], table["forks"], table["passes"], table["collectives"]}, err
+	return WorkerStats{table["pending_calls"], table["owned_rrefs"], table["forks"], table["passes"], table["collectives"]}, err
 }

@@ -20,8 +20,8 @@ import (
 
 func TestOptionsReachTheLibraryAndComeBack(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
-	given := weft.Options{
-		Name: "w", Rank: 1, WorldSize: 3, StoreHost: "localhost", StorePort: 1, HostsStore: new(bool),
+	given := weft.WorkerOptions{
+		Name: "w", Rank: weft.Ptr(1), WorldSize: 3, StoreHost: "localhost", StorePort: 1, HostsStore: new(bool),
 		Group: "g", Transports: []string{"tcp"}, Threads: 3, ComputeThreads: 5,
 		CallTimeout: -1, JoinTimeout: time.Second, HeartbeatTimeout: time.Minute,
 		Channels: []string{"basic"}, Deterministic: true, OnLeak: "error",
@@ -36,15 +36,15 @@ func TestOptionsReachTheLibraryAndComeBack(t *testing.T) {
 	given.Token = ""
 	expectEqual(t, w.Options(), given)
 	expectError(t, errorOf(w.Members()), weft.ErrFailedPrecondition, "not been started")
-	expectError(t, errorOf(weft.NewWorker(weft.Options{Transports: []string{"udp"}})),
+	expectError(t, errorOf(weft.NewWorker(weft.WorkerOptions{Transports: []string{"udp"}})),
 		weft.ErrInvalidArgument, "udp")
 }
 
 func TestAWorkerWithASecretRefusesAStoreWithNone(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
-	store := must(weft.StartStore("127.0.0.1", 0))
+	store := must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 	defer store.Close()
-	w := must(weft.NewWorker(weft.Options{StoreHost: fmt.Sprint("tcp://localhost:", store.Port()), Token: "sesame"}))
+	w := must(weft.NewWorker(weft.WorkerOptions{StoreHost: fmt.Sprint("tcp://localhost:", store.Port()), Token: "sesame"}))
 	defer w.Close()
 	expectError(t, w.Start(background), weft.ErrUnauthenticated, "WEFT_TOKEN")
 }
@@ -52,8 +52,8 @@ func TestAWorkerWithASecretRefusesAStoreWithNone(t *testing.T) {
 func TestAWorkerKnowsItsGroup(t *testing.T) {
 	a, _ := startPair(t, handlers{})
 	members := must(a.Members())
-	expectEqual(t, members, []weft.Member{{Name: "a"}, {Name: "b", Rank: 1}})
-	expectEqual(t, must(a.Member(1)), members[1])
+	expectEqual(t, members, []weft.WorkerInfo{{Name: "a"}, {Name: "b", Rank: 1}})
+	expectEqual(t, must(a.InfoOf(1)), members[1])
 	expectEcho(t, a, 1)
 	expectEqual(t, must(a.TransportTo(members[1])), "shm")
 }
@@ -61,9 +61,9 @@ func TestAWorkerKnowsItsGroup(t *testing.T) {
 // X35
 func TestTheEndOfAContextEndsAStart(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
-	store := must(weft.StartStore("127.0.0.1", 0))
+	store := must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 	defer store.Close()
-	w := must(weft.NewWorker(weft.Options{WorldSize: 2, StorePort: store.Port(), HostsStore: new(bool)}))
+	w := must(weft.NewWorker(weft.WorkerOptions{Rank: weft.Ptr(0), WorldSize: 2, StorePort: store.Port(), HostsStore: new(bool)}))
 	ctx, cancel := context.WithTimeout(background, 20*time.Millisecond)
 	defer cancel()
 	expectError(t, w.Start(ctx), context.DeadlineExceeded, "")

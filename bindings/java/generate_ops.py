@@ -4,11 +4,9 @@ Writes a method for each operator, and an overload for each number of defaults l
 """
 
 import json
-import pathlib
 import sys
-from typing import Any
 
-Json = dict[str, Any]
+from bindings.operators import Json, base_name, full_name, wrapped_operators
 
 RESERVED = frozenset(
     """abstract assert boolean break byte case catch char class const context continue default do
@@ -23,7 +21,7 @@ TYPES = {
     "any": ("Object", "Object"),
     "bool": ("boolean", "Boolean"),
     "bytes": ("byte[]", "byte[]"),
-    "dtype": ("Dtype", "Dtype"),
+    "dtype": ("DType", "DType"),
     "float": ("double", "Double"),
     "int": ("long", "Long"),
     "scalar": ("Number", "Number"),
@@ -41,7 +39,8 @@ import java.util.List;
  * results belong to the scope of {@code context}.
  *
  * <p>Trailing parameters that have defaults may be left off, and an optional one may be null. A
- * trailing underscore in ATen is {@code InPlace} here, and a leading one {@code Internal}.
+ * trailing underscore in ATen is {@code InPlace} here. {@link Context#invoke} reaches the operators
+ * that have no method: those with a leading underscore, and those that only exported programs use.
  */
 public final class Ops {
   private Ops() {}
@@ -59,14 +58,11 @@ def identifier(name: str) -> str:
 
 
 def is_in_place(operator: Json) -> bool:
-    name: str = operator["name"]
-    return name.endswith("_") and not name.endswith("__")
+    return base_name(operator).endswith("_")
 
 
 def method_name(operator: Json) -> str:
-    name = operator["name"].split("::")[-1]
-    name += "_in_place" if is_in_place(operator) else ""
-    return identifier(name + ("_internal" if name.startswith("_") else ""))
+    return identifier(base_name(operator) + ("_in_place" if is_in_place(operator) else ""))
 
 
 def java_type(schema_type: Json, nullable: bool = False) -> str:
@@ -90,7 +86,7 @@ def result_class(schema_type: Json) -> str:
 
 def result_of(operator: Json) -> tuple[str, str]:
     """The method's result type, and the RemoteFn that gives it."""
-    name = json.dumps(".".join(filter(None, [operator["name"], operator["overload"]])))
+    name = json.dumps(full_name(operator))
     returns = operator["returns"]
     if not returns:
         return "void", f"RemoteFn.of({name}, Void.class)"
@@ -137,7 +133,8 @@ def methods(operator: Json, taken: set[tuple[str, ...]]) -> list[str]:
     for count in range(required, len(parameters) + 1):
         erased = [java_type(each["type"]).split("<")[0] for each in parameters[:count]]
         name = method_name(operator)
-        # Where Java cannot tell two overloads apart, the later one says which it is.
+        # Where Java cannot tell two overloads apart, the later one says which it is. So a new one
+        # that would take a method from api.txt must be moved behind the old.
         while (name, *erased) in taken:
             name += capitalized(operator["overload"] or "default")
         taken.add((name, *erased))
@@ -147,7 +144,7 @@ def methods(operator: Json, taken: set[tuple[str, ...]]) -> list[str]:
 
 def main() -> None:
     taken: set[tuple[str, ...]] = set()
-    operators = json.loads(pathlib.Path(sys.argv[1]).read_text())
+    operators = wrapped_operators(sys.argv[1])
     print(HEADER + "".join(text for each in operators for text in methods(each, taken)) + "}")
 
 

@@ -36,7 +36,7 @@ var defaultRates = map[string]float64{"sgd": 0.1, "adagrad": 0.02, "adam": 0.002
 type settings struct {
 	dataFile, weightsFile string
 	lossesFile            string // Empty for none.
-	algorithm             weft.Algorithm
+	optimizer             weft.OptimizerSpec
 	epochs                int
 	transport             string // Empty for any.
 }
@@ -85,13 +85,13 @@ func parseFlags(words []string) (settings, error) {
 	s := settings{
 		dataFile:    launch.Bundled("examples/digits/data/digits.csv"),
 		weightsFile: launch.Bundled("examples/digits/data/init.safetensors"),
-		algorithm:   weft.Algorithm{Name: "sgd", Options: numbers},
+		optimizer:   weft.OptimizerSpec{Algorithm: "sgd", Options: numbers},
 		epochs:      10,
 	}
 	err := parse(words, map[string]option{
 		"--data":         file(&s.dataFile),
 		"--init":         file(&s.weightsFile),
-		"--optimizer":    choice(&s.algorithm.Name, "sgd", "adagrad", "adam", "adamw"),
+		"--optimizer":    choice(&s.optimizer.Algorithm, "sgd", "adagrad", "adam", "adamw"),
 		"--lr":           factor(numbers, "lr"),
 		"--momentum":     factor(numbers, "momentum"),
 		"--weight-decay": factor(numbers, "weight_decay"),
@@ -100,12 +100,12 @@ func parseFlags(words []string) (settings, error) {
 		"--losses":       file(&s.lossesFile),
 	})
 	if _, given := numbers["lr"]; !given {
-		numbers["lr"] = defaultRates[s.algorithm.Name]
+		numbers["lr"] = defaultRates[s.optimizer.Algorithm]
 	}
 	if numbers["momentum"] == 0 {
 		delete(numbers, "momentum")
-	} else if err == nil && s.algorithm.Name != "sgd" {
-		err = errors.New("--momentum is for sgd, not " + s.algorithm.Name)
+	} else if err == nil && s.optimizer.Algorithm != "sgd" {
+		err = errors.New("--momentum is for sgd, not " + s.optimizer.Algorithm)
 	}
 	return s, err
 }

@@ -34,7 +34,7 @@ func run(s settings) error {
 		return err
 	}
 	// In a larger group the other ranks have nothing to do, and keep their default names.
-	options := weft.Options{Name: map[int]string{weft.NoRank: "trainer", 0: "trainer", 1: "server"}[rank]}
+	options := weft.WorkerOptions{Name: map[int]string{weft.NoRank: "trainer", 0: "trainer", 1: "server"}[rank]}
 	if s.transport != "" {
 		options.Transports = []string{s.transport}
 	}
@@ -50,7 +50,7 @@ func run(s settings) error {
 }
 
 // join takes part in a group that another program has launched.
-func join(options weft.Options, s settings) error {
+func join(options weft.WorkerOptions, s settings) error {
 	worker, err := weft.NewWorker(options)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func join(options weft.Options, s settings) error {
 	if err := worker.Start(context.Background()); err != nil {
 		return err
 	}
-	if worker.Options().Rank == 0 {
+	if rank := worker.Options().Rank; rank != nil && *rank == 0 {
 		err = s.train(worker)
 	}
 	return launch.Finish(worker, err)

@@ -53,7 +53,7 @@ type model struct {
 
 // newModel returns a model that lasts as long as s.
 func newModel(
-	ctx context.Context, s *weft.Scope, server weft.Member, layers [3]inputs.Layer, algorithm weft.Algorithm,
+	ctx context.Context, s *weft.Scope, server weft.WorkerInfo, layers [3]inputs.Layer, spec weft.OptimizerSpec,
 ) (*model, error) {
 	head, err := weft.Remote(ctx, s, server, "make_head", layers[1], layers[2])
 	if err != nil {
@@ -67,7 +67,7 @@ func newModel(
 	if err != nil {
 		return nil, err
 	}
-	optimizer, err := weft.NewDistOptimizer(ctx, s, algorithm, append(ours, theirs...)...)
+	optimizer, err := weft.NewDistOptimizer(ctx, s, spec, append(ours, theirs...)...)
 	return &model{s.Worker(), layers[0], head, optimizer}, err
 }
 
@@ -92,7 +92,7 @@ func (m *model) step(ctx context.Context, batch inputs.Examples) (float64, error
 }
 
 func (m *model) countCorrect(ctx context.Context, examples inputs.Examples) (float64, error) {
-	s := m.worker.NoGrad()
+	s := m.worker.WithoutGrad()
 	defer s.Close()
 	images, labels := examples.Tensors(s)
 	scores, err := m.scores(ctx, s, images)

@@ -28,11 +28,11 @@ func (s settings) train(worker *weft.Worker) error {
 	if err != nil {
 		return err
 	}
-	server, err := worker.Member(1 % worker.Options().WorldSize)
+	server, err := worker.InfoOf(1 % worker.Options().WorldSize)
 	if err != nil {
 		return err
 	}
-	m, err := newModel(ctx, scope, server, layers, s.algorithm)
+	m, err := newModel(ctx, scope, server, layers, s.optimizer)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s settings) train(worker *weft.Worker) error {
 	}
 
 	fmt.Printf("training on %d images with %s: fc1 on %s, fc2 and fc3 on %s\n",
-		train.Count(), s.algorithm.Name, worker.Options().Name, server.Name)
+		train.Count(), s.optimizer.Algorithm, worker.Options().Name, server.Name)
 	times := stepTimes{counts: map[int64]int{}}
 	for epoch := 1; epoch <= s.epochs; epoch++ {
 		log := bufio.NewWriter(losses)

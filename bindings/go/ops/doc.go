@@ -7,6 +7,9 @@
 // Parameters that have a default are given by name, as in Argmax(s, x, weft.Kw("dim", 1)), except
 // that optional tensors, such as a bias, are parameters that may be nil. An overload's name follows
 // the operator's, as in MulScalar, and "add_" is AddInPlace.
+//
+// [weft.Apply] reaches the operators that have no function: those whose names start with an
+// underscore, and those that only exported programs use.
 package ops
 
 import weft "github.com/tensorweft/tensorweft/bindings/go"

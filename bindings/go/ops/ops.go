@@ -454,10 +454,10 @@ func BitwiseLeftShift(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *wef
 	return weft.Apply[*weft.Tensor](s, "aten::bitwise_left_shift.Tensor", self, other)
 }
 
-// BitwiseLeftShiftTensorScalar runs
+// BitwiseLeftShiftScalar runs
 //
 //	aten::bitwise_left_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
-func BitwiseLeftShiftTensorScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
+func BitwiseLeftShiftScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::bitwise_left_shift.Tensor_Scalar", self, other)
 }
 
@@ -496,10 +496,10 @@ func BitwiseRightShift(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *we
 	return weft.Apply[*weft.Tensor](s, "aten::bitwise_right_shift.Tensor", self, other)
 }
 
-// BitwiseRightShiftTensorScalar runs
+// BitwiseRightShiftScalar runs
 //
 //	aten::bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
-func BitwiseRightShiftTensorScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
+func BitwiseRightShiftScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::bitwise_right_shift.Tensor_Scalar", self, other)
 }
 
@@ -1398,13 +1398,6 @@ func GroupNorm(s *weft.Scope, input *weft.Tensor, numGroups int, weight *weft.Te
 	return weft.Apply[*weft.Tensor](s, "aten::group_norm", with(options, input, numGroups, weight, bias)...)
 }
 
-// GroupedMmFallback runs
-//
-//	transformers::grouped_mm_fallback(Tensor input, Tensor weight, Tensor offs) -> Tensor
-func GroupedMmFallback(s *weft.Scope, input *weft.Tensor, weight *weft.Tensor, offs *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "transformers::grouped_mm_fallback", input, weight, offs)
-}
-
 // Gru runs
 //
 //	aten::gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)
@@ -1619,257 +1612,6 @@ func InstanceNorm(s *weft.Scope, input *weft.Tensor, weight *weft.Tensor, bias *
 	return weft.Apply[*weft.Tensor](s, "aten::instance_norm", input, weight, bias, runningMean, runningVar, useInputStats, momentum, eps, cudnnEnabled)
 }
 
-// InternalAdaptiveAvgPool2d runs
-//
-//	aten::_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
-func InternalAdaptiveAvgPool2d(s *weft.Scope, self *weft.Tensor, outputSize []int) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_adaptive_avg_pool2d", self, outputSize)
-}
-
-// InternalAdaptiveAvgPool3d runs
-//
-//	aten::_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor
-func InternalAdaptiveAvgPool3d(s *weft.Scope, self *weft.Tensor, outputSize []int) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_adaptive_avg_pool3d", self, outputSize)
-}
-
-// InternalAssertAsync runs
-//
-//	aten::_assert_async(Tensor self) -> ()
-func InternalAssertAsync(s *weft.Scope, self *weft.Tensor) {
-	weft.Apply[any](s, "aten::_assert_async", self)
-}
-
-// InternalAssertAsyncMsg runs
-//
-//	aten::_assert_async.msg(Tensor self, str assert_msg) -> ()
-func InternalAssertAsyncMsg(s *weft.Scope, self *weft.Tensor, assertMsg string) {
-	weft.Apply[any](s, "aten::_assert_async.msg", self, assertMsg)
-}
-
-// InternalAssertScalar runs
-//
-//	aten::_assert_scalar(Scalar self, str assert_msg) -> ()
-func InternalAssertScalar[S1 Scalar](s *weft.Scope, self S1, assertMsg string) {
-	weft.Apply[any](s, "aten::_assert_scalar", self, assertMsg)
-}
-
-// InternalAssertTensorMetadata runs
-//
-//	aten::_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()
-func InternalAssertTensorMetadata(s *weft.Scope, a *weft.Tensor, options ...weft.Keyword) {
-	weft.Apply[any](s, "aten::_assert_tensor_metadata", with(options, a)...)
-}
-
-// InternalCdistForward runs
-//
-//	aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor
-func InternalCdistForward(s *weft.Scope, x1 *weft.Tensor, x2 *weft.Tensor, p float64, computeMode *int) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_cdist_forward", x1, x2, p, computeMode)
-}
-
-// InternalEmbeddingBag runs
-//
-//	aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)
-func InternalEmbeddingBag(s *weft.Scope, weight *weft.Tensor, indices *weft.Tensor, offsets *weft.Tensor, options ...weft.Keyword) (*weft.Tensor, *weft.Tensor, *weft.Tensor, *weft.Tensor) {
-	result := weft.Apply[struct {
-		R0 *weft.Tensor
-		R1 *weft.Tensor
-		R2 *weft.Tensor
-		R3 *weft.Tensor
-	}](s, "aten::_embedding_bag", with(options, weight, indices, offsets)...)
-	return result.R0, result.R1, result.R2, result.R3
-}
-
-// InternalEmbeddingBagForwardOnly runs
-//
-//	aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)
-func InternalEmbeddingBagForwardOnly(s *weft.Scope, weight *weft.Tensor, indices *weft.Tensor, offsets *weft.Tensor, options ...weft.Keyword) (*weft.Tensor, *weft.Tensor, *weft.Tensor, *weft.Tensor) {
-	result := weft.Apply[struct {
-		R0 *weft.Tensor
-		R1 *weft.Tensor
-		R2 *weft.Tensor
-		R3 *weft.Tensor
-	}](s, "aten::_embedding_bag_forward_only", with(options, weight, indices, offsets)...)
-	return result.R0, result.R1, result.R2, result.R3
-}
-
-// InternalEuclideanDist runs
-//
-//	aten::_euclidean_dist(Tensor x1, Tensor x2) -> Tensor
-func InternalEuclideanDist(s *weft.Scope, x1 *weft.Tensor, x2 *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_euclidean_dist", x1, x2)
-}
-
-// InternalGroupedMm runs
-//
-//	aten::_grouped_mm(Tensor self, Tensor mat2, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None) -> Tensor
-func InternalGroupedMm(s *weft.Scope, self *weft.Tensor, mat2 *weft.Tensor, offs *weft.Tensor, bias *weft.Tensor, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_grouped_mm", with(options, self, mat2, offs, bias)...)
-}
-
-// InternalLocalScalarDense runs
-//
-//	aten::_local_scalar_dense(Tensor self) -> Scalar
-func InternalLocalScalarDense(s *weft.Scope, self *weft.Tensor) any {
-	return weft.Apply[any](s, "aten::_local_scalar_dense", self)
-}
-
-// InternalLogSoftmax runs
-//
-//	aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor
-func InternalLogSoftmax(s *weft.Scope, self *weft.Tensor, dim int, halfToFloat bool) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_log_softmax", self, dim, halfToFloat)
-}
-
-// InternalNativeBatchNormLegit runs
-//
-//	aten::_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
-func InternalNativeBatchNormLegit(s *weft.Scope, input *weft.Tensor, weight *weft.Tensor, bias *weft.Tensor, runningMean *weft.Tensor, runningVar *weft.Tensor, training bool, momentum float64, eps float64) (*weft.Tensor, *weft.Tensor, *weft.Tensor) {
-	result := weft.Apply[struct {
-		R0 *weft.Tensor
-		R1 *weft.Tensor
-		R2 *weft.Tensor
-	}](s, "aten::_native_batch_norm_legit", input, weight, bias, runningMean, runningVar, training, momentum, eps)
-	return result.R0, result.R1, result.R2
-}
-
-// InternalNativeBatchNormLegitFunctional runs
-//
-//	aten::_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)
-func InternalNativeBatchNormLegitFunctional(s *weft.Scope, input *weft.Tensor, weight *weft.Tensor, bias *weft.Tensor, runningMean *weft.Tensor, runningVar *weft.Tensor, training bool, momentum float64, eps float64) (*weft.Tensor, *weft.Tensor, *weft.Tensor, *weft.Tensor, *weft.Tensor) {
-	result := weft.Apply[struct {
-		R0 *weft.Tensor
-		R1 *weft.Tensor
-		R2 *weft.Tensor
-		R3 *weft.Tensor
-		R4 *weft.Tensor
-	}](s, "aten::_native_batch_norm_legit_functional", input, weight, bias, runningMean, runningVar, training, momentum, eps)
-	return result.R0, result.R1, result.R2, result.R3, result.R4
-}
-
-// InternalNativeBatchNormLegitNoStats runs
-//
-//	aten::_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
-func InternalNativeBatchNormLegitNoStats(s *weft.Scope, input *weft.Tensor, weight *weft.Tensor, bias *weft.Tensor, training bool, momentum float64, eps float64) (*weft.Tensor, *weft.Tensor, *weft.Tensor) {
-	result := weft.Apply[struct {
-		R0 *weft.Tensor
-		R1 *weft.Tensor
-		R2 *weft.Tensor
-	}](s, "aten::_native_batch_norm_legit.no_stats", input, weight, bias, training, momentum, eps)
-	return result.R0, result.R1, result.R2
-}
-
-// InternalNativeBatchNormLegitNoTraining runs
-//
-//	aten::_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
-func InternalNativeBatchNormLegitNoTraining(s *weft.Scope, input *weft.Tensor, weight *weft.Tensor, bias *weft.Tensor, runningMean *weft.Tensor, runningVar *weft.Tensor, momentum float64, eps float64) (*weft.Tensor, *weft.Tensor, *weft.Tensor) {
-	result := weft.Apply[struct {
-		R0 *weft.Tensor
-		R1 *weft.Tensor
-		R2 *weft.Tensor
-	}](s, "aten::_native_batch_norm_legit_no_training", input, weight, bias, runningMean, runningVar, momentum, eps)
-	return result.R0, result.R1, result.R2
-}
-
-// InternalPdistForward runs
-//
-//	aten::_pdist_forward(Tensor self, float p=2.) -> Tensor
-func InternalPdistForward(s *weft.Scope, self *weft.Tensor, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_pdist_forward", with(options, self)...)
-}
-
-// InternalSafeSoftmax runs
-//
-//	aten::_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
-func InternalSafeSoftmax(s *weft.Scope, self *weft.Tensor, dim int, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_safe_softmax", with(options, self, dim)...)
-}
-
-// InternalSoftmax runs
-//
-//	aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor
-func InternalSoftmax(s *weft.Scope, self *weft.Tensor, dim int, halfToFloat bool) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_softmax", self, dim, halfToFloat)
-}
-
-// InternalToCopy runs
-//
-//	aten::_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
-func InternalToCopy(s *weft.Scope, self *weft.Tensor, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_to_copy", with(options, self)...)
-}
-
-// InternalTrilinear runs
-//
-//	aten::_trilinear(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, int unroll_dim=1) -> Tensor
-func InternalTrilinear(s *weft.Scope, i1 *weft.Tensor, i2 *weft.Tensor, i3 *weft.Tensor, expand1 []int, expand2 []int, expand3 []int, sumdim []int, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_trilinear", with(options, i1, i2, i3, expand1, expand2, expand3, sumdim)...)
-}
-
-// InternalUnsafeIndex runs
-//
-//	aten::_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
-func InternalUnsafeIndex(s *weft.Scope, self *weft.Tensor, indices []*weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_unsafe_index.Tensor", self, indices)
-}
-
-// InternalUnsafeIndexPut runs
-//
-//	aten::_unsafe_index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
-func InternalUnsafeIndexPut(s *weft.Scope, self *weft.Tensor, indices []*weft.Tensor, values *weft.Tensor, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_unsafe_index_put", with(options, self, indices, values)...)
-}
-
-// InternalUnsafeView runs
-//
-//	aten::_unsafe_view(Tensor self, SymInt[] size) -> Tensor
-func InternalUnsafeView(s *weft.Scope, self *weft.Tensor, size []int) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_unsafe_view", self, size)
-}
-
-// InternalUpsampleBicubic2dAa runs
-//
-//	aten::_upsample_bicubic2d_aa.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
-func InternalUpsampleBicubic2dAa(s *weft.Scope, input *weft.Tensor, outputSize *[]int, alignCorners bool, scaleFactors *[]float64) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_upsample_bicubic2d_aa.vec", input, outputSize, alignCorners, scaleFactors)
-}
-
-// InternalUpsampleBilinear2dAa runs
-//
-//	aten::_upsample_bilinear2d_aa.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
-func InternalUpsampleBilinear2dAa(s *weft.Scope, input *weft.Tensor, outputSize *[]int, alignCorners bool, scaleFactors *[]float64) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_upsample_bilinear2d_aa.vec", input, outputSize, alignCorners, scaleFactors)
-}
-
-// InternalUpsampleNearestExact1d runs
-//
-//	aten::_upsample_nearest_exact1d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
-func InternalUpsampleNearestExact1d(s *weft.Scope, input *weft.Tensor, outputSize *[]int, scaleFactors *[]float64) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_upsample_nearest_exact1d.vec", input, outputSize, scaleFactors)
-}
-
-// InternalUpsampleNearestExact2d runs
-//
-//	aten::_upsample_nearest_exact2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
-func InternalUpsampleNearestExact2d(s *weft.Scope, input *weft.Tensor, outputSize *[]int, scaleFactors *[]float64) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_upsample_nearest_exact2d.vec", input, outputSize, scaleFactors)
-}
-
-// InternalUpsampleNearestExact3d runs
-//
-//	aten::_upsample_nearest_exact3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
-func InternalUpsampleNearestExact3d(s *weft.Scope, input *weft.Tensor, outputSize *[]int, scaleFactors *[]float64) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_upsample_nearest_exact3d.vec", input, outputSize, scaleFactors)
-}
-
-// InternalWeightNorm runs
-//
-//	aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor
-func InternalWeightNorm(s *weft.Scope, v *weft.Tensor, g *weft.Tensor, options ...weft.Keyword) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::_weight_norm", with(options, v, g)...)
-}
-
 // IsCoalesced runs
 //
 //	aten::is_coalesced(Tensor self) -> bool
@@ -2029,20 +1771,6 @@ func LerpScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, end *weft.Tensor, w
 //	aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)
 func LerpScalarInPlace[S1 Scalar](s *weft.Scope, self *weft.Tensor, end *weft.Tensor, weight S1) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::lerp_.Scalar", self, end, weight)
-}
-
-// LiftFresh runs
-//
-//	aten::lift_fresh(Tensor(a) self) -> Tensor(a)
-func LiftFresh(s *weft.Scope, self *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::lift_fresh", self)
-}
-
-// LiftFreshCopy runs
-//
-//	aten::lift_fresh_copy(Tensor self) -> Tensor
-func LiftFreshCopy(s *weft.Scope, self *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::lift_fresh_copy", self)
 }
 
 // LinalgNorm runs
@@ -2702,13 +2430,6 @@ func Nonzero(s *weft.Scope, self *weft.Tensor) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::nonzero", self)
 }
 
-// NonzeroNumpy runs
-//
-//	aten::nonzero_numpy(Tensor self) -> Tensor[]
-func NonzeroNumpy(s *weft.Scope, self *weft.Tensor) []*weft.Tensor {
-	return weft.Apply[[]*weft.Tensor](s, "aten::nonzero_numpy", self)
-}
-
 // NormScalar runs
 //
 //	aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor
@@ -2737,13 +2458,6 @@ func NormalInPlace(s *weft.Scope, self *weft.Tensor, options ...weft.Keyword) *w
 	return weft.Apply[*weft.Tensor](s, "aten::normal_", with(options, self)...)
 }
 
-// NumpyT runs
-//
-//	aten::numpy_T(Tensor(a) self) -> Tensor(a)
-func NumpyT(s *weft.Scope, self *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::numpy_T", self)
-}
-
 // OneHot runs
 //
 //	aten::one_hot(Tensor self, int num_classes=-1) -> Tensor
@@ -2763,90 +2477,6 @@ func Ones(s *weft.Scope, size []int, options ...weft.Keyword) *weft.Tensor {
 //	aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func OnesLike(s *weft.Scope, self *weft.Tensor, options ...weft.Keyword) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::ones_like", with(options, self)...)
-}
-
-// OperatorAnd runs
-//
-//	aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor
-func OperatorAnd(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__and__.Tensor", self, other)
-}
-
-// OperatorAndScalar runs
-//
-//	aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor
-func OperatorAndScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__and__.Scalar", self, other)
-}
-
-// OperatorIand runs
-//
-//	aten::__iand__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-func OperatorIand(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__iand__.Tensor", self, other)
-}
-
-// OperatorIor runs
-//
-//	aten::__ior__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-func OperatorIor(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__ior__.Tensor", self, other)
-}
-
-// OperatorLshift runs
-//
-//	aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor
-func OperatorLshift(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__lshift__.Tensor", self, other)
-}
-
-// OperatorLshiftScalar runs
-//
-//	aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor
-func OperatorLshiftScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__lshift__.Scalar", self, other)
-}
-
-// OperatorOr runs
-//
-//	aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor
-func OperatorOr(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__or__.Tensor", self, other)
-}
-
-// OperatorOrScalar runs
-//
-//	aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor
-func OperatorOrScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__or__.Scalar", self, other)
-}
-
-// OperatorRshift runs
-//
-//	aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor
-func OperatorRshift(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__rshift__.Tensor", self, other)
-}
-
-// OperatorRshiftScalar runs
-//
-//	aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor
-func OperatorRshiftScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__rshift__.Scalar", self, other)
-}
-
-// OperatorXor runs
-//
-//	aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor
-func OperatorXor(s *weft.Scope, self *weft.Tensor, other *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__xor__.Tensor", self, other)
-}
-
-// OperatorXorScalar runs
-//
-//	aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor
-func OperatorXorScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::__xor__.Scalar", self, other)
 }
 
 // Outer runs
@@ -2921,9 +2551,9 @@ func PowInPlace(s *weft.Scope, self *weft.Tensor, exponent *weft.Tensor) *weft.T
 
 // PowScalar runs
 //
-//	aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor
-func PowScalar[S1 Scalar](s *weft.Scope, self S1, exponent *weft.Tensor) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::pow.Scalar", self, exponent)
+//	aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
+func PowScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, exponent S1) *weft.Tensor {
+	return weft.Apply[*weft.Tensor](s, "aten::pow.Tensor_Scalar", self, exponent)
 }
 
 // PowScalarInPlace runs
@@ -2931,13 +2561,6 @@ func PowScalar[S1 Scalar](s *weft.Scope, self S1, exponent *weft.Tensor) *weft.T
 //	aten::pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)
 func PowScalarInPlace[S1 Scalar](s *weft.Scope, self *weft.Tensor, exponent S1) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::pow_.Scalar", self, exponent)
-}
-
-// PowTensorScalar runs
-//
-//	aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
-func PowTensorScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, exponent S1) *weft.Tensor {
-	return weft.Apply[*weft.Tensor](s, "aten::pow.Tensor_Scalar", self, exponent)
 }
 
 // Prelu runs
@@ -3268,6 +2891,13 @@ func Rsub(s *weft.Scope, self *weft.Tensor, other *weft.Tensor, options ...weft.
 //	aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
 func RsubScalar[S1 Scalar](s *weft.Scope, self *weft.Tensor, other S1, options ...weft.Keyword) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::rsub.Scalar", with(options, self, other)...)
+}
+
+// ScalarPow runs
+//
+//	aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor
+func ScalarPow[S1 Scalar](s *weft.Scope, self S1, exponent *weft.Tensor) *weft.Tensor {
+	return weft.Apply[*weft.Tensor](s, "aten::pow.Scalar", self, exponent)
 }
 
 // ScalarTensor runs
@@ -3694,55 +3324,6 @@ func Swapaxes(s *weft.Scope, self *weft.Tensor, axis0 int, axis1 int) *weft.Tens
 //	aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
 func Swapdims(s *weft.Scope, self *weft.Tensor, dim0 int, dim1 int) *weft.Tensor {
 	return weft.Apply[*weft.Tensor](s, "aten::swapdims", self, dim0, dim1)
-}
-
-// SymConstrainRange runs
-//
-//	aten::sym_constrain_range(Scalar size, *, int? min=None, int? max=None) -> ()
-func SymConstrainRange[S1 Scalar](s *weft.Scope, size S1, options ...weft.Keyword) {
-	weft.Apply[any](s, "aten::sym_constrain_range", with(options, size)...)
-}
-
-// SymConstrainRangeForSize runs
-//
-//	aten::sym_constrain_range_for_size(Scalar size, *, int? min=None, int? max=None) -> ()
-func SymConstrainRangeForSize[S1 Scalar](s *weft.Scope, size S1, options ...weft.Keyword) {
-	weft.Apply[any](s, "aten::sym_constrain_range_for_size", with(options, size)...)
-}
-
-// SymIsContiguous runs
-//
-//	aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=0) -> SymBool
-func SymIsContiguous(s *weft.Scope, self *weft.Tensor, options ...weft.Keyword) bool {
-	return weft.Apply[bool](s, "aten::sym_is_contiguous", with(options, self)...)
-}
-
-// SymNumel runs
-//
-//	aten::sym_numel(Tensor self) -> SymInt
-func SymNumel(s *weft.Scope, self *weft.Tensor) int {
-	return weft.Apply[int](s, "aten::sym_numel", self)
-}
-
-// SymSize runs
-//
-//	aten::sym_size.int(Tensor self, int dim) -> SymInt
-func SymSize(s *weft.Scope, self *weft.Tensor, dim int) int {
-	return weft.Apply[int](s, "aten::sym_size.int", self, dim)
-}
-
-// SymStorageOffset runs
-//
-//	aten::sym_storage_offset(Tensor self) -> SymInt
-func SymStorageOffset(s *weft.Scope, self *weft.Tensor) int {
-	return weft.Apply[int](s, "aten::sym_storage_offset", self)
-}
-
-// SymStride runs
-//
-//	aten::sym_stride.int(Tensor self, int dim) -> SymInt
-func SymStride(s *weft.Scope, self *weft.Tensor, dim int) int {
-	return weft.Apply[int](s, "aten::sym_stride.int", self, dim)
 }
 
 // T runs

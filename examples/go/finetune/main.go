@@ -42,7 +42,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	options := weft.Options{Name: map[int]string{weft.NoRank: "trainer", 0: "trainer", 1: "server"}[rank]}
+	options := weft.WorkerOptions{Name: map[int]string{weft.NoRank: "trainer", 0: "trainer", 1: "server"}[rank]}
 	if rank == weft.NoRank {
 		program, err := os.Executable()
 		if err != nil {
@@ -81,7 +81,7 @@ func fineTune(worker *weft.Worker) error {
 		return err
 	}
 
-	remote, err := weft.LoadRemoteModel(ctx, s, "server", archive, "cpu")
+	remote, err := weft.LoadRemoteModel(ctx, s, "server", archive)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func step(s *weft.Scope, model *weft.RemoteModel, optimizer *weft.DistOptimizer,
 }
 
 func printAccuracy(outer *weft.Scope, when string, model *weft.Model, test inputs.Examples) error {
-	s := outer.NoGrad()
+	s := outer.WithoutGrad()
 	defer s.Close()
 	images, labels := test.Tensors(s)
 	scores, err := model.Forward(s, images)

@@ -24,13 +24,13 @@ type Peer struct {
 
 // Run starts peers as ranks 1 and up, and joins them as rank 0. It then calls work, shuts the group
 // down, and waits for them. None outlives this process.
-func Run(options weft.Options, peers []Peer, work func(*weft.Worker) error) error {
-	store, err := weft.StartStore("127.0.0.1", 0)
+func Run(options weft.WorkerOptions, peers []Peer, work func(*weft.Worker) error) error {
+	store, err := weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{})
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	options.Rank, options.WorldSize = 0, 1+len(peers)
+	options.Rank, options.WorldSize = weft.Ptr(0), 1+len(peers)
 	options.StoreHost, options.StorePort, options.HostsStore = "127.0.0.1", store.Port(), new(bool)
 	worker, err := weft.NewWorker(options)
 	if err != nil {
@@ -76,7 +76,7 @@ func Finish(worker *weft.Worker, failure error) error {
 	return failure
 }
 
-func (p Peer) run(rank int, group weft.Options) error {
+func (p Peer) run(rank int, group weft.WorkerOptions) error {
 	command := exec.Command(p.Command[0], p.Command[1:]...)
 	command.Env = append(os.Environ(),
 		fmt.Sprint("RANK=", rank), fmt.Sprint("WORLD_SIZE=", group.WorldSize),

@@ -26,7 +26,7 @@ func main() {
 	}
 	err := launch.EnterUsersDirectory()
 	if err == nil {
-		err = launch.Run(weft.Options{Name: "go"}, []launch.Peer{
+		err = launch.Run(weft.WorkerOptions{Name: "go"}, []launch.Peer{
 			{Label: "java", Command: []string{launch.Bundled("examples/polyglot/java_worker")}},
 			{Label: "cpp", Command: []string{launch.Bundled("examples/polyglot/cpp_worker")}},
 		}, train)

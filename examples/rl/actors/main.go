@@ -31,7 +31,7 @@ func main() {
 		os.Exit(2)
 	}
 	learner := launch.Peer{Label: "learner", Command: []string{launch.Bundled("examples/rl/learner"), strconv.Itoa(actorCount)}}
-	if err := launch.Run(weft.Options{Name: "actors"}, []launch.Peer{learner}, play); err != nil {
+	if err := launch.Run(weft.WorkerOptions{Name: "actors"}, []launch.Peer{learner}, play); err != nil {
 		fmt.Fprintln(os.Stderr, "rl:", err)
 		os.Exit(1)
 	}

@@ -38,13 +38,13 @@ func train(ctx context.Context, worker *weft.Worker) {
 
 func main() {
 	ctx := context.Background()
-	worker := must(weft.NewWorker(weft.Options{}))
+	worker := must(weft.NewWorker(weft.WorkerOptions{}))
 	defer worker.Close()
 	check(worker.Register("twice", func(s *weft.Scope, x *weft.Tensor) *weft.Tensor {
 		return ops.MulScalar(s, x, 2)
 	}))
 	check(worker.Start(ctx))
-	if must(worker.Member(nil)).Rank == 0 {
+	if must(worker.Info()).Rank == 0 {
 		train(ctx, worker)
 	}
 	check(worker.Shutdown(ctx))

@@ -71,8 +71,8 @@ func start(program string, args ...string) *exec.Cmd {
 }
 
 func join(rank, port int, transport string) *weft.Worker {
-	w := must(weft.NewWorker(weft.Options{
-		Name: []string{"bench", "peer"}[rank], Rank: rank, WorldSize: 2, Transports: []string{transport},
+	w := must(weft.NewWorker(weft.WorkerOptions{
+		Name: []string{"bench", "peer"}[rank], Rank: weft.Ptr(rank), WorldSize: 2, Transports: []string{transport},
 		StoreHost: "127.0.0.1", StorePort: port, HostsStore: new(bool),
 	}))
 	check(w.Register("echo", func(x *weft.Tensor) *weft.Tensor { return x }))
@@ -99,7 +99,7 @@ func report(name string, rounds int, timed, untimed func()) {
 
 func measureCalls(transport string) {
 	ctx := context.Background()
-	store := must(weft.StartStore("127.0.0.1", 0))
+	store := must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 	defer store.Close()
 	peer := start(must(os.Executable()), "-serve", strconv.Itoa(store.Port()), "-transport", transport)
 	w := join(0, store.Port(), transport)

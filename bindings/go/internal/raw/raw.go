@@ -287,20 +287,26 @@ import "unsafe"
 import _ "runtime/cgo"
 import "sync"
 
+
 type _ unsafe.Pointer
+
+
 
 var Swig_escape_always_false bool
 var Swig_escape_val interface{}
 
+
 type _swig_fnptr *byte
 type _swig_memberptr *byte
 
-func getSwigcptr(v interface{ Swigcptr() uintptr }) uintptr {
+
+func getSwigcptr(v interface { Swigcptr() uintptr }) uintptr {
 	if v == nil {
 		return 0
 	}
 	return v.Swigcptr()
 }
+
 
 type _ sync.Mutex
 
@@ -317,18 +323,16 @@ func Swig_malloc(arg1 int) (_swig_ret uintptr) {
 }
 
 const WEFT_ABI_VERSION int = 1
-
 func WeftVersion(arg1 *int32) (_swig_ret string) {
 	var swig_r *byte
 	_swig_i_0 := arg1
 	swig_r = (*byte)(C._wrap_WeftVersion_raw_a0c419017a53c9eb(C.swig_voidp(_swig_i_0)))
 	var swig_r_1 string
-	swig_r_1 = C.GoString((*C.char)(unsafe.Pointer(swig_r)))
+swig_r_1 = C.GoString((*C.char)(unsafe.Pointer(swig_r)))
 	return swig_r_1
 }
 
 type Weft_kind int
-
 func _swig_getWEFT_KIND_NONE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_NONE_raw_a0c419017a53c9eb())
@@ -336,7 +340,6 @@ func _swig_getWEFT_KIND_NONE() (_swig_ret int) {
 }
 
 var WEFT_KIND_NONE int = _swig_getWEFT_KIND_NONE()
-
 func _swig_getWEFT_KIND_BOOL() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_BOOL_raw_a0c419017a53c9eb())
@@ -344,7 +347,6 @@ func _swig_getWEFT_KIND_BOOL() (_swig_ret int) {
 }
 
 var WEFT_KIND_BOOL int = _swig_getWEFT_KIND_BOOL()
-
 func _swig_getWEFT_KIND_INT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_INT_raw_a0c419017a53c9eb())
@@ -352,7 +354,6 @@ func _swig_getWEFT_KIND_INT() (_swig_ret int) {
 }
 
 var WEFT_KIND_INT int = _swig_getWEFT_KIND_INT()
-
 func _swig_getWEFT_KIND_FLOAT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_FLOAT_raw_a0c419017a53c9eb())
@@ -360,7 +361,6 @@ func _swig_getWEFT_KIND_FLOAT() (_swig_ret int) {
 }
 
 var WEFT_KIND_FLOAT int = _swig_getWEFT_KIND_FLOAT()
-
 func _swig_getWEFT_KIND_STRING() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_STRING_raw_a0c419017a53c9eb())
@@ -368,7 +368,6 @@ func _swig_getWEFT_KIND_STRING() (_swig_ret int) {
 }
 
 var WEFT_KIND_STRING int = _swig_getWEFT_KIND_STRING()
-
 func _swig_getWEFT_KIND_BYTES() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_BYTES_raw_a0c419017a53c9eb())
@@ -376,7 +375,6 @@ func _swig_getWEFT_KIND_BYTES() (_swig_ret int) {
 }
 
 var WEFT_KIND_BYTES int = _swig_getWEFT_KIND_BYTES()
-
 func _swig_getWEFT_KIND_TENSOR() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_TENSOR_raw_a0c419017a53c9eb())
@@ -384,7 +382,6 @@ func _swig_getWEFT_KIND_TENSOR() (_swig_ret int) {
 }
 
 var WEFT_KIND_TENSOR int = _swig_getWEFT_KIND_TENSOR()
-
 func _swig_getWEFT_KIND_LIST() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_LIST_raw_a0c419017a53c9eb())
@@ -392,7 +389,6 @@ func _swig_getWEFT_KIND_LIST() (_swig_ret int) {
 }
 
 var WEFT_KIND_LIST int = _swig_getWEFT_KIND_LIST()
-
 func _swig_getWEFT_KIND_TUPLE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_TUPLE_raw_a0c419017a53c9eb())
@@ -400,7 +396,6 @@ func _swig_getWEFT_KIND_TUPLE() (_swig_ret int) {
 }
 
 var WEFT_KIND_TUPLE int = _swig_getWEFT_KIND_TUPLE()
-
 func _swig_getWEFT_KIND_DICT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_DICT_raw_a0c419017a53c9eb())
@@ -408,7 +403,6 @@ func _swig_getWEFT_KIND_DICT() (_swig_ret int) {
 }
 
 var WEFT_KIND_DICT int = _swig_getWEFT_KIND_DICT()
-
 func _swig_getWEFT_KIND_FUTURE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_FUTURE_raw_a0c419017a53c9eb())
@@ -416,7 +410,6 @@ func _swig_getWEFT_KIND_FUTURE() (_swig_ret int) {
 }
 
 var WEFT_KIND_FUTURE int = _swig_getWEFT_KIND_FUTURE()
-
 func _swig_getWEFT_KIND_OBJECT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_OBJECT_raw_a0c419017a53c9eb())
@@ -424,7 +417,6 @@ func _swig_getWEFT_KIND_OBJECT() (_swig_ret int) {
 }
 
 var WEFT_KIND_OBJECT int = _swig_getWEFT_KIND_OBJECT()
-
 func _swig_getWEFT_KIND_RREF() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_RREF_raw_a0c419017a53c9eb())
@@ -432,7 +424,6 @@ func _swig_getWEFT_KIND_RREF() (_swig_ret int) {
 }
 
 var WEFT_KIND_RREF int = _swig_getWEFT_KIND_RREF()
-
 func _swig_getWEFT_KIND_HOST_OBJECT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_HOST_OBJECT_raw_a0c419017a53c9eb())
@@ -440,7 +431,6 @@ func _swig_getWEFT_KIND_HOST_OBJECT() (_swig_ret int) {
 }
 
 var WEFT_KIND_HOST_OBJECT int = _swig_getWEFT_KIND_HOST_OBJECT()
-
 func _swig_getWEFT_KIND_ERROR() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_ERROR_raw_a0c419017a53c9eb())
@@ -448,7 +438,6 @@ func _swig_getWEFT_KIND_ERROR() (_swig_ret int) {
 }
 
 var WEFT_KIND_ERROR int = _swig_getWEFT_KIND_ERROR()
-
 func _swig_getWEFT_KIND_WORKER() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_WORKER_raw_a0c419017a53c9eb())
@@ -456,7 +445,6 @@ func _swig_getWEFT_KIND_WORKER() (_swig_ret int) {
 }
 
 var WEFT_KIND_WORKER int = _swig_getWEFT_KIND_WORKER()
-
 func _swig_getWEFT_KIND_CONTEXT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_CONTEXT_raw_a0c419017a53c9eb())
@@ -464,7 +452,6 @@ func _swig_getWEFT_KIND_CONTEXT() (_swig_ret int) {
 }
 
 var WEFT_KIND_CONTEXT int = _swig_getWEFT_KIND_CONTEXT()
-
 func _swig_getWEFT_KIND_REQUEST() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_REQUEST_raw_a0c419017a53c9eb())
@@ -472,7 +459,6 @@ func _swig_getWEFT_KIND_REQUEST() (_swig_ret int) {
 }
 
 var WEFT_KIND_REQUEST int = _swig_getWEFT_KIND_REQUEST()
-
 func _swig_getWEFT_KIND_QUEUE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_QUEUE_raw_a0c419017a53c9eb())
@@ -480,7 +466,6 @@ func _swig_getWEFT_KIND_QUEUE() (_swig_ret int) {
 }
 
 var WEFT_KIND_QUEUE int = _swig_getWEFT_KIND_QUEUE()
-
 func _swig_getWEFT_KIND_MAPPING() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_KIND_MAPPING_raw_a0c419017a53c9eb())
@@ -488,9 +473,7 @@ func _swig_getWEFT_KIND_MAPPING() (_swig_ret int) {
 }
 
 var WEFT_KIND_MAPPING int = _swig_getWEFT_KIND_MAPPING()
-
 const WEFT_KIND_SHIFT int = 56
-
 func WeftFree(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
@@ -501,7 +484,7 @@ func WeftFree(arg1 uint64) (_swig_ret uint64) {
 func WeftFreeAll(arg1 []uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	var _swig_i_0 []byte
-	_swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
+_swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
 	swig_r = (uint64)(C._wrap_WeftFreeAll_raw_a0c419017a53c9eb(*(*C.swig_type_4)(unsafe.Pointer(&_swig_i_0))))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_0
@@ -516,7 +499,6 @@ func WeftLiveHandles() (_swig_ret uint64) {
 }
 
 type Weft_code int
-
 func _swig_getWEFT_OK() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_OK_raw_a0c419017a53c9eb())
@@ -524,7 +506,6 @@ func _swig_getWEFT_OK() (_swig_ret int) {
 }
 
 var WEFT_OK int = _swig_getWEFT_OK()
-
 func _swig_getWEFT_CANCELLED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_CANCELLED_raw_a0c419017a53c9eb())
@@ -532,7 +513,6 @@ func _swig_getWEFT_CANCELLED() (_swig_ret int) {
 }
 
 var WEFT_CANCELLED int = _swig_getWEFT_CANCELLED()
-
 func _swig_getWEFT_UNKNOWN() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_UNKNOWN_raw_a0c419017a53c9eb())
@@ -540,7 +520,6 @@ func _swig_getWEFT_UNKNOWN() (_swig_ret int) {
 }
 
 var WEFT_UNKNOWN int = _swig_getWEFT_UNKNOWN()
-
 func _swig_getWEFT_INVALID_ARGUMENT() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_INVALID_ARGUMENT_raw_a0c419017a53c9eb())
@@ -548,7 +527,6 @@ func _swig_getWEFT_INVALID_ARGUMENT() (_swig_ret int) {
 }
 
 var WEFT_INVALID_ARGUMENT int = _swig_getWEFT_INVALID_ARGUMENT()
-
 func _swig_getWEFT_DEADLINE_EXCEEDED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_DEADLINE_EXCEEDED_raw_a0c419017a53c9eb())
@@ -556,7 +534,6 @@ func _swig_getWEFT_DEADLINE_EXCEEDED() (_swig_ret int) {
 }
 
 var WEFT_DEADLINE_EXCEEDED int = _swig_getWEFT_DEADLINE_EXCEEDED()
-
 func _swig_getWEFT_NOT_FOUND() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_NOT_FOUND_raw_a0c419017a53c9eb())
@@ -564,7 +541,6 @@ func _swig_getWEFT_NOT_FOUND() (_swig_ret int) {
 }
 
 var WEFT_NOT_FOUND int = _swig_getWEFT_NOT_FOUND()
-
 func _swig_getWEFT_ALREADY_EXISTS() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_ALREADY_EXISTS_raw_a0c419017a53c9eb())
@@ -572,7 +548,6 @@ func _swig_getWEFT_ALREADY_EXISTS() (_swig_ret int) {
 }
 
 var WEFT_ALREADY_EXISTS int = _swig_getWEFT_ALREADY_EXISTS()
-
 func _swig_getWEFT_PERMISSION_DENIED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_PERMISSION_DENIED_raw_a0c419017a53c9eb())
@@ -580,7 +555,6 @@ func _swig_getWEFT_PERMISSION_DENIED() (_swig_ret int) {
 }
 
 var WEFT_PERMISSION_DENIED int = _swig_getWEFT_PERMISSION_DENIED()
-
 func _swig_getWEFT_RESOURCE_EXHAUSTED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_RESOURCE_EXHAUSTED_raw_a0c419017a53c9eb())
@@ -588,7 +562,6 @@ func _swig_getWEFT_RESOURCE_EXHAUSTED() (_swig_ret int) {
 }
 
 var WEFT_RESOURCE_EXHAUSTED int = _swig_getWEFT_RESOURCE_EXHAUSTED()
-
 func _swig_getWEFT_FAILED_PRECONDITION() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_FAILED_PRECONDITION_raw_a0c419017a53c9eb())
@@ -596,7 +569,6 @@ func _swig_getWEFT_FAILED_PRECONDITION() (_swig_ret int) {
 }
 
 var WEFT_FAILED_PRECONDITION int = _swig_getWEFT_FAILED_PRECONDITION()
-
 func _swig_getWEFT_ABORTED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_ABORTED_raw_a0c419017a53c9eb())
@@ -604,7 +576,6 @@ func _swig_getWEFT_ABORTED() (_swig_ret int) {
 }
 
 var WEFT_ABORTED int = _swig_getWEFT_ABORTED()
-
 func _swig_getWEFT_OUT_OF_RANGE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_OUT_OF_RANGE_raw_a0c419017a53c9eb())
@@ -612,7 +583,6 @@ func _swig_getWEFT_OUT_OF_RANGE() (_swig_ret int) {
 }
 
 var WEFT_OUT_OF_RANGE int = _swig_getWEFT_OUT_OF_RANGE()
-
 func _swig_getWEFT_UNIMPLEMENTED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_UNIMPLEMENTED_raw_a0c419017a53c9eb())
@@ -620,7 +590,6 @@ func _swig_getWEFT_UNIMPLEMENTED() (_swig_ret int) {
 }
 
 var WEFT_UNIMPLEMENTED int = _swig_getWEFT_UNIMPLEMENTED()
-
 func _swig_getWEFT_INTERNAL() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_INTERNAL_raw_a0c419017a53c9eb())
@@ -628,7 +597,6 @@ func _swig_getWEFT_INTERNAL() (_swig_ret int) {
 }
 
 var WEFT_INTERNAL int = _swig_getWEFT_INTERNAL()
-
 func _swig_getWEFT_UNAVAILABLE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_UNAVAILABLE_raw_a0c419017a53c9eb())
@@ -636,7 +604,6 @@ func _swig_getWEFT_UNAVAILABLE() (_swig_ret int) {
 }
 
 var WEFT_UNAVAILABLE int = _swig_getWEFT_UNAVAILABLE()
-
 func _swig_getWEFT_DATA_LOSS() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_DATA_LOSS_raw_a0c419017a53c9eb())
@@ -644,7 +611,6 @@ func _swig_getWEFT_DATA_LOSS() (_swig_ret int) {
 }
 
 var WEFT_DATA_LOSS int = _swig_getWEFT_DATA_LOSS()
-
 func _swig_getWEFT_UNAUTHENTICATED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_UNAUTHENTICATED_raw_a0c419017a53c9eb())
@@ -652,9 +618,7 @@ func _swig_getWEFT_UNAUTHENTICATED() (_swig_ret int) {
 }
 
 var WEFT_UNAUTHENTICATED int = _swig_getWEFT_UNAUTHENTICATED()
-
 type Weft_error_part int
-
 func _swig_getWEFT_ERROR_DESCRIPTION() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_ERROR_DESCRIPTION_raw_a0c419017a53c9eb())
@@ -662,7 +626,6 @@ func _swig_getWEFT_ERROR_DESCRIPTION() (_swig_ret int) {
 }
 
 var WEFT_ERROR_DESCRIPTION int = _swig_getWEFT_ERROR_DESCRIPTION()
-
 func _swig_getWEFT_ERROR_MESSAGE() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_ERROR_MESSAGE_raw_a0c419017a53c9eb())
@@ -670,7 +633,6 @@ func _swig_getWEFT_ERROR_MESSAGE() (_swig_ret int) {
 }
 
 var WEFT_ERROR_MESSAGE int = _swig_getWEFT_ERROR_MESSAGE()
-
 func _swig_getWEFT_ERROR_WORKER() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_ERROR_WORKER_raw_a0c419017a53c9eb())
@@ -678,7 +640,6 @@ func _swig_getWEFT_ERROR_WORKER() (_swig_ret int) {
 }
 
 var WEFT_ERROR_WORKER int = _swig_getWEFT_ERROR_WORKER()
-
 func _swig_getWEFT_ERROR_FUNCTION() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_ERROR_FUNCTION_raw_a0c419017a53c9eb())
@@ -686,7 +647,6 @@ func _swig_getWEFT_ERROR_FUNCTION() (_swig_ret int) {
 }
 
 var WEFT_ERROR_FUNCTION int = _swig_getWEFT_ERROR_FUNCTION()
-
 func WeftErrorCode(arg1 uint64) (_swig_ret int) {
 	var swig_r int
 	_swig_i_0 := arg1
@@ -713,7 +673,7 @@ func WeftErrorText(arg1 uint64, arg2 int, arg3 []byte) (_swig_ret int) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	var _swig_i_2 []byte
-	_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
+_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	swig_r = (int)(C._wrap_WeftErrorText_raw_a0c419017a53c9eb(C.swig_type_9(_swig_i_0), C.swig_intgo(_swig_i_1), *(*C.swig_type_10)(unsafe.Pointer(&_swig_i_2))))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_2
@@ -778,7 +738,7 @@ func WeftStringNew(arg1 string, arg2 *uint64) (_swig_ret uint64) {
 func WeftBytesNew(arg1 []byte, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	var _swig_i_0 []byte
-	_swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
+_swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
 	_swig_i_1 := arg2
 	swig_r = (uint64)(C._wrap_WeftBytesNew_raw_a0c419017a53c9eb(*(*C.swig_type_22)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
 	if Swig_escape_always_false {
@@ -791,7 +751,7 @@ func WeftContainerNew(arg1 int, arg2 []uint64, arg3 *uint64) (_swig_ret uint64) 
 	var swig_r uint64
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
-	_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
 	swig_r = (uint64)(C._wrap_WeftContainerNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_24)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
 	if Swig_escape_always_false {
@@ -803,7 +763,7 @@ func WeftContainerNew(arg1 int, arg2 []uint64, arg3 *uint64) (_swig_ret uint64) 
 func WeftIntListNew(arg1 []int64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	var _swig_i_0 []byte
-	_swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
+_swig_i_0 = *(*[]byte)(unsafe.Pointer(&arg1))
 	_swig_i_1 := arg2
 	swig_r = (uint64)(C._wrap_WeftIntListNew_raw_a0c419017a53c9eb(*(*C.swig_type_26)(unsafe.Pointer(&_swig_i_0)), C.swig_voidp(_swig_i_1)))
 	if Swig_escape_always_false {
@@ -840,7 +800,7 @@ func WeftStringGet(arg1 uint64, arg2 []byte, arg3 *int) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
-	_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
 	swig_r = (uint64)(C._wrap_WeftStringGet_raw_a0c419017a53c9eb(C.swig_type_34(_swig_i_0), *(*C.swig_type_35)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
 	if Swig_escape_always_false {
@@ -853,7 +813,7 @@ func WeftContainerGet(arg1 uint64, arg2 []uint64, arg3 *int) (_swig_ret uint64) 
 	var swig_r uint64
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
-	_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
 	swig_r = (uint64)(C._wrap_WeftContainerGet_raw_a0c419017a53c9eb(C.swig_type_37(_swig_i_0), *(*C.swig_type_38)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2)))
 	if Swig_escape_always_false {
@@ -871,7 +831,6 @@ func WeftValueDuplicate(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 }
 
 type Weft_dtype int
-
 func _swig_getWEFT_UINT8() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_UINT8_raw_a0c419017a53c9eb())
@@ -879,7 +838,6 @@ func _swig_getWEFT_UINT8() (_swig_ret int) {
 }
 
 var WEFT_UINT8 int = _swig_getWEFT_UINT8()
-
 func _swig_getWEFT_INT8() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_INT8_raw_a0c419017a53c9eb())
@@ -887,7 +845,6 @@ func _swig_getWEFT_INT8() (_swig_ret int) {
 }
 
 var WEFT_INT8 int = _swig_getWEFT_INT8()
-
 func _swig_getWEFT_INT16() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_INT16_raw_a0c419017a53c9eb())
@@ -895,7 +852,6 @@ func _swig_getWEFT_INT16() (_swig_ret int) {
 }
 
 var WEFT_INT16 int = _swig_getWEFT_INT16()
-
 func _swig_getWEFT_INT32() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_INT32_raw_a0c419017a53c9eb())
@@ -903,7 +859,6 @@ func _swig_getWEFT_INT32() (_swig_ret int) {
 }
 
 var WEFT_INT32 int = _swig_getWEFT_INT32()
-
 func _swig_getWEFT_INT64() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_INT64_raw_a0c419017a53c9eb())
@@ -911,7 +866,6 @@ func _swig_getWEFT_INT64() (_swig_ret int) {
 }
 
 var WEFT_INT64 int = _swig_getWEFT_INT64()
-
 func _swig_getWEFT_FLOAT16() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_FLOAT16_raw_a0c419017a53c9eb())
@@ -919,7 +873,6 @@ func _swig_getWEFT_FLOAT16() (_swig_ret int) {
 }
 
 var WEFT_FLOAT16 int = _swig_getWEFT_FLOAT16()
-
 func _swig_getWEFT_FLOAT32() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_FLOAT32_raw_a0c419017a53c9eb())
@@ -927,7 +880,6 @@ func _swig_getWEFT_FLOAT32() (_swig_ret int) {
 }
 
 var WEFT_FLOAT32 int = _swig_getWEFT_FLOAT32()
-
 func _swig_getWEFT_FLOAT64() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_FLOAT64_raw_a0c419017a53c9eb())
@@ -935,7 +887,6 @@ func _swig_getWEFT_FLOAT64() (_swig_ret int) {
 }
 
 var WEFT_FLOAT64 int = _swig_getWEFT_FLOAT64()
-
 func _swig_getWEFT_BOOL() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_BOOL_raw_a0c419017a53c9eb())
@@ -943,7 +894,6 @@ func _swig_getWEFT_BOOL() (_swig_ret int) {
 }
 
 var WEFT_BOOL int = _swig_getWEFT_BOOL()
-
 func _swig_getWEFT_BFLOAT16() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_BFLOAT16_raw_a0c419017a53c9eb())
@@ -951,16 +901,14 @@ func _swig_getWEFT_BFLOAT16() (_swig_ret int) {
 }
 
 var WEFT_BFLOAT16 int = _swig_getWEFT_BFLOAT16()
-
 const WEFT_MAX_RANK int = 64
-
 func WeftTensorNew(arg1 int, arg2 []int64, arg3 []byte, arg4 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
-	_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	var _swig_i_2 []byte
-	_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
+_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	_swig_i_3 := arg4
 	swig_r = (uint64)(C._wrap_WeftTensorNew_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_42)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_43)(unsafe.Pointer(&_swig_i_2)), C.swig_voidp(_swig_i_3)))
 	if Swig_escape_always_false {
@@ -976,7 +924,7 @@ func WeftTensorDescribe(arg1 uint64, arg2 []int64, arg3 *int32, arg4 *int) (_swi
 	var swig_r uint64
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
-	_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
 	swig_r = (uint64)(C._wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(C.swig_type_45(_swig_i_0), *(*C.swig_type_46)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3)))
@@ -990,7 +938,7 @@ func WeftTensorRead(arg1 uint64, arg2 []byte) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
-	_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	swig_r = (uint64)(C._wrap_WeftTensorRead_raw_a0c419017a53c9eb(C.swig_type_48(_swig_i_0), *(*C.swig_type_49)(unsafe.Pointer(&_swig_i_1))))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
@@ -1090,7 +1038,6 @@ func WeftContextBeginPass(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 }
 
 type Weft_profile_flag int
-
 func _swig_getWEFT_PROFILE_SHAPES() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_PROFILE_SHAPES_raw_a0c419017a53c9eb())
@@ -1098,7 +1045,6 @@ func _swig_getWEFT_PROFILE_SHAPES() (_swig_ret int) {
 }
 
 var WEFT_PROFILE_SHAPES int = _swig_getWEFT_PROFILE_SHAPES()
-
 func _swig_getWEFT_PROFILE_MEMORY() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_PROFILE_MEMORY_raw_a0c419017a53c9eb())
@@ -1106,7 +1052,6 @@ func _swig_getWEFT_PROFILE_MEMORY() (_swig_ret int) {
 }
 
 var WEFT_PROFILE_MEMORY int = _swig_getWEFT_PROFILE_MEMORY()
-
 func _swig_getWEFT_PROFILE_SERVING() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_PROFILE_SERVING_raw_a0c419017a53c9eb())
@@ -1114,7 +1059,6 @@ func _swig_getWEFT_PROFILE_SERVING() (_swig_ret int) {
 }
 
 var WEFT_PROFILE_SERVING int = _swig_getWEFT_PROFILE_SERVING()
-
 func WeftContextBeginProfile(arg1 uint64, arg2 int, arg3 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
@@ -1174,13 +1118,12 @@ func _swig_getWEFT_FOREVER() (_swig_ret int) {
 }
 
 var WEFT_FOREVER int = _swig_getWEFT_FOREVER()
-
 func WeftInvoke(arg1 uint64, arg2 string, arg3 []uint64, arg4 uint64, arg5 int64, arg6 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	var _swig_i_2 []byte
-	_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
+_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
@@ -1200,7 +1143,7 @@ func WeftCall(arg1 uint64, arg2 uint64, arg3 string, arg4 []uint64, arg5 uint64,
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	var _swig_i_3 []byte
-	_swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
+_swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
 	_swig_i_6 := arg7
@@ -1220,7 +1163,7 @@ func WeftRemote(arg1 uint64, arg2 uint64, arg3 string, arg4 []uint64, arg5 uint6
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	var _swig_i_3 []byte
-	_swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
+_swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
 	swig_r = (uint64)(C._wrap_WeftRemote_raw_a0c419017a53c9eb(C.swig_type_104(_swig_i_0), C.swig_type_105(_swig_i_1), *(*C.swig_type_106)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_107)(unsafe.Pointer(&_swig_i_3)), C.swig_type_108(_swig_i_4), C.swig_voidp(_swig_i_5)))
@@ -1268,7 +1211,6 @@ func WeftFutureCancel(arg1 uint64) (_swig_ret uint64) {
 }
 
 type Weft_event int
-
 func _swig_getWEFT_EVENT_CLOSED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_EVENT_CLOSED_raw_a0c419017a53c9eb())
@@ -1276,7 +1218,6 @@ func _swig_getWEFT_EVENT_CLOSED() (_swig_ret int) {
 }
 
 var WEFT_EVENT_CLOSED int = _swig_getWEFT_EVENT_CLOSED()
-
 func _swig_getWEFT_EVENT_REQUEST() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_EVENT_REQUEST_raw_a0c419017a53c9eb())
@@ -1284,7 +1225,6 @@ func _swig_getWEFT_EVENT_REQUEST() (_swig_ret int) {
 }
 
 var WEFT_EVENT_REQUEST int = _swig_getWEFT_EVENT_REQUEST()
-
 func _swig_getWEFT_EVENT_COMPLETED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_EVENT_COMPLETED_raw_a0c419017a53c9eb())
@@ -1292,7 +1232,6 @@ func _swig_getWEFT_EVENT_COMPLETED() (_swig_ret int) {
 }
 
 var WEFT_EVENT_COMPLETED int = _swig_getWEFT_EVENT_COMPLETED()
-
 func _swig_getWEFT_EVENT_RELEASED() (_swig_ret int) {
 	var swig_r int
 	swig_r = (int)(C._wrap_WEFT_EVENT_RELEASED_raw_a0c419017a53c9eb())
@@ -1300,7 +1239,6 @@ func _swig_getWEFT_EVENT_RELEASED() (_swig_ret int) {
 }
 
 var WEFT_EVENT_RELEASED int = _swig_getWEFT_EVENT_RELEASED()
-
 func WeftQueueNew(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
@@ -1356,3 +1294,5 @@ func WeftHostObjectGet(arg1 uint64, arg2 uint64, arg3 *uint64) (_swig_ret uint64
 	swig_r = (uint64)(C._wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(C.swig_type_135(_swig_i_0), C.swig_type_136(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
+
+

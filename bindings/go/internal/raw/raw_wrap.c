@@ -8,6 +8,8 @@
 
 /* source: bindings/weft.i */
 
+
+
 #define SWIG_VERSION 0x040100
 #define SWIGGO
 #define SWIGMODULE raw
@@ -18,115 +20,112 @@
 
 /* template workaround for compilers that cannot correctly implement the C++ standard */
 #ifndef SWIGTEMPLATEDISAMBIGUATOR
-#if defined(__SUNPRO_CC) && (__SUNPRO_CC <= 0x560)
-#define SWIGTEMPLATEDISAMBIGUATOR template
-#elif defined(__HP_aCC)
+# if defined(__SUNPRO_CC) && (__SUNPRO_CC <= 0x560)
+#  define SWIGTEMPLATEDISAMBIGUATOR template
+# elif defined(__HP_aCC)
 /* Needed even with `aCC -AA' when `aCC -V' reports HP ANSI C++ B3910B A.03.55 */
-/* If we find a maximum version that requires this, the test would be __HP_aCC <= 35500 for A.03.55
- */
-#define SWIGTEMPLATEDISAMBIGUATOR template
-#else
-#define SWIGTEMPLATEDISAMBIGUATOR
-#endif
+/* If we find a maximum version that requires this, the test would be __HP_aCC <= 35500 for A.03.55 */
+#  define SWIGTEMPLATEDISAMBIGUATOR template
+# else
+#  define SWIGTEMPLATEDISAMBIGUATOR
+# endif
 #endif
 
 /* inline attribute */
 #ifndef SWIGINLINE
-#if defined(__cplusplus) || (defined(__GNUC__) && !defined(__STRICT_ANSI__))
-#define SWIGINLINE inline
-#else
-#define SWIGINLINE
-#endif
+# if defined(__cplusplus) || (defined(__GNUC__) && !defined(__STRICT_ANSI__))
+#   define SWIGINLINE inline
+# else
+#   define SWIGINLINE
+# endif
 #endif
 
 /* attribute recognised by some compilers to avoid 'unused' warnings */
 #ifndef SWIGUNUSED
-#if defined(__GNUC__)
-#if !(defined(__cplusplus)) || (__GNUC__ > 3 || (__GNUC__ == 3 && __GNUC_MINOR__ >= 4))
-#define SWIGUNUSED __attribute__((__unused__))
-#else
-#define SWIGUNUSED
-#endif
-#elif defined(__ICC)
-#define SWIGUNUSED __attribute__((__unused__))
-#else
-#define SWIGUNUSED
-#endif
+# if defined(__GNUC__)
+#   if !(defined(__cplusplus)) || (__GNUC__ > 3 || (__GNUC__ == 3 && __GNUC_MINOR__ >= 4))
+#     define SWIGUNUSED __attribute__ ((__unused__))
+#   else
+#     define SWIGUNUSED
+#   endif
+# elif defined(__ICC)
+#   define SWIGUNUSED __attribute__ ((__unused__))
+# else
+#   define SWIGUNUSED
+# endif
 #endif
 
 #ifndef SWIG_MSC_UNSUPPRESS_4505
-#if defined(_MSC_VER)
-#pragma warning(disable : 4505) /* unreferenced local function has been removed */
-#endif
+# if defined(_MSC_VER)
+#   pragma warning(disable : 4505) /* unreferenced local function has been removed */
+# endif
 #endif
 
 #ifndef SWIGUNUSEDPARM
-#ifdef __cplusplus
-#define SWIGUNUSEDPARM(p)
-#else
-#define SWIGUNUSEDPARM(p) p SWIGUNUSED
-#endif
+# ifdef __cplusplus
+#   define SWIGUNUSEDPARM(p)
+# else
+#   define SWIGUNUSEDPARM(p) p SWIGUNUSED
+# endif
 #endif
 
 /* internal SWIG method */
 #ifndef SWIGINTERN
-#define SWIGINTERN static SWIGUNUSED
+# define SWIGINTERN static SWIGUNUSED
 #endif
 
 /* internal inline SWIG method */
 #ifndef SWIGINTERNINLINE
-#define SWIGINTERNINLINE SWIGINTERN SWIGINLINE
+# define SWIGINTERNINLINE SWIGINTERN SWIGINLINE
 #endif
 
 /* exporting methods */
 #if defined(__GNUC__)
-#if (__GNUC__ >= 4) || (__GNUC__ == 3 && __GNUC_MINOR__ >= 4)
-#ifndef GCC_HASCLASSVISIBILITY
-#define GCC_HASCLASSVISIBILITY
-#endif
-#endif
+#  if (__GNUC__ >= 4) || (__GNUC__ == 3 && __GNUC_MINOR__ >= 4)
+#    ifndef GCC_HASCLASSVISIBILITY
+#      define GCC_HASCLASSVISIBILITY
+#    endif
+#  endif
 #endif
 
 #ifndef SWIGEXPORT
-#if defined(_WIN32) || defined(__WIN32__) || defined(__CYGWIN__)
-#if defined(STATIC_LINKED)
-#define SWIGEXPORT
-#else
-#define SWIGEXPORT __declspec(dllexport)
-#endif
-#else
-#if defined(__GNUC__) && defined(GCC_HASCLASSVISIBILITY)
-#define SWIGEXPORT __attribute__((visibility("default")))
-#else
-#define SWIGEXPORT
-#endif
-#endif
+# if defined(_WIN32) || defined(__WIN32__) || defined(__CYGWIN__)
+#   if defined(STATIC_LINKED)
+#     define SWIGEXPORT
+#   else
+#     define SWIGEXPORT __declspec(dllexport)
+#   endif
+# else
+#   if defined(__GNUC__) && defined(GCC_HASCLASSVISIBILITY)
+#     define SWIGEXPORT __attribute__ ((visibility("default")))
+#   else
+#     define SWIGEXPORT
+#   endif
+# endif
 #endif
 
 /* calling conventions for Windows */
 #ifndef SWIGSTDCALL
-#if defined(_WIN32) || defined(__WIN32__) || defined(__CYGWIN__)
-#define SWIGSTDCALL __stdcall
-#else
-#define SWIGSTDCALL
-#endif
+# if defined(_WIN32) || defined(__WIN32__) || defined(__CYGWIN__)
+#   define SWIGSTDCALL __stdcall
+# else
+#   define SWIGSTDCALL
+# endif
 #endif
 
 /* Deal with Microsoft's attempt at deprecating C standard runtime functions */
-#if !defined(SWIG_NO_CRT_SECURE_NO_DEPRECATE) && defined(_MSC_VER) && \
-    !defined(_CRT_SECURE_NO_DEPRECATE)
-#define _CRT_SECURE_NO_DEPRECATE
+#if !defined(SWIG_NO_CRT_SECURE_NO_DEPRECATE) && defined(_MSC_VER) && !defined(_CRT_SECURE_NO_DEPRECATE)
+# define _CRT_SECURE_NO_DEPRECATE
 #endif
 
 /* Deal with Microsoft's attempt at deprecating methods in the standard C++ library */
-#if !defined(SWIG_NO_SCL_SECURE_NO_DEPRECATE) && defined(_MSC_VER) && \
-    !defined(_SCL_SECURE_NO_DEPRECATE)
-#define _SCL_SECURE_NO_DEPRECATE
+#if !defined(SWIG_NO_SCL_SECURE_NO_DEPRECATE) && defined(_MSC_VER) && !defined(_SCL_SECURE_NO_DEPRECATE)
+# define _SCL_SECURE_NO_DEPRECATE
 #endif
 
 /* Deal with Apple's deprecated 'AssertMacros.h' from Carbon-framework */
 #if defined(__APPLE__) && !defined(__ASSERT_MACROS_DEFINE_VERSIONS_WITHOUT_UNDERSCORES)
-#define __ASSERT_MACROS_DEFINE_VERSIONS_WITHOUT_UNDERSCORES 0
+# define __ASSERT_MACROS_DEFINE_VERSIONS_WITHOUT_UNDERSCORES 0
 #endif
 
 /* Intel's compiler complains if a variable which was never initialised is
@@ -135,8 +134,9 @@
  * See: https://github.com/swig/swig/issues/192 for more discussion.
  */
 #ifdef __INTEL_COMPILER
-#pragma warning disable 592
+# pragma warning disable 592
 #endif
+
 
 #include <stddef.h>
 #include <stdio.h>
@@ -144,28 +144,33 @@
 #include <string.h>
 #include <sys/types.h>
 
+
+
 typedef long long intgo;
 typedef unsigned long long uintgo;
 
-#if !defined(__clang__) && (defined(__i386__) || defined(__x86_64__))
-#define SWIGSTRUCTPACKED __attribute__((__packed__, __gcc_struct__))
-#else
-#define SWIGSTRUCTPACKED __attribute__((__packed__))
-#endif
 
-typedef struct {
-  char* p;
-  intgo n;
-} _gostring_;
-typedef struct {
-  void* array;
-  intgo len;
-  intgo cap;
-} _goslice_;
+# if !defined(__clang__) && (defined(__i386__) || defined(__x86_64__))
+#   define SWIGSTRUCTPACKED __attribute__((__packed__, __gcc_struct__))
+# else
+#   define SWIGSTRUCTPACKED __attribute__((__packed__))
+# endif
 
-static void Swig_free(void* p) { free(p); }
 
-static void* Swig_malloc(int c) { return malloc(c); }
+
+typedef struct { char *p; intgo n; } _gostring_;
+typedef struct { void* array; intgo len; intgo cap; } _goslice_;
+
+
+
+static void Swig_free(void* p) {
+  free(p);
+}
+
+static void* Swig_malloc(int c) {
+  return malloc(c);
+}
+
 
 #include <weft.h>
 
@@ -173,1540 +178,1660 @@ static void* Swig_malloc(int c) { return malloc(c); }
 extern "C" {
 #endif
 
-void _wrap_Swig_free_raw_a0c419017a53c9eb(void* _swig_go_0) {
-  void* arg1 = (void*)0;
-
-  arg1 = *(void**)&_swig_go_0;
-
+void _wrap_Swig_free_raw_a0c419017a53c9eb(void *_swig_go_0) {
+  void *arg1 = (void *) 0 ;
+  
+  arg1 = *(void **)&_swig_go_0; 
+  
   Swig_free(arg1);
+  
 }
 
-void* _wrap_Swig_malloc_raw_a0c419017a53c9eb(intgo _swig_go_0) {
-  int arg1;
-  void* result = 0;
-  void* _swig_go_result;
 
-  arg1 = (int)_swig_go_0;
-
-  result = (void*)Swig_malloc(arg1);
-  *(void**)&_swig_go_result = (void*)result;
+void *_wrap_Swig_malloc_raw_a0c419017a53c9eb(intgo _swig_go_0) {
+  int arg1 ;
+  void *result = 0 ;
+  void *_swig_go_result;
+  
+  arg1 = (int)_swig_go_0; 
+  
+  result = (void *)Swig_malloc(arg1);
+  *(void **)&_swig_go_result = (void *)result; 
   return _swig_go_result;
 }
 
-char* _wrap_WeftVersion_raw_a0c419017a53c9eb(int* _swig_go_0) {
-  int32_t* arg1 = (int32_t*)0;
-  char* result = 0;
-  char* _swig_go_result;
 
-  arg1 = (int32_t*)_swig_go_0;
-
-  result = (char*)weft_version(arg1);
+char *_wrap_WeftVersion_raw_a0c419017a53c9eb(int *_swig_go_0) {
+  int32_t *arg1 = (int32_t *) 0 ;
+  char *result = 0 ;
+  char *_swig_go_result;
+  
+  arg1 = (int32_t *)_swig_go_0;
+  
+  result = (char *)weft_version(arg1);
   _swig_go_result = (void*)result;
   return _swig_go_result;
 }
 
+
 intgo _wrap_WEFT_KIND_NONE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_NONE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_BOOL_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_BOOL;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_INT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_INT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_FLOAT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_FLOAT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_STRING_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_STRING;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_BYTES_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_BYTES;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_TENSOR_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_TENSOR;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_LIST_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_LIST;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_TUPLE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_TUPLE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_DICT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_DICT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_FUTURE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_FUTURE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_OBJECT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_OBJECT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_RREF_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_RREF;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_HOST_OBJECT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_HOST_OBJECT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_ERROR_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_ERROR;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_WORKER_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_WORKER;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_CONTEXT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_CONTEXT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_REQUEST_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_REQUEST;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_QUEUE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_QUEUE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_KIND_MAPPING_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_KIND_MAPPING;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftFree_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_handle arg1;
+  weft_handle arg1 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_handle)_swig_go_0;
-
+  
+  arg1 = (weft_handle)_swig_go_0; 
+  
   result = weft_free(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftFreeAll_raw_a0c419017a53c9eb(_goslice_ _swig_go_0) {
-  weft_handle* arg1 = (weft_handle*)0;
-  size_t arg2;
+  weft_handle *arg1 = (weft_handle *) 0 ;
+  size_t arg2 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_handle*)_swig_go_0.array;
-  arg2 = (size_t)_swig_go_0.len;
-
-  result = weft_free_all((uint64_t const*)arg1, arg2);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_handle *)_swig_go_0.array; arg2 = (size_t)_swig_go_0.len;
+  
+  result = weft_free_all((uint64_t const *)arg1,arg2);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftLiveHandles_raw_a0c419017a53c9eb() {
   uint64_t result;
   long long _swig_go_result;
-
+  
+  
   result = weft_live_handles();
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_OK_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_OK;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_CANCELLED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_CANCELLED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_UNKNOWN_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_UNKNOWN;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_INVALID_ARGUMENT_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_INVALID_ARGUMENT;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_DEADLINE_EXCEEDED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_DEADLINE_EXCEEDED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_NOT_FOUND_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_NOT_FOUND;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_ALREADY_EXISTS_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_ALREADY_EXISTS;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_PERMISSION_DENIED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_PERMISSION_DENIED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_RESOURCE_EXHAUSTED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_RESOURCE_EXHAUSTED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_FAILED_PRECONDITION_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_FAILED_PRECONDITION;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_ABORTED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_ABORTED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_OUT_OF_RANGE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_OUT_OF_RANGE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_UNIMPLEMENTED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_UNIMPLEMENTED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_INTERNAL_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_INTERNAL;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_UNAVAILABLE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_UNAVAILABLE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_DATA_LOSS_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_DATA_LOSS;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_UNAUTHENTICATED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_UNAUTHENTICATED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_ERROR_DESCRIPTION_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_ERROR_DESCRIPTION;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_ERROR_MESSAGE_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_ERROR_MESSAGE;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_ERROR_WORKER_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_ERROR_WORKER;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_ERROR_FUNCTION_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_ERROR_FUNCTION;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WeftErrorCode_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_error arg1;
+  weft_error arg1 ;
   int32_t result;
   intgo _swig_go_result;
-
-  arg1 = (weft_error)_swig_go_0;
-
+  
+  arg1 = (weft_error)_swig_go_0; 
+  
   result = weft_error_code(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WeftErrorIsInjected_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_error arg1;
+  weft_error arg1 ;
   int32_t result;
   intgo _swig_go_result;
-
-  arg1 = (weft_error)_swig_go_0;
-
+  
+  arg1 = (weft_error)_swig_go_0; 
+  
   result = weft_error_is_injected(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WeftErrorDidNotRun_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_error arg1;
+  weft_error arg1 ;
   int32_t result;
   intgo _swig_go_result;
-
-  arg1 = (weft_error)_swig_go_0;
-
+  
+  arg1 = (weft_error)_swig_go_0; 
+  
   result = weft_error_did_not_run(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-intgo _wrap_WeftErrorText_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1,
-                                               _goslice_ _swig_go_2) {
-  weft_error arg1;
-  int32_t arg2;
-  char* arg3 = (char*)0;
-  size_t arg4;
+
+intgo _wrap_WeftErrorText_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1, _goslice_ _swig_go_2) {
+  weft_error arg1 ;
+  int32_t arg2 ;
+  char *arg3 = (char *) 0 ;
+  size_t arg4 ;
   size_t result;
   intgo _swig_go_result;
-
-  arg1 = (weft_error)_swig_go_0;
-  arg2 = (int32_t)_swig_go_1;
-  arg3 = (char*)_swig_go_2.array;
-  arg4 = (size_t)_swig_go_2.len;
-
-  result = weft_error_text(arg1, arg2, arg3, arg4);
+  
+  arg1 = (weft_error)_swig_go_0; 
+  arg2 = (int32_t)_swig_go_1; 
+  arg3 = (char *)_swig_go_2.array; arg4 = (size_t)_swig_go_2.len;
+  
+  result = weft_error_text(arg1,arg2,arg3,arg4);
   _swig_go_result = (intgo)result;
-
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftErrorNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _gostring_ _swig_go_1,
-                                                  _gostring_ _swig_go_2, _gostring_ _swig_go_3) {
-  int32_t arg1;
-  char* arg2 = (char*)0;
-  size_t arg3;
-  char* arg4 = (char*)0;
-  size_t arg5;
-  char* arg6 = (char*)0;
-  size_t arg7;
+
+long long _wrap_WeftErrorNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _gostring_ _swig_go_1, _gostring_ _swig_go_2, _gostring_ _swig_go_3) {
+  int32_t arg1 ;
+  char *arg2 = (char *) 0 ;
+  size_t arg3 ;
+  char *arg4 = (char *) 0 ;
+  size_t arg5 ;
+  char *arg6 = (char *) 0 ;
+  size_t arg7 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (int32_t)_swig_go_0;
-  arg2 = _swig_go_1.p;
-  arg3 = (size_t)_swig_go_1.n;
-  arg4 = _swig_go_2.p;
-  arg5 = (size_t)_swig_go_2.n;
-  arg6 = _swig_go_3.p;
-  arg7 = (size_t)_swig_go_3.n;
-
-  result = weft_error_new(arg1, (char const*)arg2, arg3, (char const*)arg4, arg5, (char const*)arg6,
-                          arg7);
-  _swig_go_result = result;
-
+  
+  arg1 = (int32_t)_swig_go_0; 
+  arg2 = _swig_go_1.p; arg3 = (size_t)_swig_go_1.n;
+  arg4 = _swig_go_2.p; arg5 = (size_t)_swig_go_2.n;
+  arg6 = _swig_go_3.p; arg7 = (size_t)_swig_go_3.n;
+  
+  result = weft_error_new(arg1,(char const *)arg2,arg3,(char const *)arg4,arg5,(char const *)arg6,arg7);
+  _swig_go_result = result; 
+  
+  
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftBoolNew_raw_a0c419017a53c9eb(intgo _swig_go_0, long long* _swig_go_1) {
-  int32_t arg1;
-  weft_value* arg2 = (weft_value*)0;
+
+long long _wrap_WeftBoolNew_raw_a0c419017a53c9eb(intgo _swig_go_0, long long *_swig_go_1) {
+  int32_t arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (int32_t)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1;
-
-  result = weft_bool_new(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (int32_t)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1;
+  
+  result = weft_bool_new(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftIntNew_raw_a0c419017a53c9eb(long long _swig_go_0, long long* _swig_go_1) {
-  int64_t arg1;
-  weft_value* arg2 = (weft_value*)0;
+
+long long _wrap_WeftIntNew_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  int64_t arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (int64_t)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1;
-
-  result = weft_int_new(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (int64_t)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1;
+  
+  result = weft_int_new(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftFloatNew_raw_a0c419017a53c9eb(double _swig_go_0, long long* _swig_go_1) {
-  double arg1;
-  weft_value* arg2 = (weft_value*)0;
+
+long long _wrap_WeftFloatNew_raw_a0c419017a53c9eb(double _swig_go_0, long long *_swig_go_1) {
+  double arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (double)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1;
-
-  result = weft_float_new(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (double)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1;
+  
+  result = weft_float_new(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftStringNew_raw_a0c419017a53c9eb(_gostring_ _swig_go_0, long long* _swig_go_1) {
-  char* arg1 = (char*)0;
-  size_t arg2;
-  weft_value* arg3 = (weft_value*)0;
+
+long long _wrap_WeftStringNew_raw_a0c419017a53c9eb(_gostring_ _swig_go_0, long long *_swig_go_1) {
+  char *arg1 = (char *) 0 ;
+  size_t arg2 ;
+  weft_value *arg3 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = _swig_go_0.p;
-  arg2 = (size_t)_swig_go_0.n;
-  arg3 = (weft_value*)_swig_go_1;
-
-  result = weft_string_new((char const*)arg1, arg2, arg3);
-  _swig_go_result = result;
-
+  
+  arg1 = _swig_go_0.p; arg2 = (size_t)_swig_go_0.n;
+  arg3 = (weft_value *)_swig_go_1;
+  
+  result = weft_string_new((char const *)arg1,arg2,arg3);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftBytesNew_raw_a0c419017a53c9eb(_goslice_ _swig_go_0, long long* _swig_go_1) {
-  void* arg1 = (void*)0;
-  size_t arg2;
-  weft_value* arg3 = (weft_value*)0;
+
+long long _wrap_WeftBytesNew_raw_a0c419017a53c9eb(_goslice_ _swig_go_0, long long *_swig_go_1) {
+  void *arg1 = (void *) 0 ;
+  size_t arg2 ;
+  weft_value *arg3 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (void*)_swig_go_0.array;
-  arg2 = (size_t)_swig_go_0.len;
-  arg3 = (weft_value*)_swig_go_1;
-
-  result = weft_bytes_new((void const*)arg1, arg2, arg3);
-  _swig_go_result = result;
-
+  
+  arg1 = (void *)_swig_go_0.array; arg2 = (size_t)_swig_go_0.len;
+  arg3 = (weft_value *)_swig_go_1;
+  
+  result = weft_bytes_new((void const *)arg1,arg2,arg3);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftContainerNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _goslice_ _swig_go_1,
-                                                      long long* _swig_go_2) {
-  int32_t arg1;
-  weft_value* arg2 = (weft_value*)0;
-  size_t arg3;
-  weft_value* arg4 = (weft_value*)0;
+
+long long _wrap_WeftContainerNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _goslice_ _swig_go_1, long long *_swig_go_2) {
+  int32_t arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
+  size_t arg3 ;
+  weft_value *arg4 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (int32_t)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1.array;
-  arg3 = (size_t)_swig_go_1.len;
-  arg4 = (weft_value*)_swig_go_2;
-
-  result = weft_container_new(arg1, (uint64_t const*)arg2, arg3, arg4);
-  _swig_go_result = result;
-
+  
+  arg1 = (int32_t)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  arg4 = (weft_value *)_swig_go_2;
+  
+  result = weft_container_new(arg1,(uint64_t const *)arg2,arg3,arg4);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftIntListNew_raw_a0c419017a53c9eb(_goslice_ _swig_go_0, long long* _swig_go_1) {
-  int64_t* arg1 = (int64_t*)0;
-  size_t arg2;
-  weft_value* arg3 = (weft_value*)0;
+
+long long _wrap_WeftIntListNew_raw_a0c419017a53c9eb(_goslice_ _swig_go_0, long long *_swig_go_1) {
+  int64_t *arg1 = (int64_t *) 0 ;
+  size_t arg2 ;
+  weft_value *arg3 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (int64_t*)_swig_go_0.array;
-  arg2 = (size_t)_swig_go_0.len;
-  arg3 = (weft_value*)_swig_go_1;
-
-  result = weft_int_list_new((int64_t const*)arg1, arg2, arg3);
-  _swig_go_result = result;
-
+  
+  arg1 = (int64_t *)_swig_go_0.array; arg2 = (size_t)_swig_go_0.len;
+  arg3 = (weft_value *)_swig_go_1;
+  
+  result = weft_int_list_new((int64_t const *)arg1,arg2,arg3);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftBoolGet_raw_a0c419017a53c9eb(long long _swig_go_0, int* _swig_go_1) {
-  weft_value arg1;
-  int32_t* arg2 = (int32_t*)0;
+
+long long _wrap_WeftBoolGet_raw_a0c419017a53c9eb(long long _swig_go_0, int *_swig_go_1) {
+  weft_value arg1 ;
+  int32_t *arg2 = (int32_t *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (int32_t*)_swig_go_1;
-
-  result = weft_bool_get(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (int32_t *)_swig_go_1;
+  
+  result = weft_bool_get(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftIntGet_raw_a0c419017a53c9eb(long long _swig_go_0, long long* _swig_go_1) {
-  weft_value arg1;
-  int64_t* arg2 = (int64_t*)0;
+
+long long _wrap_WeftIntGet_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_value arg1 ;
+  int64_t *arg2 = (int64_t *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (int64_t*)_swig_go_1;
-
-  result = weft_int_get(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (int64_t *)_swig_go_1;
+  
+  result = weft_int_get(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftFloatGet_raw_a0c419017a53c9eb(long long _swig_go_0, double* _swig_go_1) {
-  weft_value arg1;
-  double* arg2 = (double*)0;
+
+long long _wrap_WeftFloatGet_raw_a0c419017a53c9eb(long long _swig_go_0, double *_swig_go_1) {
+  weft_value arg1 ;
+  double *arg2 = (double *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (double*)_swig_go_1;
-
-  result = weft_float_get(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (double *)_swig_go_1;
+  
+  result = weft_float_get(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftStringGet_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1,
-                                                   intgo* _swig_go_2) {
-  weft_value arg1;
-  char* arg2 = (char*)0;
-  size_t arg3;
-  size_t* arg4 = (size_t*)0;
+
+long long _wrap_WeftStringGet_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1, intgo *_swig_go_2) {
+  weft_value arg1 ;
+  char *arg2 = (char *) 0 ;
+  size_t arg3 ;
+  size_t *arg4 = (size_t *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (char*)_swig_go_1.array;
-  arg3 = (size_t)_swig_go_1.len;
-  arg4 = (size_t*)_swig_go_2;
-
-  result = weft_string_get(arg1, arg2, arg3, arg4);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (char *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  arg4 = (size_t *)_swig_go_2;
+  
+  result = weft_string_get(arg1,arg2,arg3,arg4);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftContainerGet_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1,
-                                                      intgo* _swig_go_2) {
-  weft_value arg1;
-  weft_value* arg2 = (weft_value*)0;
-  size_t arg3;
-  size_t* arg4 = (size_t*)0;
+
+long long _wrap_WeftContainerGet_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1, intgo *_swig_go_2) {
+  weft_value arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
+  size_t arg3 ;
+  size_t *arg4 = (size_t *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1.array;
-  arg3 = (size_t)_swig_go_1.len;
-  arg4 = (size_t*)_swig_go_2;
-
-  result = weft_container_get(arg1, arg2, arg3, arg4);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  arg4 = (size_t *)_swig_go_2;
+  
+  result = weft_container_get(arg1,arg2,arg3,arg4);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftValueDuplicate_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                        long long* _swig_go_1) {
-  weft_value arg1;
-  weft_value* arg2 = (weft_value*)0;
+
+long long _wrap_WeftValueDuplicate_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_value arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1;
-
-  result = weft_value_duplicate(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1;
+  
+  result = weft_value_duplicate(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_UINT8_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_UINT8;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_INT8_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_INT8;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_INT16_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_INT16;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_INT32_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_INT32;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_INT64_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_INT64;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_FLOAT16_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_FLOAT16;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_FLOAT32_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_FLOAT32;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_FLOAT64_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_FLOAT64;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_BOOL_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_BOOL;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_BFLOAT16_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_BFLOAT16;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftTensorNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _goslice_ _swig_go_1,
-                                                   _goslice_ _swig_go_2, long long* _swig_go_3) {
-  int32_t arg1;
-  int64_t* arg2 = (int64_t*)0;
-  size_t arg3;
-  void* arg4 = (void*)0;
-  size_t arg5;
-  weft_value* arg6 = (weft_value*)0;
+
+long long _wrap_WeftTensorNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _goslice_ _swig_go_1, _goslice_ _swig_go_2, long long *_swig_go_3) {
+  int32_t arg1 ;
+  int64_t *arg2 = (int64_t *) 0 ;
+  size_t arg3 ;
+  void *arg4 = (void *) 0 ;
+  size_t arg5 ;
+  weft_value *arg6 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (int32_t)_swig_go_0;
-  arg2 = (int64_t*)_swig_go_1.array;
-  arg3 = (size_t)_swig_go_1.len;
-  arg4 = (void*)_swig_go_2.array;
-  arg5 = (size_t)_swig_go_2.len;
-  arg6 = (weft_value*)_swig_go_3;
-
-  result = weft_tensor_new(arg1, (int64_t const*)arg2, arg3, (void const*)arg4, arg5, arg6);
-  _swig_go_result = result;
-
+  
+  arg1 = (int32_t)_swig_go_0; 
+  arg2 = (int64_t *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  arg4 = (void *)_swig_go_2.array; arg5 = (size_t)_swig_go_2.len;
+  arg6 = (weft_value *)_swig_go_3;
+  
+  result = weft_tensor_new(arg1,(int64_t const *)arg2,arg3,(void const *)arg4,arg5,arg6);
+  _swig_go_result = result; 
+  
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1,
-                                                        int* _swig_go_2, intgo* _swig_go_3) {
-  weft_value arg1;
-  int64_t* arg2 = (int64_t*)0;
-  size_t arg3;
-  int32_t* arg4 = (int32_t*)0;
-  size_t* arg5 = (size_t*)0;
+
+long long _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1, int *_swig_go_2, intgo *_swig_go_3) {
+  weft_value arg1 ;
+  int64_t *arg2 = (int64_t *) 0 ;
+  size_t arg3 ;
+  int32_t *arg4 = (int32_t *) 0 ;
+  size_t *arg5 = (size_t *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (int64_t*)_swig_go_1.array;
-  arg3 = (size_t)_swig_go_1.len;
-  arg4 = (int32_t*)_swig_go_2;
-  arg5 = (size_t*)_swig_go_3;
-
-  result = weft_tensor_describe(arg1, arg2, arg3, arg4, arg5);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (int64_t *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  arg4 = (int32_t *)_swig_go_2;
+  arg5 = (size_t *)_swig_go_3;
+  
+  result = weft_tensor_describe(arg1,arg2,arg3,arg4,arg5);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftTensorRead_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1) {
-  weft_value arg1;
-  void* arg2 = (void*)0;
-  size_t arg3;
+  weft_value arg1 ;
+  void *arg2 = (void *) 0 ;
+  size_t arg3 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (void*)_swig_go_1.array;
-  arg3 = (size_t)_swig_go_1.len;
-
-  result = weft_tensor_read(arg1, arg2, arg3);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (void *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  
+  result = weft_tensor_read(arg1,arg2,arg3);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftTensorMap_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1,
-                                                   void** _swig_go_2, intgo* _swig_go_3,
-                                                   long long* _swig_go_4) {
-  weft_value arg1;
-  int32_t arg2;
-  void** arg3 = (void**)0;
-  size_t* arg4 = (size_t*)0;
-  weft_handle* arg5 = (weft_handle*)0;
+
+long long _wrap_WeftTensorMap_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1, void **_swig_go_2, intgo *_swig_go_3, long long *_swig_go_4) {
+  weft_value arg1 ;
+  int32_t arg2 ;
+  void **arg3 = (void **) 0 ;
+  size_t *arg4 = (size_t *) 0 ;
+  weft_handle *arg5 = (weft_handle *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (int32_t)_swig_go_1;
-  arg3 = (void**)_swig_go_2;
-  arg4 = (size_t*)_swig_go_3;
-  arg5 = (weft_handle*)_swig_go_4;
-
-  result = weft_tensor_map(arg1, arg2, arg3, arg4, arg5);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (int32_t)_swig_go_1; 
+  arg3 = (void **)_swig_go_2;
+  arg4 = (size_t *)_swig_go_3;
+  arg5 = (weft_handle *)_swig_go_4;
+  
+  result = weft_tensor_map(arg1,arg2,arg3,arg4,arg5);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftMemoryUsed_raw_a0c419017a53c9eb() {
   uint64_t result;
   long long _swig_go_result;
-
+  
+  
   result = weft_memory_used();
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  uint64_t arg1;
+  uint64_t arg1 ;
   uint64_t result;
   long long _swig_go_result;
-
-  arg1 = (uint64_t)_swig_go_0;
-
+  
+  arg1 = (uint64_t)_swig_go_0; 
+  
   result = weft_memory_set_limit(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftWorkerNew_raw_a0c419017a53c9eb(long long _swig_go_0, long long* _swig_go_1) {
-  weft_value arg1;
-  weft_worker* arg2 = (weft_worker*)0;
+
+long long _wrap_WeftWorkerNew_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_value arg1 ;
+  weft_worker *arg2 = (weft_worker *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (weft_worker*)_swig_go_1;
-
-  result = weft_worker_new(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (weft_worker *)_swig_go_1;
+  
+  result = weft_worker_new(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                       long long* _swig_go_1) {
-  weft_worker arg1;
-  weft_value* arg2 = (weft_value*)0;
+
+long long _wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_worker arg1 ;
+  weft_value *arg2 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-  arg2 = (weft_value*)_swig_go_1;
-
-  result = weft_worker_options(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  arg2 = (weft_value *)_swig_go_1;
+  
+  result = weft_worker_options(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(long long _swig_go_0, _gostring_ _swig_go_1,
-                                                        long long _swig_go_2,
-                                                        long long _swig_go_3) {
-  weft_worker arg1;
-  char* arg2 = (char*)0;
-  size_t arg3;
-  weft_queue arg4;
-  uint64_t arg5;
+
+long long _wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(long long _swig_go_0, _gostring_ _swig_go_1, long long _swig_go_2, long long _swig_go_3) {
+  weft_worker arg1 ;
+  char *arg2 = (char *) 0 ;
+  size_t arg3 ;
+  weft_queue arg4 ;
+  uint64_t arg5 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-  arg2 = _swig_go_1.p;
-  arg3 = (size_t)_swig_go_1.n;
-  arg4 = (weft_queue)_swig_go_2;
-  arg5 = (uint64_t)_swig_go_3;
-
-  result = weft_worker_register(arg1, (char const*)arg2, arg3, arg4, arg5);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  arg2 = _swig_go_1.p; arg3 = (size_t)_swig_go_1.n;
+  arg4 = (weft_queue)_swig_go_2; 
+  arg5 = (uint64_t)_swig_go_3; 
+  
+  result = weft_worker_register(arg1,(char const *)arg2,arg3,arg4,arg5);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftWorkerStart_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_worker arg1;
+  weft_worker arg1 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  
   result = weft_worker_start(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                        long long _swig_go_1) {
-  weft_worker arg1;
-  int64_t arg2;
+
+long long _wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1) {
+  weft_worker arg1 ;
+  int64_t arg2 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-  arg2 = (int64_t)_swig_go_1;
-
-  result = weft_worker_shutdown(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  arg2 = (int64_t)_swig_go_1; 
+  
+  result = weft_worker_shutdown(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftWorkerLeave_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1) {
-  weft_worker arg1;
-  int64_t arg2;
+  weft_worker arg1 ;
+  int64_t arg2 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-  arg2 = (int64_t)_swig_go_1;
-
-  result = weft_worker_leave(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  arg2 = (int64_t)_swig_go_1; 
+  
+  result = weft_worker_leave(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftWorkerStop_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_worker arg1;
+  weft_worker arg1 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  
   result = weft_worker_stop(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                          long long* _swig_go_1) {
-  weft_context arg1;
-  weft_context* arg2 = (weft_context*)0;
+
+long long _wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_context arg1 ;
+  weft_context *arg2 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_context*)_swig_go_1;
-
-  result = weft_context_begin_pass(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_context *)_swig_go_1;
+  
+  result = weft_context_begin_pass(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_PROFILE_SHAPES_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_PROFILE_SHAPES;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_PROFILE_MEMORY_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_PROFILE_MEMORY;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_PROFILE_SERVING_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_PROFILE_SERVING;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextBeginProfile_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1,
-                                                             long long* _swig_go_2) {
-  weft_context arg1;
-  int32_t arg2;
-  weft_context* arg3 = (weft_context*)0;
+
+long long _wrap_WeftContextBeginProfile_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1, long long *_swig_go_2) {
+  weft_context arg1 ;
+  int32_t arg2 ;
+  weft_context *arg3 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (int32_t)_swig_go_1;
-  arg3 = (weft_context*)_swig_go_2;
-
-  result = weft_context_begin_profile(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (int32_t)_swig_go_1; 
+  arg3 = (weft_context *)_swig_go_2;
+  
+  result = weft_context_begin_profile(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                            long long _swig_go_1,
-                                                            long long* _swig_go_2) {
-  weft_context arg1;
-  int64_t arg2;
-  weft_context* arg3 = (weft_context*)0;
+
+long long _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long *_swig_go_2) {
+  weft_context arg1 ;
+  int64_t arg2 ;
+  weft_context *arg3 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (int64_t)_swig_go_1;
-  arg3 = (weft_context*)_swig_go_2;
-
-  result = weft_context_with_timeout(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (int64_t)_swig_go_1; 
+  arg3 = (weft_context *)_swig_go_2;
+  
+  result = weft_context_with_timeout(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextDetached_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                         long long* _swig_go_1) {
-  weft_context arg1;
-  weft_context* arg2 = (weft_context*)0;
+
+long long _wrap_WeftContextDetached_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_context arg1 ;
+  weft_context *arg2 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_context*)_swig_go_1;
-
-  result = weft_context_detached(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_context *)_swig_go_1;
+  
+  result = weft_context_detached(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                            long long* _swig_go_1) {
-  weft_context arg1;
-  weft_context* arg2 = (weft_context*)0;
+
+long long _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_context arg1 ;
+  weft_context *arg2 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_context*)_swig_go_1;
-
-  result = weft_context_without_grad(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_context *)_swig_go_1;
+  
+  result = weft_context_without_grad(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextWithStream_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1,
-                                                           long long* _swig_go_2) {
-  weft_context arg1;
-  int32_t arg2;
-  weft_context* arg3 = (weft_context*)0;
+
+long long _wrap_WeftContextWithStream_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _swig_go_1, long long *_swig_go_2) {
+  weft_context arg1 ;
+  int32_t arg2 ;
+  weft_context *arg3 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (int32_t)_swig_go_1;
-  arg3 = (weft_context*)_swig_go_2;
-
-  result = weft_context_with_stream(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (int32_t)_swig_go_1; 
+  arg3 = (weft_context *)_swig_go_2;
+  
+  result = weft_context_with_stream(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftContextWithDeviceMap_raw_a0c419017a53c9eb(long long _swig_go_0,
-                                                              long long _swig_go_1,
-                                                              long long* _swig_go_2) {
-  weft_context arg1;
-  weft_value arg2;
-  weft_context* arg3 = (weft_context*)0;
+
+long long _wrap_WeftContextWithDeviceMap_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long *_swig_go_2) {
+  weft_context arg1 ;
+  weft_value arg2 ;
+  weft_context *arg3 = (weft_context *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_value)_swig_go_1;
-  arg3 = (weft_context*)_swig_go_2;
-
-  result = weft_context_with_device_map(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_value)_swig_go_1; 
+  arg3 = (weft_context *)_swig_go_2;
+  
+  result = weft_context_with_device_map(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_FOREVER_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = (int)((-1));
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftInvoke_raw_a0c419017a53c9eb(long long _swig_go_0, _gostring_ _swig_go_1,
-                                                _goslice_ _swig_go_2, long long _swig_go_3,
-                                                long long _swig_go_4, long long* _swig_go_5) {
-  weft_context arg1;
-  char* arg2 = (char*)0;
-  size_t arg3;
-  weft_value* arg4 = (weft_value*)0;
-  size_t arg5;
-  weft_value arg6;
-  int64_t arg7;
-  weft_value* arg8 = (weft_value*)0;
+
+long long _wrap_WeftInvoke_raw_a0c419017a53c9eb(long long _swig_go_0, _gostring_ _swig_go_1, _goslice_ _swig_go_2, long long _swig_go_3, long long _swig_go_4, long long *_swig_go_5) {
+  weft_context arg1 ;
+  char *arg2 = (char *) 0 ;
+  size_t arg3 ;
+  weft_value *arg4 = (weft_value *) 0 ;
+  size_t arg5 ;
+  weft_value arg6 ;
+  int64_t arg7 ;
+  weft_value *arg8 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = _swig_go_1.p;
-  arg3 = (size_t)_swig_go_1.n;
-  arg4 = (weft_value*)_swig_go_2.array;
-  arg5 = (size_t)_swig_go_2.len;
-  arg6 = (weft_value)_swig_go_3;
-  arg7 = (int64_t)_swig_go_4;
-  arg8 = (weft_value*)_swig_go_5;
-
-  result =
-      weft_invoke(arg1, (char const*)arg2, arg3, (uint64_t const*)arg4, arg5, arg6, arg7, arg8);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = _swig_go_1.p; arg3 = (size_t)_swig_go_1.n;
+  arg4 = (weft_value *)_swig_go_2.array; arg5 = (size_t)_swig_go_2.len;
+  arg6 = (weft_value)_swig_go_3; 
+  arg7 = (int64_t)_swig_go_4; 
+  arg8 = (weft_value *)_swig_go_5;
+  
+  result = weft_invoke(arg1,(char const *)arg2,arg3,(uint64_t const *)arg4,arg5,arg6,arg7,arg8);
+  _swig_go_result = result; 
+  
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftCall_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1,
-                                              _gostring_ _swig_go_2, _goslice_ _swig_go_3,
-                                              long long _swig_go_4, long long _swig_go_5,
-                                              long long* _swig_go_6) {
-  weft_context arg1;
-  weft_value arg2;
-  char* arg3 = (char*)0;
-  size_t arg4;
-  weft_value* arg5 = (weft_value*)0;
-  size_t arg6;
-  weft_value arg7;
-  int64_t arg8;
-  weft_value* arg9 = (weft_value*)0;
+
+long long _wrap_WeftCall_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, _gostring_ _swig_go_2, _goslice_ _swig_go_3, long long _swig_go_4, long long _swig_go_5, long long *_swig_go_6) {
+  weft_context arg1 ;
+  weft_value arg2 ;
+  char *arg3 = (char *) 0 ;
+  size_t arg4 ;
+  weft_value *arg5 = (weft_value *) 0 ;
+  size_t arg6 ;
+  weft_value arg7 ;
+  int64_t arg8 ;
+  weft_value *arg9 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_value)_swig_go_1;
-  arg3 = _swig_go_2.p;
-  arg4 = (size_t)_swig_go_2.n;
-  arg5 = (weft_value*)_swig_go_3.array;
-  arg6 = (size_t)_swig_go_3.len;
-  arg7 = (weft_value)_swig_go_4;
-  arg8 = (int64_t)_swig_go_5;
-  arg9 = (weft_value*)_swig_go_6;
-
-  result =
-      weft_call(arg1, arg2, (char const*)arg3, arg4, (uint64_t const*)arg5, arg6, arg7, arg8, arg9);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_value)_swig_go_1; 
+  arg3 = _swig_go_2.p; arg4 = (size_t)_swig_go_2.n;
+  arg5 = (weft_value *)_swig_go_3.array; arg6 = (size_t)_swig_go_3.len;
+  arg7 = (weft_value)_swig_go_4; 
+  arg8 = (int64_t)_swig_go_5; 
+  arg9 = (weft_value *)_swig_go_6;
+  
+  result = weft_call(arg1,arg2,(char const *)arg3,arg4,(uint64_t const *)arg5,arg6,arg7,arg8,arg9);
+  _swig_go_result = result; 
+  
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftRemote_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1,
-                                                _gostring_ _swig_go_2, _goslice_ _swig_go_3,
-                                                long long _swig_go_4, long long* _swig_go_5) {
-  weft_context arg1;
-  weft_value arg2;
-  char* arg3 = (char*)0;
-  size_t arg4;
-  weft_value* arg5 = (weft_value*)0;
-  size_t arg6;
-  weft_value arg7;
-  weft_value* arg8 = (weft_value*)0;
+
+long long _wrap_WeftRemote_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, _gostring_ _swig_go_2, _goslice_ _swig_go_3, long long _swig_go_4, long long *_swig_go_5) {
+  weft_context arg1 ;
+  weft_value arg2 ;
+  char *arg3 = (char *) 0 ;
+  size_t arg4 ;
+  weft_value *arg5 = (weft_value *) 0 ;
+  size_t arg6 ;
+  weft_value arg7 ;
+  weft_value *arg8 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_value)_swig_go_1;
-  arg3 = _swig_go_2.p;
-  arg4 = (size_t)_swig_go_2.n;
-  arg5 = (weft_value*)_swig_go_3.array;
-  arg6 = (size_t)_swig_go_3.len;
-  arg7 = (weft_value)_swig_go_4;
-  arg8 = (weft_value*)_swig_go_5;
-
-  result =
-      weft_remote(arg1, arg2, (char const*)arg3, arg4, (uint64_t const*)arg5, arg6, arg7, arg8);
-  _swig_go_result = result;
-
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_value)_swig_go_1; 
+  arg3 = _swig_go_2.p; arg4 = (size_t)_swig_go_2.n;
+  arg5 = (weft_value *)_swig_go_3.array; arg6 = (size_t)_swig_go_3.len;
+  arg7 = (weft_value)_swig_go_4; 
+  arg8 = (weft_value *)_swig_go_5;
+  
+  result = weft_remote(arg1,arg2,(char const *)arg3,arg4,(uint64_t const *)arg5,arg6,arg7,arg8);
+  _swig_go_result = result; 
+  
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftCallWhenSent_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1,
-                                                      long long* _swig_go_2) {
-  weft_context arg1;
-  weft_value arg2;
-  weft_value* arg3 = (weft_value*)0;
+
+long long _wrap_WeftCallWhenSent_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long *_swig_go_2) {
+  weft_context arg1 ;
+  weft_value arg2 ;
+  weft_value *arg3 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_context)_swig_go_0;
-  arg2 = (weft_value)_swig_go_1;
-  arg3 = (weft_value*)_swig_go_2;
-
-  result = weft_call_when_sent(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_value)_swig_go_1; 
+  arg3 = (weft_value *)_swig_go_2;
+  
+  result = weft_call_when_sent(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftFutureWait_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1,
-                                                    long long* _swig_go_2) {
-  weft_value arg1;
-  int64_t arg2;
-  weft_value* arg3 = (weft_value*)0;
+
+long long _wrap_WeftFutureWait_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long *_swig_go_2) {
+  weft_value arg1 ;
+  int64_t arg2 ;
+  weft_value *arg3 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (int64_t)_swig_go_1;
-  arg3 = (weft_value*)_swig_go_2;
-
-  result = weft_future_wait(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (int64_t)_swig_go_1; 
+  arg3 = (weft_value *)_swig_go_2;
+  
+  result = weft_future_wait(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftFutureNotify_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1,
-                                                      long long _swig_go_2) {
-  weft_value arg1;
-  weft_queue arg2;
-  uint64_t arg3;
+
+long long _wrap_WeftFutureNotify_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long _swig_go_2) {
+  weft_value arg1 ;
+  weft_queue arg2 ;
+  uint64_t arg3 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (weft_queue)_swig_go_1;
-  arg3 = (uint64_t)_swig_go_2;
-
-  result = weft_future_notify(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (weft_queue)_swig_go_1; 
+  arg3 = (uint64_t)_swig_go_2; 
+  
+  result = weft_future_notify(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftFutureCancel_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_value arg1;
+  weft_value arg1 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-
+  
+  arg1 = (weft_value)_swig_go_0; 
+  
   result = weft_future_cancel(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_EVENT_CLOSED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_EVENT_CLOSED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_EVENT_REQUEST_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_EVENT_REQUEST;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_EVENT_COMPLETED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_EVENT_COMPLETED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 intgo _wrap_WEFT_EVENT_RELEASED_raw_a0c419017a53c9eb() {
   int result;
   intgo _swig_go_result;
-
+  
+  
   result = WEFT_EVENT_RELEASED;
-
-  _swig_go_result = result;
+  
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftQueueNew_raw_a0c419017a53c9eb(long long _swig_go_0, long long* _swig_go_1) {
-  weft_worker arg1;
-  weft_queue* arg2 = (weft_queue*)0;
+
+long long _wrap_WeftQueueNew_raw_a0c419017a53c9eb(long long _swig_go_0, long long *_swig_go_1) {
+  weft_worker arg1 ;
+  weft_queue *arg2 = (weft_queue *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_worker)_swig_go_0;
-  arg2 = (weft_queue*)_swig_go_1;
-
-  result = weft_queue_new(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_worker)_swig_go_0; 
+  arg2 = (weft_queue *)_swig_go_1;
+  
+  result = weft_queue_new(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftQueueNext_raw_a0c419017a53c9eb(long long _swig_go_0, int* _swig_go_1,
-                                                   long long* _swig_go_2, long long* _swig_go_3,
-                                                   long long* _swig_go_4) {
-  weft_queue arg1;
-  int32_t* arg2 = (int32_t*)0;
-  uint64_t* arg3 = (uint64_t*)0;
-  weft_request* arg4 = (weft_request*)0;
-  weft_handle* arg5 = (weft_handle*)0;
+
+long long _wrap_WeftQueueNext_raw_a0c419017a53c9eb(long long _swig_go_0, int *_swig_go_1, long long *_swig_go_2, long long *_swig_go_3, long long *_swig_go_4) {
+  weft_queue arg1 ;
+  int32_t *arg2 = (int32_t *) 0 ;
+  uint64_t *arg3 = (uint64_t *) 0 ;
+  weft_request *arg4 = (weft_request *) 0 ;
+  weft_handle *arg5 = (weft_handle *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_queue)_swig_go_0;
-  arg2 = (int32_t*)_swig_go_1;
-  arg3 = (uint64_t*)_swig_go_2;
-  arg4 = (weft_request*)_swig_go_3;
-  arg5 = (weft_handle*)_swig_go_4;
-
-  result = weft_queue_next(arg1, arg2, arg3, arg4, arg5);
-  _swig_go_result = result;
+  
+  arg1 = (weft_queue)_swig_go_0; 
+  arg2 = (int32_t *)_swig_go_1;
+  arg3 = (uint64_t *)_swig_go_2;
+  arg4 = (weft_request *)_swig_go_3;
+  arg5 = (weft_handle *)_swig_go_4;
+  
+  result = weft_queue_next(arg1,arg2,arg3,arg4,arg5);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftQueueClose_raw_a0c419017a53c9eb(long long _swig_go_0) {
-  weft_queue arg1;
+  weft_queue arg1 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_queue)_swig_go_0;
-
+  
+  arg1 = (weft_queue)_swig_go_0; 
+  
   result = weft_queue_close(arg1);
-  _swig_go_result = result;
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 long long _wrap_WeftRequestReply_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1) {
-  weft_request arg1;
-  weft_handle arg2;
+  weft_request arg1 ;
+  weft_handle arg2 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_request)_swig_go_0;
-  arg2 = (weft_handle)_swig_go_1;
-
-  result = weft_request_reply(arg1, arg2);
-  _swig_go_result = result;
+  
+  arg1 = (weft_request)_swig_go_0; 
+  arg2 = (weft_handle)_swig_go_1; 
+  
+  result = weft_request_reply(arg1,arg2);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
 
-long long _wrap_WeftHostObjectNew_raw_a0c419017a53c9eb(_gostring_ _swig_go_0, long long _swig_go_1,
-                                                       long long _swig_go_2,
-                                                       long long* _swig_go_3) {
-  char* arg1 = (char*)0;
-  size_t arg2;
-  weft_queue arg3;
-  uint64_t arg4;
-  weft_value* arg5 = (weft_value*)0;
+
+long long _wrap_WeftHostObjectNew_raw_a0c419017a53c9eb(_gostring_ _swig_go_0, long long _swig_go_1, long long _swig_go_2, long long *_swig_go_3) {
+  char *arg1 = (char *) 0 ;
+  size_t arg2 ;
+  weft_queue arg3 ;
+  uint64_t arg4 ;
+  weft_value *arg5 = (weft_value *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = _swig_go_0.p;
-  arg2 = (size_t)_swig_go_0.n;
-  arg3 = (weft_queue)_swig_go_1;
-  arg4 = (uint64_t)_swig_go_2;
-  arg5 = (weft_value*)_swig_go_3;
-
-  result = weft_host_object_new((char const*)arg1, arg2, arg3, arg4, arg5);
-  _swig_go_result = result;
-
+  
+  arg1 = _swig_go_0.p; arg2 = (size_t)_swig_go_0.n;
+  arg3 = (weft_queue)_swig_go_1; 
+  arg4 = (uint64_t)_swig_go_2; 
+  arg5 = (weft_value *)_swig_go_3;
+  
+  result = weft_host_object_new((char const *)arg1,arg2,arg3,arg4,arg5);
+  _swig_go_result = result; 
+  
   return _swig_go_result;
 }
 
-long long _wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1,
-                                                       long long* _swig_go_2) {
-  weft_value arg1;
-  weft_queue arg2;
-  uint64_t* arg3 = (uint64_t*)0;
+
+long long _wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long *_swig_go_2) {
+  weft_value arg1 ;
+  weft_queue arg2 ;
+  uint64_t *arg3 = (uint64_t *) 0 ;
   weft_error result;
   long long _swig_go_result;
-
-  arg1 = (weft_value)_swig_go_0;
-  arg2 = (weft_queue)_swig_go_1;
-  arg3 = (uint64_t*)_swig_go_2;
-
-  result = weft_host_object_get(arg1, arg2, arg3);
-  _swig_go_result = result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (weft_queue)_swig_go_1; 
+  arg3 = (uint64_t *)_swig_go_2;
+  
+  result = weft_host_object_get(arg1,arg2,arg3);
+  _swig_go_result = result; 
   return _swig_go_result;
 }
+
 
 #ifdef __cplusplus
 }
 #endif
+

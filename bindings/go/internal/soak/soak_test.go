@@ -52,8 +52,8 @@ var handlers = map[string]any{
 var names = [2]string{"trainer", "server"}
 
 func join(rank, port int) (*weft.Worker, error) {
-	w := must(weft.NewWorker(weft.Options{
-		Name: names[rank], Rank: rank, WorldSize: 2, JoinTimeout: testgroup.Limit,
+	w := must(weft.NewWorker(weft.WorkerOptions{
+		Name: names[rank], Rank: weft.Ptr(rank), WorldSize: 2, JoinTimeout: testgroup.Limit,
 		StoreHost: "127.0.0.1", StorePort: port, HostsStore: new(bool),
 	}))
 	for name, handler := range handlers {
@@ -93,7 +93,7 @@ func startPair(t *testing.T) *weft.Scope {
 	collector := debug.SetGCPercent(100)
 	t.Cleanup(func() { debug.SetGCPercent(collector) })
 	testgroup.ExpectNoLeak(t)
-	store := must(weft.StartStore("127.0.0.1", 0))
+	store := must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 	server := exec.Command(must(os.Executable()))
 	server.Env = append(os.Environ(), portVariable+"="+strconv.Itoa(store.Port()))
 	server.Stderr = os.Stderr

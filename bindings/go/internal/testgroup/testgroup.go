@@ -57,12 +57,12 @@ func ExpectNoLeak(t testing.TB) {
 // their schemas. They are closed when the test ends.
 func Start(t testing.TB, handlers map[string]any, names ...string) []*weft.Worker {
 	ExpectNoLeak(t)
-	store := Must(weft.StartStore("127.0.0.1", 0))
+	store := Must(weft.StartStore("127.0.0.1", 0, weft.WorkerOptions{}))
 	t.Cleanup(func() { store.Close() })
 	workers := make([]*weft.Worker, len(names))
 	for rank, name := range names {
-		w := Must(weft.NewWorker(weft.Options{
-			Name: name, Rank: rank, WorldSize: len(names),
+		w := Must(weft.NewWorker(weft.WorkerOptions{
+			Name: name, Rank: weft.Ptr(rank), WorldSize: len(names),
 			StoreHost: "127.0.0.1", StorePort: store.Port(), HostsStore: new(bool),
 		}))
 		t.Cleanup(func() { w.Close() })

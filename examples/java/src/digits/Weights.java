@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.tensorweft.Dtype;
+import org.tensorweft.DType;
 import org.tensorweft.Ops;
 import org.tensorweft.Safetensors;
 import org.tensorweft.Scope;
@@ -58,7 +58,7 @@ final class Weights {
       throw new Failure(
           "%s: \"%s\" must be floats of shape %s, not %s", file, name, described, tensor);
     }
-    Tensor floats = Ops.to(scope, tensor, Dtype.FLOAT32);
+    Tensor floats = Ops.to(scope, tensor, DType.FLOAT32);
     for (float value : floats.toFloatArray()) {
       if (!Float.isFinite(value)) {
         throw new Failure(

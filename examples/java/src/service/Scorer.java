@@ -28,10 +28,10 @@ final class Scorer implements AutoCloseable {
     try (Scope scope = client.newScope()) {
       Tuple snapshot = scope.call("trainer0", SNAPSHOT);
       model.useTables(snapshot.map(0, ShardedTable.class));
+      model.setWeights(snapshot.map(1, Tensor.class));
       userActivity = snapshot.get(2, Tensor.class).toFloatArray();
       itemActivity = snapshot.get(3, Tensor.class).toFloatArray();
     }
-    refresh();
   }
 
   void refresh() {

@@ -17,13 +17,16 @@ public final class Autograd {
 
   /**
    * Returns the gradient of the scalar {@code root} for each of {@code inputs}, in this process,
-   * and stores none. With {@code createGraph} they can be differentiated in turn. Every input must
-   * contribute to the root.
+   * and stores none. One that the root does not depend on is null.
    */
+  public static List<Tensor> gradients(Context context, Tensor root, List<Tensor> inputs) {
+    return gradients(context, List.of(root), inputs, BackwardOptions.defaults());
+  }
+
+  /** Returns the gradients of several roots, as {@code options} say. */
   public static List<Tensor> gradients(
-      Context context, Tensor root, List<Tensor> inputs, boolean createGraph) {
-    return context.await(
-        GRADIENTS, List.of(root), List.copyOf(inputs), List.of(), createGraph, createGraph);
+      Context context, List<Tensor> roots, List<Tensor> inputs, BackwardOptions options) {
+    return context.await(GRADIENTS, options.after(List.copyOf(roots), List.copyOf(inputs)));
   }
 
   /**

@@ -6,7 +6,7 @@ public enum Code {
   CANCELLED,
   /** A handler threw something other than a {@link WeftException}. */
   UNKNOWN,
-  /** Arguments that do not fit, a wrong shape or dtype, or a value that cannot travel. */
+  /** Arguments that do not fit, a wrong shape or dtype, or what is closed or cannot travel. */
   INVALID_ARGUMENT,
   /** A timeout. The function may still run. */
   DEADLINE_EXCEEDED,
@@ -18,7 +18,7 @@ public enum Code {
   PERMISSION_DENIED,
   /** Memory, or the limit on it, has run out. */
   RESOURCE_EXHAUSTED,
-  /** Something is closed or not running, or the operation does not suit its state. */
+  /** The worker is closed or not running, or the operation does not suit the state of things. */
   FAILED_PRECONDITION,
   /** The work was given up part-way. */
   ABORTED,

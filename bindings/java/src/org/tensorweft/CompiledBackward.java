@@ -13,7 +13,12 @@ public final class CompiledBackward implements AutoCloseable {
 
   /** Adds the gradients of {@code loss} to the leaves' own. */
   public void run(Context context, Tensor loss) {
-    context.await(RUN, plans, List.of(loss));
+    run(context, List.of(loss), BackwardOptions.defaults());
+  }
+
+  /** Runs from several roots, as {@code options} say. */
+  public void run(Context context, List<Tensor> roots, BackwardOptions options) {
+    context.await(RUN, options.after(plans, List.copyOf(roots)));
   }
 
   /** Frees its plans. */

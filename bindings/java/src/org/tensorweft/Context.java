@@ -18,7 +18,7 @@ import java.util.function.Consumer;
  * <p><b>Values.</b> Arguments and results are {@code null}, {@link Boolean}, {@link Long}, {@link
  * Double}, {@link String}, {@code byte[]}, {@link Tensor}, {@link RRef}, and {@link List}s, {@link
  * Tuple}s and {@link Map}s of these. An argument may also be a narrower number, an array, a {@link
- * Dtype}, a {@link WorkerInfo} or a {@link Keyword}. They pass by value, but a tensor of more than
+ * DType}, a {@link WorkerInfo} or a {@link Keyword}. They pass by value, but a tensor of more than
  * 64 KiB is sent from its own memory: leave it unchanged until the call has been answered.
  *
  * <p><b>Targets.</b> A target is a worker's name, its rank or its {@link WorkerInfo}. With an
@@ -31,7 +31,7 @@ import java.util.function.Consumer;
  * Code#CANCELLED}, and leaves the thread's interrupt status set. Futures complete on a pool of the
  * binding's own. An interrupt, or cancelling a call's own future, reaches the callee: a function
  * that has not started never will, and a running one can see it in its {@link Request}. Even an
- * asynchronous call may wait for room; see {@link WorkerOptions#withMaxQueued}.
+ * asynchronous call may wait for room; see {@link WorkerOptions#withMaxQueuedCalls}.
  */
 public class Context {
   /** Has neither a worker nor a scope: for local arithmetic whose results you close yourself. */
@@ -255,17 +255,17 @@ public class Context {
    * and keeps them in the pass; otherwise it adds them to the leaves' own.
    */
   public final void backward(Tensor loss) {
-    backward(List.of(loss), false);
+    backward(List.of(loss), BackwardOptions.defaults());
   }
 
-  /** Runs a backward from several roots. {@code retainGraph} allows another over that history. */
-  public final void backward(List<Tensor> roots, boolean retainGraph) {
-    await(BACKWARD, List.copyOf(roots), retainGraph);
+  /** Runs a backward from several roots, as {@code options} say. */
+  public final void backward(List<Tensor> roots, BackwardOptions options) {
+    await(BACKWARD, options.after(List.copyOf(roots)));
   }
 
   /** Starts a backward. This worker's first part of it runs on the calling thread. */
-  public final CompletableFuture<Void> backwardAsync(List<Tensor> roots, boolean retainGraph) {
-    return start(BACKWARD, List.copyOf(roots), retainGraph);
+  public final CompletableFuture<Void> backwardAsync(List<Tensor> roots, BackwardOptions options) {
+    return start(BACKWARD, options.after(List.copyOf(roots)));
   }
 
   /** Runs a backward from the scalar behind {@code root}. Outside a pass, only its owner can. */

@@ -26,7 +26,8 @@ final class Errors {
   }
 
   static WeftException closed(String what) {
-    return new WeftException(Code.FAILED_PRECONDITION, "the " + what + " is closed");
+    Code code = what.equals(Worker.NOUN) ? Code.FAILED_PRECONDITION : Code.INVALID_ARGUMENT;
+    return new WeftException(code, "the " + what + " is closed");
   }
 
   /** The caller leaves the thread's interrupt status set. */

@@ -73,6 +73,11 @@ public final class Model implements AutoCloseable {
     return Context.LOCAL.invoke(RemoteFn.listOf("weft::model_methods", String.class), state);
   }
 
+  /** Returns where its weights are and its calls run, such as "cpu" or "cuda:0". */
+  public String device() {
+    return (String) Context.LOCAL.invoke("weft::model_device", state);
+  }
+
   /** Calls the method "forward", which must give one tensor. */
   public Tensor forward(Context context, Object... arguments) {
     return call(context, FORWARD, arguments);

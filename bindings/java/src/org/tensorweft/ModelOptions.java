@@ -1,30 +1,51 @@
 package org.tensorweft;
 
-/**
- * How a {@link Model} is loaded.
- *
- * @param map whether the weights may stay in the file's pages, so that loading takes no memory
- * @param verify whether to check the weights against their checksums, which reads them once
- * @param device where its weights are and its calls run, such as "cpu" or "cuda:0"
- */
-public record ModelOptions(boolean map, boolean verify, String device) {
+import java.util.Objects;
+
+/** How a {@link Model} is loaded. Immutable: each {@code with} method returns a copy. */
+public final class ModelOptions {
+  private final boolean map;
+  private final boolean verify;
+  private final String device;
+
+  private ModelOptions(boolean map, boolean verify, String device) {
+    this.map = map;
+    this.verify = verify;
+    this.device = Objects.requireNonNull(device, "device");
+  }
+
   /** Returns the options that map and verify, on the CPU. */
   public static ModelOptions defaults() {
     return new ModelOptions(true, true, "cpu");
   }
 
-  /** Returns a copy with {@code map} changed. */
+  /** Sets whether the weights may stay in the file's pages, so that loading takes no memory. */
   public ModelOptions withMap(boolean map) {
     return new ModelOptions(map, verify, device);
   }
 
-  /** Returns a copy with {@code verify} changed. */
+  /** Sets whether to check the weights against their checksums, which reads them once. */
   public ModelOptions withVerify(boolean verify) {
     return new ModelOptions(map, verify, device);
   }
 
-  /** Returns a copy with {@code device} changed. */
+  /** Sets where its weights are and its calls run, such as "cpu" or "cuda:0". */
   public ModelOptions withDevice(String device) {
     return new ModelOptions(map, verify, device);
+  }
+
+  /** Returns whether the weights may stay in the file's pages. */
+  public boolean map() {
+    return map;
+  }
+
+  /** Returns whether the weights are checked. */
+  public boolean verify() {
+    return verify;
+  }
+
+  /** Returns the device. */
+  public String device() {
+    return device;
   }
 }

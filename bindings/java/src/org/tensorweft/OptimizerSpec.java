@@ -37,6 +37,26 @@ public record OptimizerSpec(String algorithm, Map<String, Double> options) {
     return new OptimizerSpec("adamw", Map.of("lr", lr));
   }
 
+  /** Returns Adamax, which also takes beta1, beta2, eps and weight_decay. */
+  public static OptimizerSpec adamax(double lr) {
+    return new OptimizerSpec("adamax", Map.of("lr", lr));
+  }
+
+  /** Returns Adadelta, which also takes rho, eps and weight_decay. */
+  public static OptimizerSpec adadelta(double lr) {
+    return new OptimizerSpec("adadelta", Map.of("lr", lr));
+  }
+
+  /** Returns RMSprop, which also takes alpha, eps, weight_decay, momentum and centered. */
+  public static OptimizerSpec rmsprop(double lr) {
+    return new OptimizerSpec("rmsprop", Map.of("lr", lr));
+  }
+
+  /** Returns Rprop, which also takes eta_minus, eta_plus, min_step and max_step. */
+  public static OptimizerSpec rprop(double lr) {
+    return new OptimizerSpec("rprop", Map.of("lr", lr));
+  }
+
   /** Returns a copy with a number set. */
   public OptimizerSpec with(String option, double value) {
     Map<String, Double> changed = new HashMap<>(options);

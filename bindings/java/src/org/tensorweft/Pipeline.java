@@ -7,14 +7,14 @@ import java.util.Objects;
  * Runs a batch through stages on workers that {@linkplain Worker#hostStages host them}, as
  * micro-batches of which several are under way at once. Each stage fetches its input from the one
  * before. It holds nothing that needs closing.
- *
- * @param stages in order
- * @param microBatches how many parts a batch is cut into, along the first dimension of its tensors
  */
-public record Pipeline(List<Stage> stages, int microBatches) {
+public final class Pipeline {
   private static final RemoteFn<Tensor> FORWARD =
       RemoteFn.of("weft::pipeline_forward", Tensor.class);
   private static final RemoteFn<Double> TRAIN = RemoteFn.of("weft::pipeline_train", Double.class);
+
+  private final List<Stage> stages;
+  private final int microBatches;
 
   /**
    * What takes the result of the stage before it, with a tuple as several arguments.
@@ -39,9 +39,25 @@ public record Pipeline(List<Stage> stages, int microBatches) {
     }
   }
 
-  /** Copies {@code stages}. */
-  public Pipeline {
-    stages = List.copyOf(stages);
+  /**
+   * Describes a pipeline.
+   *
+   * @param stages in order
+   * @param microBatches how many parts a batch is cut into, along its tensors' first dimension
+   */
+  public Pipeline(List<Stage> stages, int microBatches) {
+    this.stages = List.copyOf(stages);
+    this.microBatches = microBatches;
+  }
+
+  /** Returns the stages in order. */
+  public List<Stage> stages() {
+    return stages;
+  }
+
+  /** Returns how many parts a batch is cut into. */
+  public int microBatches() {
+    return microBatches;
   }
 
   /** Returns what the last stage gives, which must be one tensor, joined again. */

@@ -10,7 +10,7 @@ package org.tensorweft;
  * }
  * }</pre>
  */
-public class Scope extends Context implements AutoCloseable {
+public sealed class Scope extends Context implements AutoCloseable permits Pass, Profile {
   /** Makes a scope for local arithmetic. One that can make calls comes from {@link #newScope}. */
   public Scope() {
     this(null, "scope", null);

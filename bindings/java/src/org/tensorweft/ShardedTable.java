@@ -3,7 +3,6 @@ package org.tensorweft;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -17,15 +16,8 @@ import java.util.concurrent.CompletableFuture;
  * ShardedTable items = ShardedTable.create(worker, List.of("shard0", "shard1"), 10_000_000, 64);
  * Tensor vectors = items.lookup(pass, ids);
  * }</pre>
- *
- * @param rows of the whole
- * @param columns the length of each
- * @param dtype that of the elements
- * @param shards the parameters that a {@link DistOptimizer} takes. Of n, shard k has the rows k, k
- *     + n, k + 2n and so on
  */
-public record ShardedTable(long rows, long columns, Dtype dtype, List<RRef> shards)
-    implements AutoCloseable {
+public final class ShardedTable implements AutoCloseable {
   private static final RemoteFn<ShardedTable> CREATE =
       RemoteFn.of("weft::table_create", ShardedTable.class);
   private static final RemoteFn<ShardedTable> FROM =
@@ -34,10 +26,16 @@ public record ShardedTable(long rows, long columns, Dtype dtype, List<RRef> shar
   private static final RemoteFn<Tensor> LOOKUP_BAGS =
       RemoteFn.of("weft::table_lookup_bags", Tensor.class);
 
-  /** Copies {@code shards}. */
-  public ShardedTable {
-    Objects.requireNonNull(dtype, "dtype");
-    shards = List.copyOf(shards);
+  private final long rows;
+  private final long columns;
+  private final DType dtype;
+  private final List<RRef> shards;
+
+  ShardedTable(Tuple parts) {
+    rows = parts.get(0, long.class);
+    columns = parts.get(1, long.class);
+    dtype = DType.forNumber(parts.get(2, int.class));
+    shards = List.copyOf(Values.asList(parts.get(3), RRef.class));
   }
 
   /**
@@ -50,7 +48,7 @@ public record ShardedTable(long rows, long columns, Dtype dtype, List<RRef> shar
   }
 
   /** Makes a copy of a matrix. The keyword "trainable" is true by default. */
-  public static ShardedTable copyOf(
+  public static ShardedTable from(
       Context context, List<String> workers, Tensor weights, Keyword... options) {
     return context.await(FROM, Keyword.after(options, workers, weights));
   }
@@ -62,6 +60,29 @@ public record ShardedTable(long rows, long columns, Dtype dtype, List<RRef> shar
         .flatMap(table -> table.shards.stream())
         .filter(shard -> seen.add(shard.id()))
         .toList();
+  }
+
+  /** Returns how many rows the whole has. */
+  public long rows() {
+    return rows;
+  }
+
+  /** Returns the length of each row. */
+  public long columns() {
+    return columns;
+  }
+
+  /** Returns the type of the elements. */
+  public DType dtype() {
+    return dtype;
+  }
+
+  /**
+   * Returns the parameters that a {@link DistOptimizer} takes. Of n, shard k has the rows k, k + n,
+   * k + 2n and so on.
+   */
+  public List<RRef> shards() {
+    return shards;
   }
 
   /**
@@ -108,11 +129,7 @@ public record ShardedTable(long rows, long columns, Dtype dtype, List<RRef> shar
     shards.forEach(RRef::close);
   }
 
-  static ShardedTable from(Tuple parts) {
-    return new ShardedTable(
-        parts.get(0, long.class),
-        parts.get(1, long.class),
-        Dtype.forNumber(parts.get(2, int.class)),
-        Values.asList(parts.get(3), RRef.class));
+  Tuple toTuple() {
+    return Tuple.of(rows, columns, dtype, shards);
   }
 }

@@ -36,10 +36,17 @@ public final class Store implements AutoCloseable {
 
   /**
    * Connects to a {@link StoreServer}, to {@code weft store} or to PyTorch's TCPStore, and keeps
-   * trying one that is not up yet. Any secret comes from {@code WEFT_TOKEN}.
+   * trying one that is not up yet. It takes its secret and TLS from {@code options}, as a worker
+   * does.
    */
+  public static Store connect(String host, int port, Duration timeout, WorkerOptions options) {
+    Map<String, Object> table = options.includingToken();
+    return new Store(call("connect_to_store", Resource.class, host, port, seconds(timeout), table));
+  }
+
+  /** Connects with any secret and TLS that the environment gives. */
   public static Store connect(String host, int port, Duration timeout) {
-    return new Store(call("connect_to_store", Resource.class, host, port, seconds(timeout)));
+    return connect(host, port, timeout, WorkerOptions.defaults());
   }
 
   /** Connects within five minutes. */

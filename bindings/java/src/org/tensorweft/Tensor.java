@@ -23,43 +23,43 @@ public final class Tensor extends Resource {
     super("tensor", handle);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#FLOAT32}. */
+  /** Copies {@code elements} into a tensor of {@link DType#FLOAT32}. */
   public static Tensor of(float[] elements, long... shape) {
-    return copyArray(Dtype.FLOAT32, elements, elements.length, shape);
+    return copyArray(DType.FLOAT32, elements, elements.length, shape);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#FLOAT64}. */
+  /** Copies {@code elements} into a tensor of {@link DType#FLOAT64}. */
   public static Tensor of(double[] elements, long... shape) {
-    return copyArray(Dtype.FLOAT64, elements, elements.length, shape);
+    return copyArray(DType.FLOAT64, elements, elements.length, shape);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#INT64}. */
+  /** Copies {@code elements} into a tensor of {@link DType#INT64}. */
   public static Tensor of(long[] elements, long... shape) {
-    return copyArray(Dtype.INT64, elements, elements.length, shape);
+    return copyArray(DType.INT64, elements, elements.length, shape);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#INT32}. */
+  /** Copies {@code elements} into a tensor of {@link DType#INT32}. */
   public static Tensor of(int[] elements, long... shape) {
-    return copyArray(Dtype.INT32, elements, elements.length, shape);
+    return copyArray(DType.INT32, elements, elements.length, shape);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#INT16}. */
+  /** Copies {@code elements} into a tensor of {@link DType#INT16}. */
   public static Tensor of(short[] elements, long... shape) {
-    return copyArray(Dtype.INT16, elements, elements.length, shape);
+    return copyArray(DType.INT16, elements, elements.length, shape);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#INT8}. */
+  /** Copies {@code elements} into a tensor of {@link DType#INT8}. */
   public static Tensor of(byte[] elements, long... shape) {
-    return copyArray(Dtype.INT8, elements, elements.length, shape);
+    return copyArray(DType.INT8, elements, elements.length, shape);
   }
 
-  /** Copies {@code elements} into a tensor of {@link Dtype#BOOL}. */
+  /** Copies {@code elements} into a tensor of {@link DType#BOOL}. */
   public static Tensor of(boolean[] elements, long... shape) {
-    return copyArray(Dtype.BOOL, elements, elements.length, shape);
+    return copyArray(DType.BOOL, elements, elements.length, shape);
   }
 
   /** Copies the remaining bytes of {@code elements} into a tensor. The buffer stays as it is. */
-  public static Tensor copyOf(ByteBuffer elements, Dtype dtype, long... shape) {
+  public static Tensor copyOf(ByteBuffer elements, DType dtype, long... shape) {
     ByteBuffer rest = elements.slice();
     int size = rest.capacity();
     Object source = rest.isDirect() ? rest : ByteBuffer.allocate(size).put(rest).array();
@@ -70,7 +70,7 @@ public final class Tensor extends Resource {
    * Makes a tensor that uses the remaining bytes of a writable direct buffer, without a copy. The
    * buffer is kept from collection for as long as anything uses the tensor's elements.
    */
-  public static Tensor wrap(ByteBuffer elements, Dtype dtype, long... shape) {
+  public static Tensor wrap(ByteBuffer elements, DType dtype, long... shape) {
     return wrap(elements, null, dtype, shape);
   }
 
@@ -78,7 +78,7 @@ public final class Tensor extends Resource {
    * Wraps a buffer that a pool or an arena owns. Keep it valid until {@code onRelease} has run, on
    * another thread, which may be well after the tensor has been closed.
    */
-  public static Tensor wrap(ByteBuffer elements, Runnable onRelease, Dtype dtype, long... shape) {
+  public static Tensor wrap(ByteBuffer elements, Runnable onRelease, DType dtype, long... shape) {
     if (!elements.isDirect() || elements.isReadOnly()) {
       throw Errors.invalid("only a writable direct buffer can be wrapped, not %s", elements);
     }
@@ -95,7 +95,7 @@ public final class Tensor extends Resource {
   }
 
   /** Returns the type of the elements. */
-  public Dtype dtype() {
+  public DType dtype() {
     return describe().dtype();
   }
 
@@ -124,39 +124,39 @@ public final class Tensor extends Resource {
     return Context.LOCAL.invoke(ITEM, this);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#FLOAT32}. */
+  /** Returns a copy of the elements, which are {@link DType#FLOAT32}. */
   public float[] toFloatArray() {
-    return toArray(Dtype.FLOAT32, float[]::new);
+    return toArray(DType.FLOAT32, float[]::new);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#FLOAT64}. */
+  /** Returns a copy of the elements, which are {@link DType#FLOAT64}. */
   public double[] toDoubleArray() {
-    return toArray(Dtype.FLOAT64, double[]::new);
+    return toArray(DType.FLOAT64, double[]::new);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#INT64}. */
+  /** Returns a copy of the elements, which are {@link DType#INT64}. */
   public long[] toLongArray() {
-    return toArray(Dtype.INT64, long[]::new);
+    return toArray(DType.INT64, long[]::new);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#INT32}. */
+  /** Returns a copy of the elements, which are {@link DType#INT32}. */
   public int[] toIntArray() {
-    return toArray(Dtype.INT32, int[]::new);
+    return toArray(DType.INT32, int[]::new);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#INT16}. */
+  /** Returns a copy of the elements, which are {@link DType#INT16}. */
   public short[] toShortArray() {
-    return toArray(Dtype.INT16, short[]::new);
+    return toArray(DType.INT16, short[]::new);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#INT8}. */
+  /** Returns a copy of the elements, which are {@link DType#INT8}. */
   public byte[] toByteArray() {
-    return toArray(Dtype.INT8, byte[]::new);
+    return toArray(DType.INT8, byte[]::new);
   }
 
-  /** Returns a copy of the elements, which are {@link Dtype#BOOL}. */
+  /** Returns a copy of the elements, which are {@link DType#BOOL}. */
   public boolean[] toBooleanArray() {
-    return toArray(Dtype.BOOL, boolean[]::new);
+    return toArray(DType.BOOL, boolean[]::new);
   }
 
   /** Copies the elements to {@code destination} at its position, and advances that. */
@@ -228,18 +228,18 @@ public final class Tensor extends Resource {
     }
   }
 
-  private record Layout(Dtype dtype, long[] shape) {
+  private record Layout(DType dtype, long[] shape) {
     long numel() {
       return Arrays.stream(shape).reduce(1, (product, size) -> product * size);
     }
 
     int bytes() {
-      return Values.arrayLength(numel() * dtype.bytes(), "bytes");
+      return Values.arrayLength(numel() * dtype.size(), "bytes");
     }
   }
 
-  private static Tensor copyArray(Dtype dtype, Object array, long length, long[] shape) {
-    long size = length * dtype.bytes();
+  private static Tensor copyArray(DType dtype, Object array, long length, long[] shape) {
+    long size = length * dtype.size();
     return new Tensor(Errors.check(Abi.weft_tensor_new(dtype.number, shape.clone(), array, size)));
   }
 
@@ -249,16 +249,16 @@ public final class Tensor extends Resource {
     long[] rank = new long[1];
     Errors.check(Abi.weft_tensor_describe(handle(), sizes, dtype, rank));
     Reference.reachabilityFence(this);
-    return new Layout(Dtype.forNumber(dtype[0]), Arrays.copyOf(sizes, (int) rank[0]));
+    return new Layout(DType.forNumber(dtype[0]), Arrays.copyOf(sizes, (int) rank[0]));
   }
 
-  private <A> A toArray(Dtype wanted, IntFunction<A> newArray) {
+  private <A> A toArray(DType wanted, IntFunction<A> newArray) {
     Layout layout = describe();
     if (layout.dtype() != wanted) {
       throw Errors.invalid("expected a tensor of %s but got %s", wanted, this);
     }
     int length = Values.arrayLength(layout.numel(), "elements");
-    return read(newArray.apply(length), (long) length * wanted.bytes());
+    return read(newArray.apply(length), (long) length * wanted.size());
   }
 
   private <A> A read(A destination, long size) {

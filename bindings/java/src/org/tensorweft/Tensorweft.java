@@ -1,5 +1,6 @@
 package org.tensorweft;
 
+import java.util.Locale;
 import java.util.OptionalInt;
 
 /** What belongs to the process as a whole. */
@@ -52,6 +53,17 @@ public final class Tensorweft {
    */
   public static void setLogger(System.Logger logger) {
     Logs.sendTo(logger);
+  }
+
+  /** Returns the kernel engine of the whole process. */
+  public static KernelEngine kernelEngine() {
+    String name = (String) Context.LOCAL.invoke("weft::kernel_engine");
+    return KernelEngine.valueOf(name.toUpperCase(Locale.ROOT));
+  }
+
+  /** Changes that. One that the build left out fails with {@link Code#UNIMPLEMENTED}. */
+  public static void setKernelEngine(KernelEngine engine) {
+    Context.LOCAL.invoke("weft::set_kernel_engine", engine.name().toLowerCase(Locale.ROOT));
   }
 
   /** Returns how many native objects the process holds, for finding leaks. */

@@ -15,8 +15,13 @@ public final class Tracer implements AutoCloseable {
 
   /** Runs models and scripts as {@code weft trace} does, and returns their trace as YAML. */
   public static String traceFiles(List<Path> files) {
-    Object paths = files.stream().map(Path::toString).toList();
-    return (String) Context.LOCAL.invoke("weft::trace_files", paths);
+    return traceFiles(files, 2);
+  }
+
+  /** Is the same, but a group of {@code workers} runs each script, in place of two. */
+  public static String traceFiles(List<Path> files, int workers) {
+    List<String> paths = files.stream().map(Path::toString).toList();
+    return (String) Context.LOCAL.invoke("weft::trace_files", paths, workers);
   }
 
   /** Returns the trace so far, as YAML. */

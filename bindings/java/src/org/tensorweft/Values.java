@@ -62,14 +62,13 @@ final class Values {
       return Abi.weft_bytes_new(value, ((byte[]) value).length);
     } else if (value instanceof long[]) {
       return Abi.weft_int_list_new((long[]) value);
-    } else if (value instanceof Dtype) {
-      return Abi.weft_int_new(((Dtype) value).number);
+    } else if (value instanceof DType) {
+      return Abi.weft_int_new(((DType) value).number);
     } else if (value instanceof WorkerInfo) {
       Object[] parts = {((WorkerInfo) value).name(), ((WorkerInfo) value).rank()};
       return container(Abi.WEFT_KIND_TUPLE, parts, temps, depth);
     } else if (value instanceof ShardedTable table) {
-      Object[] parts = {table.rows(), table.columns(), table.dtype(), table.shards()};
-      return container(Abi.WEFT_KIND_TUPLE, parts, temps, depth);
+      return make(table.toTuple(), temps, depth);
     } else if (value instanceof ServedObject) {
       return ObjectLoan.lend((ServedObject) value);
     } else if (value instanceof List) {
@@ -246,7 +245,7 @@ final class Values {
     } else if (value instanceof Tuple && type == WorkerInfo.class && ((Tuple) value).size() == 2) {
       return (T) WorkerInfo.from(value);
     } else if (value instanceof Tuple parts && type == ShardedTable.class && parts.size() == 4) {
-      return (T) ShardedTable.from(parts);
+      return (T) new ShardedTable(parts);
     } else if (value instanceof RRef && type == RemoteModel.class) {
       return (T) new RemoteModel((RRef) value);
     }

@@ -24,6 +24,8 @@ import java.util.function.LongBinaryOperator;
  * goes on serving until it is stopped, even if nothing refers to it.
  */
 public final class Worker extends Context implements AutoCloseable {
+  static final String NOUN = "worker";
+
   private final WorkerOptions options;
   private final Handlers handlers;
 
@@ -164,6 +166,11 @@ public final class Worker extends Context implements AutoCloseable {
     end(timeout, Abi::weft_worker_shutdown);
   }
 
+  /** Calls {@link #leave(Duration)} with no limit. */
+  public void leave() {
+    leave(Duration.ZERO);
+  }
+
   /**
    * Is like {@link #shutdown(Duration)}, except that even a member of a static group leaves while
    * the rest carry on, as for a restart.
@@ -219,7 +226,7 @@ public final class Worker extends Context implements AutoCloseable {
       // Its threads wait in Java instead, where they can be interrupted.
       Map<String, Object> table = options.with("blocks_for_room", false).includingToken();
       long worker = Abi.weft_worker_new(Values.encode(table, temps));
-      return new Resource("worker", Errors.check(worker));
+      return new Resource(NOUN, Errors.check(worker));
     } finally {
       Reference.reachabilityFence(options);
     }

@@ -94,13 +94,21 @@ public final class WorkerOptions {
   }
 
   /**
-   * Sets the PEM files for mutual TLS, which then carries all but shared memory. By default {@code
-   * WEFT_TLS_CERTIFICATE}, {@code WEFT_TLS_KEY} and {@code WEFT_TLS_AUTHORITY}.
+   * Sets the PEM file of its certificate. With a key and an authority, mutual TLS then carries all
+   * but shared memory. By default, {@code WEFT_TLS_CERTIFICATE}.
    */
-  public WorkerOptions withTls(Path certificate, Path key, Path authority) {
-    return with("tls_certificate", certificate.toString())
-        .with("tls_key", key.toString())
-        .with("tls_authority", authority.toString());
+  public WorkerOptions withTlsCertificate(Path file) {
+    return with("tls_certificate", file.toString());
+  }
+
+  /** Sets the PEM file of that certificate's private key. By default, {@code WEFT_TLS_KEY}. */
+  public WorkerOptions withTlsKey(Path file) {
+    return with("tls_key", file.toString());
+  }
+
+  /** Sets the PEM file of the authority that it trusts. By default, {@code WEFT_TLS_AUTHORITY}. */
+  public WorkerOptions withTlsAuthority(Path file) {
+    return with("tls_authority", file.toString());
   }
 
   /** Sets whether it may listen beyond loopback with neither, as {@code WEFT_INSECURE} does. */
@@ -137,9 +145,9 @@ public final class WorkerOptions {
     return with("port", port);
   }
 
-  /** Has it take the first free port from {@code first} to {@code last}. */
-  public WorkerOptions withPortRange(int first, int last) {
-    return withPort(first).with("last_port", last);
+  /** Has it take the first free port from that one to {@code port}. */
+  public WorkerOptions withLastPort(int port) {
+    return with("last_port", port);
   }
 
   /** Sets the transports that it allows. By default {@code WEFT_TRANSPORTS}, or "shm" and "tcp". */
@@ -223,11 +231,16 @@ public final class WorkerOptions {
   }
 
   /**
-   * Sets how much of its own it lets any one callee have unanswered: 16,384 calls and 256 MiB. A
-   * request's calls may go to four times as much.
+   * Sets how many of its calls it lets any one callee have unanswered: 16,384. A request's calls
+   * may go to four times as many.
    */
-  public WorkerOptions withMaxQueued(long calls, long bytes) {
-    return with("max_queued_calls", calls).with("max_queued_bytes", bytes);
+  public WorkerOptions withMaxQueuedCalls(long calls) {
+    return with("max_queued_calls", calls);
+  }
+
+  /** Sets how many bytes of those, likewise: 256 MiB. */
+  public WorkerOptions withMaxQueuedBytes(long bytes) {
+    return with("max_queued_bytes", bytes);
   }
 
   /** Sets what a call does beyond that: "wait" for room until its timeout, or "refuse". */

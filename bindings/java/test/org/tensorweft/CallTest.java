@@ -309,15 +309,14 @@ public final class CallTest {
   @Test
   public void passFollowsItsContextAcrossThreadsAndAsynchronousHandlers() {
     server.register(
-        "triple",
-        r -> r.callAsync("b", ECHO, r.tensor(0)).thenApplyAsync(x -> Ops.mul(r, x, 3)));
+        "triple", r -> r.callAsync("b", ECHO, r.tensor(0)).thenApplyAsync(x -> Ops.mul(r, x, 3)));
     Tensor weight = Ops.ones(scope, 2).requireGrad();
     try (Pass pass = client.beginPass();
         DistOptimizer optimizer =
             new DistOptimizer(scope, OptimizerSpec.sgd(1), List.of(scope.share(weight)))) {
       Tensor y = (Tensor) inThread(() -> pass.call("b", "triple", weight)).join();
       inThread(() -> Ops.sum(pass, y))
-          .thenCompose(loss -> pass.backwardAsync(List.of(loss), false))
+          .thenCompose(loss -> pass.backwardAsync(List.of(loss), BackwardOptions.defaults()))
           .thenCompose(unused -> optimizer.stepAsync(pass))
           .join();
       assertTrue(pass.passId().isPresent());
@@ -337,7 +336,7 @@ public final class CallTest {
     arrivals.acquire(2);
     replaced.complete("something else");
     gate.complete(null);
-    assertFails(Code.FAILED_PRECONDITION, "the scope is closed", () -> outcomeOf(late));
+    assertFails(Code.INVALID_ARGUMENT, "the scope is closed", () -> outcomeOf(late));
   }
 
   @Test

@@ -76,8 +76,16 @@ public final class DeviceTest {
     assertEquals(List.of(), Model.inspect(file).get("forward").throughHost());
     try (Model model = Model.load(file, ModelOptions.defaults().withDevice("cuda:1"));
         Scope scope = Context.LOCAL.newScope()) {
+      assertEquals("cuda:1", model.device());
       Object[] sample = model.sampleInputs(scope, "forward").orElseThrow();
       assertEquals("cuda:1", model.forward(scope, sample).device());
+    }
+  }
+
+  @Test
+  public void workersHaveTheDevicesOfTheirOptions() {
+    try (Worker worker = Worker.join(WorkerOptions.defaults().withDevices("cuda:1"))) {
+      assertEquals(List.of("cuda:1"), worker.devices());
     }
   }
 }

@@ -5,17 +5,22 @@ import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertTrue;
 import static org.tensorweft.Checks.assertFails;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.Rule;
 import org.junit.Test;
+import org.junit.rules.TemporaryFolder;
 import org.junit.rules.TestRule;
 
 /** Java's spelling of membership, settings and recovery. */
 public final class GroupTest {
   @Rule public final TestRule rule = Checks.noHangOrLeak();
+  @Rule public final TemporaryFolder folder = new TemporaryFolder();
 
   // M1, M5, M6, M7, M12
   @Test
@@ -89,9 +94,10 @@ public final class GroupTest {
       assertEquals(Duration.ofMinutes(1), worker.defaultTimeout());
       worker.setDefaultTimeout(Duration.ZERO);
       assertEquals(Duration.ZERO, worker.defaultTimeout());
-      Map<String, Fault> faults = Map.of("fork", new Fault(1, 2, Duration.ofMillis(250)));
+      Fault flaky = Fault.defaults().withFailedSends(1).withLostReplies(2);
+      Map<String, Fault> faults = Map.of("fork", flaky.withDelay(Duration.ofMillis(250)));
       worker.injectFaults(faults);
-      Map<String, Fault> early = Map.of("call", new Fault(0, 0, Duration.ofMillis(-1)));
+      Map<String, Fault> early = Map.of("call", flaky.withDelay(Duration.ofMillis(-1)));
       assertFails(Code.INVALID_ARGUMENT, "negative", () -> worker.injectFaults(early));
       assertEquals(faults, worker.faults());
     }
@@ -120,6 +126,67 @@ public final class GroupTest {
       }
       assertEquals(-1, weight.item(), 0);
     }
+  }
+
+  @Test
+  public void settersReachTheKeysThatTheyAreNamedAfter() throws IOException {
+    Path secret = Files.writeString(folder.newFile().toPath(), "sesame");
+    WorkerOptions options =
+        WorkerOptions.defaults()
+            .withGroup("g")
+            .withTokenFile(secret)
+            .withPort(7)
+            .withLastPort(8)
+            .withCallTimeout(Duration.ofMillis(1500))
+            .withJoinTimeout(Duration.ofSeconds(2))
+            .withMaxQueuedCalls(9)
+            .withMaxQueuedBytes(10)
+            .withMetrics(false);
+    try (Worker worker = new Worker(options)) {
+      Map<String, Object> resolved = worker.options().asMap();
+      assertEquals("g", resolved.get("group"));
+      assertEquals(secret.toString(), resolved.get("token_file"));
+      assertEquals(7L, resolved.get("port"));
+      assertEquals(8L, resolved.get("last_port"));
+      assertEquals(1.5, resolved.get("call_timeout"));
+      assertEquals(2.0, resolved.get("join_timeout"));
+      assertEquals(9L, resolved.get("max_queued_calls"));
+      assertEquals(10L, resolved.get("max_queued_bytes"));
+      assertEquals(false, resolved.get("metrics"));
+    }
+    assertEquals(
+        Map.of("tls_certificate", "c", "tls_key", "k", "tls_authority", "a"),
+        WorkerOptions.defaults()
+            .withTlsCertificate(Path.of("c"))
+            .withTlsKey(Path.of("k"))
+            .withTlsAuthority(Path.of("a"))
+            .asMap());
+  }
+
+  @Test
+  public void referencesAreConfirmedAndFetchedWithoutWaiting() {
+    try (Group group = new Group(2, WorkerOptions.defaults())) {
+      group.get(1).register("seven", r -> 7);
+      group.each(Worker::start);
+      try (RRef seven = group.get(0).remote("b", "seven")) {
+        assertEquals(7, (long) group.get(0).toHereAsync(seven, Long.class).join());
+        Checks.eventually("the owner confirms it", seven::isConfirmedByOwner);
+      }
+    }
+  }
+
+  @Test
+  public void membersLeaveWhileTheRestCarryOn() {
+    try (Group group = new Group(2, WorkerOptions.defaults())) {
+      group.each(Worker::start);
+      group.get(1).leave();
+      assertEquals(GroupEvent.Kind.LEFT, firstDepartureSeenBy(group.get(0)).kind());
+    }
+  }
+
+  private static GroupEvent firstDepartureSeenBy(Worker worker) {
+    GroupEvent event = worker.nextGroupEvent(0);
+    return event.kind() == GroupEvent.Kind.JOINED ? worker.nextGroupEvent(event.number()) : event;
   }
 
   private static WorkerOptions at(Store store) {

@@ -25,7 +25,7 @@ public final class InsightTest {
   private final CompletableFuture<Object> gate = new CompletableFuture<>();
 
   private Worker alone(WorkerOptions options) {
-    Worker worker = new Worker(options.withMaxQueued(1, 1 << 20));
+    Worker worker = new Worker(options.withMaxQueuedCalls(1).withMaxQueuedBytes(1 << 20));
     worker.register("hold", r -> gate.thenApply(value -> value));
     worker.start();
     return worker;
@@ -131,6 +131,11 @@ public final class InsightTest {
     assertFails(
         Code.INVALID_ARGUMENT,
         "absent.pem as the TLS certificate",
-        () -> new Worker(WorkerOptions.defaults().withTls(absent, absent, absent)));
+        () ->
+            new Worker(
+                WorkerOptions.defaults()
+                    .withTlsCertificate(absent)
+                    .withTlsKey(absent)
+                    .withTlsAuthority(absent)));
   }
 }

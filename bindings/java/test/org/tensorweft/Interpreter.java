@@ -79,8 +79,8 @@ final class Interpreter implements AutoCloseable {
       case "drop" -> pop();
       case "op" -> stack.add(here.invoke(first, arguments(words)));
       case "call", "async", "remote" -> stack.add(call(here, words));
-      case "script" -> stack.add(
-          group.get(first.charAt(0) - 'a').loadScript((String) pop(), "<script>"));
+      case "script" ->
+          stack.add(group.get(first.charAt(0) - 'a').loadScript((String) pop(), "<script>"));
       case "wait" -> stack.add(join((CompletableFuture<?>) pop()));
       case "cancel" -> ((CompletableFuture<?>) pop()).cancel(true);
       case "share" -> stack.add(here.share(pop()));
@@ -88,7 +88,10 @@ final class Interpreter implements AutoCloseable {
       case "owner" -> stack.add(((RRef) pop()).owner().name());
       case "parameter" -> stack.add(((Tensor) pop()).requireGrad());
       case "requires_grad" -> stack.add(((Tensor) pop()).requiresGrad());
-      case "backward" -> here.backward(List.of((Tensor) pop()), first.equals("retain"));
+      case "backward" ->
+          here.backward(
+              List.of((Tensor) pop()),
+              BackwardOptions.defaults().withRetainGraph(first.equals("retain")));
       case "gradient" -> stack.add(here.gradient((Tensor) pop()).orElse(null));
       case "optimizer" -> keep(new Optimizer(spec(words), popList(Tensor.class)));
       case "dist_optimizer" -> keep(new DistOptimizer(here, spec(words), popList(RRef.class)));
@@ -200,7 +203,7 @@ final class Interpreter implements AutoCloseable {
   }
 
   private static Tensor tensor(List<String> words) {
-    Dtype dtype = Dtype.valueOf(words.get(1).toUpperCase(Locale.ROOT));
+    DType dtype = DType.valueOf(words.get(1).toUpperCase(Locale.ROOT));
     String[] sizes = words.get(2).equals("scalar") ? new String[0] : words.get(2).split("x");
     ByteBuffer bytes = ByteBuffer.allocate(8 * words.size()).order(ByteOrder.nativeOrder());
     for (String element : words.subList(3, words.size())) {
@@ -247,7 +250,7 @@ final class Interpreter implements AutoCloseable {
       assertArrayEquals(wanted.array(), got.array());
       return;
     }
-    boolean single = expected.dtype() == Dtype.FLOAT32;
+    boolean single = expected.dtype() == DType.FLOAT32;
     while (wanted.hasRemaining()) {
       double x = single ? wanted.getFloat() : wanted.getDouble();
       double y = single ? got.getFloat() : got.getDouble();
@@ -257,7 +260,7 @@ final class Interpreter implements AutoCloseable {
   }
 
   private static ByteBuffer bytesOf(Tensor tensor) {
-    ByteBuffer bytes = ByteBuffer.allocate((int) tensor.numel() * tensor.dtype().bytes());
+    ByteBuffer bytes = ByteBuffer.allocate((int) tensor.numel() * tensor.dtype().size());
     tensor.copyTo(bytes);
     return bytes.flip().order(ByteOrder.nativeOrder());
   }

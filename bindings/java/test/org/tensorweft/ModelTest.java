@@ -102,7 +102,7 @@ public final class ModelTest {
     Tensor weight = model.parameters(scope).get("weight");
     model.close();
     assertElements(weight, 2, 3);
-    assertFails(Code.FAILED_PRECONDITION, "is closed", model::methods);
+    assertFails(Code.INVALID_ARGUMENT, "is closed", model::methods);
     weight.close();
     Checks.eventually("its memory is freed", () -> Tensorweft.memoryUsed() <= before);
   }

@@ -91,7 +91,7 @@ public final class ParallelTest {
                         Keyword.of("mode", "max")));
     Path where = folder.getRoot().toPath().resolve("job");
     ShardedTable table =
-        ShardedTable.copyOf(scope, SHARDS, scope.own(Tensor.of(new float[] {1, 2, 3}, 3, 1)));
+        ShardedTable.from(scope, SHARDS, scope.own(Tensor.of(new float[] {1, 2, 3}, 3, 1)));
     Tensor ids = scope.own(Tensor.of(new long[] {0, 1}, 2));
     assertFalse(Checkpoints.notes(where).isPresent());
     try (DistOptimizer optimizer = new DistOptimizer(scope, OptimizerSpec.sgd(5), table.shards());
@@ -111,6 +111,18 @@ public final class ParallelTest {
         Code.OUT_OF_RANGE,
         "index 3",
         () -> other.lookup(scope, scope.own(Tensor.of(new long[] {3}, 1))));
+  }
+
+  @Test
+  public void tablesDescribeThemselvesAndPoolWithoutWaiting() {
+    ShardedTable table =
+        ShardedTable.from(scope, SHARDS, scope.own(Tensor.of(new double[] {1, 2, 4}, 3, 1)));
+    assertEquals(
+        List.of(3L, 1L, DType.FLOAT64), List.of(table.rows(), table.columns(), table.dtype()));
+    Tensor ids = scope.own(Tensor.of(new long[] {0, 2, 1}, 3));
+    Tensor offsets = scope.own(Tensor.of(new long[] {0, 2}, 2));
+    Tensor bags = table.lookupBagsAsync(scope, ids, offsets, Keyword.of("mode", "mean")).join();
+    assertArrayEquals(new double[] {2.5, 2}, bags.toDoubleArray(), 0);
   }
 
   @Test
@@ -153,7 +165,7 @@ public final class ParallelTest {
               }
               try (Pass failing = own.beginPass()) {
                 assertFails(
-                    rank == 1 ? Code.FAILED_PRECONDITION : Code.CANCELLED,
+                    rank == 1 ? Code.INVALID_ARGUMENT : Code.CANCELLED,
                     "closed",
                     () -> replicas.backward(failing, first));
               }

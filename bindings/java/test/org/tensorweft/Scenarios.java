@@ -39,7 +39,7 @@ final class Scenarios {
     group.get(1).register("echo", r -> r.tensor(0));
     group.each(Worker::start);
     group.get(0).callAsync("b", "stuck");
-    Tensor lent = Tensor.wrap(ByteBuffer.allocateDirect(1 << 20), Dtype.FLOAT32, 512, 512);
+    Tensor lent = Tensor.wrap(ByteBuffer.allocateDirect(1 << 20), DType.FLOAT32, 512, 512);
     Group.startThread(
         () -> {
           while (true) {
@@ -158,7 +158,7 @@ final class Scenarios {
           Checks.assertFails(
               Code.INVALID_ARGUMENT, "another class loader", () -> worker.share(foreign));
         }
-        return Tensor.wrap(ByteBuffer.allocateDirect(4), Dtype.INT32);
+        return Tensor.wrap(ByteBuffer.allocateDirect(4), DType.INT32);
       }
     }
   }

@@ -124,6 +124,21 @@ public final class StoreTest {
         });
   }
 
+  @Test
+  public void storesTakeTheirSecretFromOptions() {
+    WorkerOptions options = WorkerOptions.defaults().withToken("sesame");
+    try (StoreServer server = new StoreServer("127.0.0.1", 0, options);
+        Store store = Store.connect("127.0.0.1", server.port(), Duration.ZERO, options)) {
+      assertEquals(2, store.add("n", 2));
+      assertFails(
+          Code.UNAUTHENTICATED,
+          "",
+          () ->
+              Store.connect(
+                  "127.0.0.1", server.port(), Duration.ZERO, options.withToken("barley")));
+    }
+  }
+
   private void onEachStore(Consumer<Store> test) {
     try (StoreServer server = new StoreServer("127.0.0.1", 0);
         Store memory = Store.inMemory();

@@ -55,7 +55,7 @@ public final class TeamTest {
         // Each still takes its turn, or the next of "b" would meet this one of "a".
         Tensor closed = Ops.ones(b, 2);
         closed.close();
-        assertFails(Code.FAILED_PRECONDITION, "closed", () -> team.allGather(b, closed));
+        assertFails(Code.INVALID_ARGUMENT, "closed", () -> team.allGather(b, closed));
         assertFails(Code.CANCELLED, "given up by \"b\"", () -> team.barrier(a));
         Thread.currentThread().interrupt();
         assertFails(Code.CANCELLED, "", () -> team.barrier(b));

@@ -68,7 +68,7 @@ public final class TensorTest {
   public void buffersAreCopiedFromAndToTheirPositions() {
     for (ByteBuffer buffer : List.of(ByteBuffer.allocate(6), ByteBuffer.allocateDirect(6))) {
       buffer.put(new byte[] {1, 2, 3, 4, 5, 6}).position(1).limit(3);
-      Tensor tensor = scope.own(Tensor.copyOf(buffer.asReadOnlyBuffer(), Dtype.UINT8, 2));
+      Tensor tensor = scope.own(Tensor.copyOf(buffer.asReadOnlyBuffer(), DType.UINT8, 2));
       tensor.copyTo(buffer.limit(6).position(3));
       assertEquals(5, buffer.position());
       assertFails(Code.INVALID_ARGUMENT, "cannot write 2 bytes", () -> tensor.copyTo(buffer));
@@ -83,10 +83,10 @@ public final class TensorTest {
     assertFails(Code.INVALID_ARGUMENT, "float32[1]", () -> floats(1).toIntArray());
     ByteBuffer direct = ByteBuffer.allocateDirect(8);
     for (ByteBuffer bad : List.of(ByteBuffer.allocate(8), direct.asReadOnlyBuffer())) {
-      assertFails(Code.INVALID_ARGUMENT, "direct", () -> Tensor.wrap(bad, Dtype.INT64));
+      assertFails(Code.INVALID_ARGUMENT, "direct", () -> Tensor.wrap(bad, DType.INT64));
     }
-    assertFails(Code.INVALID_ARGUMENT, "not 8", () -> Tensor.wrap(direct, Dtype.INT64, 2));
-    assertFails(Code.INVALID_ARGUMENT, "align", () -> Tensor.wrap(direct.slice(1, 4), Dtype.INT32));
+    assertFails(Code.INVALID_ARGUMENT, "not 8", () -> Tensor.wrap(direct, DType.INT64, 2));
+    assertFails(Code.INVALID_ARGUMENT, "align", () -> Tensor.wrap(direct.slice(1, 4), DType.INT32));
     Tensor transposed = Ops.t(scope, Ops.zeros(scope, 2, 3));
     assertFails(Code.FAILED_PRECONDITION, "contiguous", transposed::map);
   }
@@ -97,7 +97,7 @@ public final class TensorTest {
     ByteBuffer buffer = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder());
     long before = Tensorweft.memoryUsed();
     Tensor view;
-    try (Tensor whole = Tensor.wrap(buffer.position(4), Dtype.FLOAT32, 3)) {
+    try (Tensor whole = Tensor.wrap(buffer.position(4), DType.FLOAT32, 3)) {
       view = Ops.reshape(scope, whole, 3, 1);
     }
     assertTrue(Tensorweft.memoryUsed() <= before);
@@ -159,7 +159,7 @@ public final class TensorTest {
     }
     assertTrue(dropped.isClosed());
     assertFalse(kept.isClosed());
-    assertFails(Code.FAILED_PRECONDITION, "the scope is closed", () -> Ops.ones(inner, 1));
+    assertFails(Code.INVALID_ARGUMENT, "the scope is closed", () -> Ops.ones(inner, 1));
     try (Tensor mine = scope.keep(floats(1))) {
       scope.close();
       assertTrue(kept.isClosed());
@@ -173,13 +173,13 @@ public final class TensorTest {
     Tensor closed = floats(1);
     closed.close();
     closed.close();
-    assertFails(Code.FAILED_PRECONDITION, "the tensor is closed", closed::shape);
-    assertFails(Code.FAILED_PRECONDITION, "the tensor is closed", closed::map);
-    assertFails(Code.FAILED_PRECONDITION, "the tensor is closed", () -> Ops.relu(scope, closed));
+    assertFails(Code.INVALID_ARGUMENT, "the tensor is closed", closed::shape);
+    assertFails(Code.INVALID_ARGUMENT, "the tensor is closed", closed::map);
+    assertFails(Code.INVALID_ARGUMENT, "the tensor is closed", () -> Ops.relu(scope, closed));
     assertFails(Code.INVALID_ARGUMENT, "aten::relu", () -> Ops.relu(scope, null));
     assertThrows(NullPointerException.class, () -> Tensor.of((float[]) null));
     assertThrows(NullPointerException.class, () -> Tensor.of(new float[1], (long[]) null));
-    assertThrows(NullPointerException.class, () -> Tensor.wrap(null, Dtype.INT8));
+    assertThrows(NullPointerException.class, () -> Tensor.wrap(null, DType.INT8));
     assertThrows(NullPointerException.class, () -> scope.invoke((String) null));
     assertFails(Code.FAILED_PRECONDITION, "needs a worker", () -> scope.call("a", "f"));
   }
@@ -225,7 +225,7 @@ public final class TensorTest {
     Tensor x = floats(1, 2);
     assertArrayEquals(new float[] {4, 5}, Ops.add(scope, x, 3).toFloatArray(), 0);
     assertArrayEquals(new float[] {11, 22}, Ops.add(scope, x, x, 10).toFloatArray(), 0);
-    assertEquals(Dtype.INT64, Ops.zeros(scope, new long[] {1}, Dtype.INT64).dtype());
+    assertEquals(DType.INT64, Ops.zeros(scope, new long[] {1}, DType.INT64).dtype());
     assertEquals(1, Ops.argmax(scope, x, null).item(), 0);
   }
 
@@ -267,7 +267,26 @@ public final class TensorTest {
     Path script = Files.createTempFile("traced", ".py");
     Files.writeString(script, "def main(): return torch.cos(torch.ones(1))");
     assertTrue(Tracer.traceFiles(List.of(script)).contains("  - aten::cos\n"));
+    assertFails(Code.INVALID_ARGUMENT, "not 0", () -> Tracer.traceFiles(List.of(script), 0));
     Files.delete(script);
     assertFails(Code.NOT_FOUND, "traced", () -> Tracer.traceFiles(List.of(script)));
+  }
+
+  @Test
+  public void invokeReachesOperatorsThatHaveNoMethod() {
+    assertEquals(2L, scope.invoke("aten::sym_numel", floats(1, 1)));
+    Tensor halves = (Tensor) scope.invoke("aten::_softmax", floats(1, 1), 0, false);
+    assertArrayEquals(new float[] {0.5f, 0.5f}, halves.toFloatArray(), 0);
+  }
+
+  @Test
+  public void theKernelEngineCanBeChanged() {
+    assertEquals(KernelEngine.ONEDNN, Tensorweft.kernelEngine());
+    try {
+      Tensorweft.setKernelEngine(KernelEngine.COMPACT);
+      assertEquals(KernelEngine.COMPACT, Tensorweft.kernelEngine());
+    } finally {
+      Tensorweft.setKernelEngine(KernelEngine.ONEDNN);
+    }
   }
 }

@@ -3,12 +3,17 @@ package org.tensorweft;
 import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
+import static org.junit.Assert.assertNull;
+import static org.junit.Assert.assertTrue;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import org.junit.After;
 import org.junit.Before;
 import org.junit.Rule;
@@ -110,7 +115,7 @@ public final class TrainingTest {
     CompletableFuture<Void> released = new CompletableFuture<>();
     ByteBuffer pooled = ByteBuffer.allocateDirect(8);
     Tensor loss;
-    try (Tensor lent = Tensor.wrap(pooled, () -> released.complete(null), Dtype.FLOAT32, 2)) {
+    try (Tensor lent = Tensor.wrap(pooled, () -> released.complete(null), DType.FLOAT32, 2)) {
       loss = Ops.sum(scope, Ops.mul(scope, leaf, lent));
     }
     assertFalse(released.isDone());
@@ -121,8 +126,9 @@ public final class TrainingTest {
   @Test
   public void gradientsHaveGradients() {
     Tensor cubes = Ops.sum(scope, Ops.pow(scope, leaf, 3));
-    Tensor slopes = Ops.sum(scope, Autograd.gradients(scope, cubes, List.of(leaf), true).get(0));
-    Tensor curvature = Autograd.gradients(scope, slopes, List.of(leaf), false).get(0);
+    BackwardOptions recorded = BackwardOptions.defaults().withCreateGraph(true);
+    Tensor slopes = Autograd.gradients(scope, List.of(cubes), List.of(leaf), recorded).get(0);
+    Tensor curvature = Autograd.gradients(scope, Ops.sum(scope, slopes), List.of(leaf)).get(0);
     assertArrayEquals(new float[] {18, -24}, curvature.toFloatArray(), 0);
   }
 
@@ -140,5 +146,117 @@ public final class TrainingTest {
     byte[] file = Safetensors.serialize(Map.of("x", leaf), Map.of());
     float[] saved = Safetensors.parse(scope, file).get("x").toFloatArray();
     assertArrayEquals(new float[] {-3, 4}, saved, 1e-5f);
+  }
+
+  @Test
+  public void anInputThatTheRootDoesNotDependOnHasNoGradient() {
+    Tensor unused = Ops.ones(scope, 1).requireGrad();
+    assertNull(Autograd.gradients(scope, Ops.sum(scope, leaf), List.of(leaf, unused)).get(1));
+  }
+
+  @Test
+  public void everyLocalBackwardTakesItsOptions() {
+    assertTakesOptions(
+        (roots, options) -> Autograd.gradients(scope, roots, List.of(leaf), options).get(0));
+    assertTakesOptions(storedBy(scope::backward));
+    try (CompiledBackward compiled = new CompiledBackward()) {
+      assertTakesOptions(storedBy((roots, options) -> compiled.run(scope, roots, options)));
+    }
+  }
+
+  @Test
+  public void passesRefuseTheOptionsOfLocalBackwards() {
+    BackwardOptions recorded = BackwardOptions.defaults().withCreateGraph(true);
+    try (Pass pass = worker.beginPass()) {
+      List<Tensor> roots = List.of(Ops.sum(pass, leaf));
+      Checks.assertFails(
+          Code.INVALID_ARGUMENT, "create_graph", () -> pass.backward(roots, recorded));
+    }
+  }
+
+  @Test
+  public void hooksRunAfterTheGradientIsStored() {
+    List<String> heard = new CopyOnWriteArrayList<>();
+    for (String name : List.of("stored", "last")) {
+      worker.register(
+          name,
+          r -> {
+            heard.add(name + " " + Arrays.toString(r.tensor(0).toFloatArray()));
+            return null;
+          });
+    }
+    Autograd.Hook last = Autograd.addPostHook(scope, leaf, "last");
+    Autograd.Hook stored = Autograd.addPostAccumulationHook(scope, leaf, "stored");
+    try (last;
+        stored) {
+      scope.backward(Ops.sum(scope, leaf));
+    }
+    scope.backward(Ops.sum(scope, leaf));
+    assertEquals(List.of("stored [3.0, -4.0]", "last [3.0, -4.0]"), heard);
+  }
+
+  @Test
+  public void everyBuiltInAlgorithmHasItsFactory() {
+    Map.of(
+            "sgd", OptimizerSpec.sgd(1),
+            "adagrad", OptimizerSpec.adagrad(1),
+            "adam", OptimizerSpec.adam(1),
+            "adamw", OptimizerSpec.adamw(1),
+            "adamax", OptimizerSpec.adamax(1),
+            "adadelta", OptimizerSpec.adadelta(1),
+            "rmsprop", OptimizerSpec.rmsprop(1),
+            "rprop", OptimizerSpec.rprop(1))
+        .forEach(
+            (name, spec) -> {
+              assertEquals(name, spec.algorithm());
+              Tensor x = Ops.ones(scope, 1).requireGrad();
+              try (Optimizer optimizer = new Optimizer(spec, List.of(x))) {
+                scope.backward(Ops.sum(scope, x));
+                optimizer.step();
+              }
+              assertTrue(name, x.item() < 1);
+            });
+  }
+
+  @Test
+  public void sparseGradientsStaySparseAndCrossCalls() {
+    Tensor table = Ops.ones(scope, 4, 1).requireGrad();
+    Tensor ids = scope.own(Tensor.of(new long[] {2, 0, 2}, 3));
+    scope.backward(Ops.sum(scope, Ops.embedding(scope, table, ids, -1, false, true)));
+    Tensor gradient = scope.gradient(table).orElseThrow();
+    try (Group group = new Group(2, WorkerOptions.defaults());
+        Scope caller = group.get(0).newScope()) {
+      group.get(1).register("echo", r -> r.tensor(0));
+      group.each(Worker::start);
+      for (Tensor each : List.of(gradient, (Tensor) caller.call("b", "echo", gradient))) {
+        assertTrue(Ops.isSparse(scope, each));
+        Tensor rows = Ops.indices(scope, Ops.coalesce(scope, each));
+        assertArrayEquals(new long[] {0, 2}, rows.toLongArray());
+        assertArrayEquals(new float[] {1, 0, 2, 0}, Ops.toDense(scope, each).toFloatArray(), 0);
+      }
+    }
+  }
+
+  private BiFunction<List<Tensor>, BackwardOptions, Tensor> storedBy(
+      BiConsumer<List<Tensor>, BackwardOptions> backward) {
+    return (roots, options) -> {
+      backward.accept(roots, options);
+      Tensor gradient = scope.gradient(leaf).orElseThrow();
+      scope.setGradient(leaf, null);
+      return gradient;
+    };
+  }
+
+  private void assertTakesOptions(BiFunction<List<Tensor>, BackwardOptions, Tensor> gradientOf) {
+    Tensor weights = scope.own(Tensor.of(new float[] {1, 10}, 2));
+    List<Tensor> roots = List.of(Ops.mul(scope, leaf, leaf), Ops.neg(scope, leaf));
+    BackwardOptions last = BackwardOptions.defaults().withRootGradients(List.of(weights, weights));
+    for (BackwardOptions options :
+        List.of(last.withRetainGraph(true), last.withCreateGraph(true), last)) {
+      Tensor gradient = gradientOf.apply(roots, options);
+      assertArrayEquals(new float[] {5, -90}, gradient.toFloatArray(), 0);
+      assertEquals(options.createGraph(), gradient.requiresGrad());
+    }
+    Checks.assertFails(Code.FAILED_PRECONDITION, "", () -> gradientOf.apply(roots, last));
   }
 }

@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.DoubleSupplier;
-import org.tensorweft.Dtype;
+import org.tensorweft.DType;
 import org.tensorweft.RemoteFn;
 import org.tensorweft.StoreServer;
 import org.tensorweft.Tensor;
@@ -68,7 +68,7 @@ public final class Bench {
   private static double echo(Worker worker, RemoteFn<Tensor> function, int bytes, int rounds) {
     ByteBuffer sent = directBuffer(bytes);
     ByteBuffer received = directBuffer(bytes);
-    try (Tensor payload = Tensor.wrap(sent, Dtype.FLOAT32, bytes / Float.BYTES)) {
+    try (Tensor payload = Tensor.wrap(sent, DType.FLOAT32, bytes / Float.BYTES)) {
       return median(
           rounds,
           () -> {
@@ -90,7 +90,7 @@ public final class Bench {
     DoubleSupplier round =
         () -> {
           long start = System.nanoTime();
-          try (Tensor tensor = Tensor.wrap(buffer, Dtype.UINT8, LARGE_BYTES)) {
+          try (Tensor tensor = Tensor.wrap(buffer, DType.UINT8, LARGE_BYTES)) {
             ByteBuffer view = tensor.map();
             long nanos = System.nanoTime() - start;
             buffer.putLong(0, start);

@@ -1,7 +1,7 @@
 package org.tensorweft;
 
 /** The type of a tensor's elements. */
-public enum Dtype {
+public enum DType {
   /** Bytes from 0 to 255. */
   UINT8(Abi.WEFT_UINT8, 1),
   /** Java's {@code byte}. */
@@ -23,19 +23,19 @@ public enum Dtype {
   /** The upper half of a {@code float}. */
   BFLOAT16(Abi.WEFT_BFLOAT16, 2);
 
-  private static final Dtype[] ALL = values();
+  private static final DType[] ALL = values();
 
   final int number;
-  private final int bytes;
+  private final int size;
 
-  Dtype(int number, int bytes) {
+  DType(int number, int size) {
     this.number = number;
-    this.bytes = bytes;
+    this.size = size;
   }
 
-  /** Returns the size of one element. */
-  public int bytes() {
-    return bytes;
+  /** Returns the bytes of one element. */
+  public int size() {
+    return size;
   }
 
   /** Returns whether the elements are floating-point numbers. */
@@ -43,8 +43,8 @@ public enum Dtype {
     return this == FLOAT16 || this == BFLOAT16 || this == FLOAT32 || this == FLOAT64;
   }
 
-  static Dtype forNumber(int number) {
-    for (Dtype dtype : ALL) {
+  static DType forNumber(int number) {
+    for (DType dtype : ALL) {
       if (dtype.number == number) {
         return dtype;
       }
