@@ -12,10 +12,6 @@ using ::testing::DoubleNear;
 using ::testing::ElementsAre;
 using ::testing::UnorderedElementsAre;
 
-Tensor Vector(const std::vector<double>& values) {
-  return Tensor::FromData<double>(values, {std::ssize(values)});
-}
-
 void ExpectMoments(const Tensor& x, double mean, double variance) {
   const Tensor wide = To(x, DType::kFloat64);
   EXPECT_NEAR(Mean(wide).Item(), mean, 0.03 * std::sqrt(variance));

@@ -43,4 +43,8 @@ Tensor Reversed(const Tensor& x, int64_t spacing);
 
 std::vector<double> Doubles(const Tensor& x);
 
+inline Tensor Vector(const std::vector<double>& values) {
+  return Tensor::FromData<double>(values, {std::ssize(values)});
+}
+
 }  // namespace weft

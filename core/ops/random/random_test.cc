@@ -19,10 +19,6 @@ using ::testing::UnorderedElementsAre;
 
 constexpr int64_t kCount = 100000;
 
-Tensor Vector(const std::vector<double>& values) {
-  return Tensor::FromData<double>(values, {std::ssize(values)});
-}
-
 // The test of Kolmogorov and Smirnov, at a significance of 0.001.
 void ExpectDistribution(const Tensor& x, const std::function<double(double)>& cumulative) {
   std::vector<double> values = Doubles(x);

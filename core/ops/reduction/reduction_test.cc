@@ -12,10 +12,6 @@ using ::testing::ElementsAre;
 
 constexpr double kInfinity = INFINITY;
 
-Tensor Vector(const std::vector<double>& values) {
-  return Tensor::FromData<double>(values, {std::ssize(values)});
-}
-
 std::vector<double> GradientOf(const Tensor& at, const std::function<Tensor(const Tensor&)>& f) {
   const Tensor x = RequireGrad(Detach(at));
   Backward(Sum(f(x)));

@@ -32,11 +32,6 @@ size_t SearchBackwards(Text text, Text part) {
   return found != kNowhere ? text.size() - found - part.size() : kNowhere;
 }
 
-void Append(std::string& result, Text piece) {
-  CheckStringSize(result.size() + piece.size());
-  result += piece;
-}
-
 void Append(Value::Items& result, Text piece) {
   CheckItemCount(result.size() + 1);
   result.emplace_back(piece);
@@ -80,12 +75,12 @@ Value Replace(NativeCall& c) {
   size_t at = 0;
   for (auto left = static_cast<uint64_t>(c[3].ToInt());
        left > 0 && (at = Search(text, old, at)) != kNowhere; --left) {
-    Append(result, text.substr(copied, at - copied));
-    Append(result, c[2].ToString());
+    AppendText(result, text.substr(copied, at - copied));
+    AppendText(result, c[2].ToString());
     copied = at + old.size();
     at += std::max<size_t>(old.size(), 1);
   }
-  Append(result, text.substr(copied));
+  AppendText(result, text.substr(copied));
   return result;
 }
 
@@ -151,8 +146,8 @@ Value Join(NativeCall& c) {
   std::string result;
   const Value::Items pieces = ItemsOf(c[1]);
   for (size_t i = 0; i < pieces.size(); ++i) {
-    if (i > 0) Append(result, c[0].ToString());
-    Append(result, pieces[i].ToString());
+    if (i > 0) AppendText(result, c[0].ToString());
+    AppendText(result, pieces[i].ToString());
   }
   return result;
 }
@@ -200,7 +195,7 @@ Value CodeOf(NativeCall& c) {
 
 Value Print(NativeCall& c) {
   std::string line;
-  for (size_t i = 0; i < c.size(); ++i) Append(line, (i > 0 ? " " : "") + Str(c[i]));
+  for (size_t i = 0; i < c.size(); ++i) AppendText(line, (i > 0 ? " " : "") + Str(c[i]));
   c.task.program().print(line);
   return {};
 }

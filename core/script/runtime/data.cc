@@ -94,6 +94,11 @@ void CheckStringSize(size_t bytes) {
   Throw(Failure(Code::kResourceExhausted, "a string may have at most %d bytes", kMaxStringBytes));
 }
 
+void AppendText(std::string& result, std::string_view piece) {
+  CheckStringSize(result.size() + piece.size());
+  result += piece;
+}
+
 Value List::Of(Value::Items items) {
   CheckItemCount(items.size());
   return MakeRef<List>(std::move(items));

@@ -23,6 +23,8 @@ void Dispose(Value::Items values);
 // Both throw RESOURCE_EXHAUSTED above the limit.
 void CheckItemCount(size_t count);
 void CheckStringSize(size_t bytes);
+// Checks the size that this gives first.
+void AppendText(std::string& result, std::string_view piece);
 
 // Null unless `value` holds a T.
 template <class T>

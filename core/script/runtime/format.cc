@@ -147,11 +147,6 @@ const Value& ValueAt(absl::Span<const Value> values, size_t index) {
   return values[index];
 }
 
-void Append(std::string& result, std::string_view piece) {
-  CheckStringSize(result.size() + piece.size());
-  result += piece;
-}
-
 // `text` follows an opening brace. Python would read a name, an attribute, an index or a
 // conversion.
 void RefuseUnsupportedField(std::string_view text) {
@@ -181,7 +176,7 @@ std::string Format(std::string_view pattern, absl::Span<const Value> values) {
     if (pattern[0] == '{') RefuseUnsupportedField(field);
     // As in TorchScript, a brace that opens no field stands for itself.
     if (digits == std::string_view::npos || (field[digits] != '}' && field[digits] != ':')) {
-      Append(result, pattern.substr(0, 1));
+      AppendText(result, pattern.substr(0, 1));
       pattern.remove_prefix(pattern.starts_with("{{") || pattern.starts_with("}}") ? 2 : 1);
       continue;
     }
@@ -191,7 +186,7 @@ std::string Format(std::string_view pattern, absl::Span<const Value> values) {
     pattern = field.substr(close + 1);
     field = field.substr(0, close);
     const Value& value = ValueAt(values, digits > 0 ? TakeCount(field) : next++);
-    Append(result, field.size() <= 1 ? Str(value) : Styled(value, ParseStyle(field.substr(1))));
+    AppendText(result, field.size() <= 1 ? Str(value) : Styled(value, ParseStyle(field.substr(1))));
   }
   return result;
 }
@@ -201,7 +196,7 @@ std::string PercentFormat(std::string_view pattern, absl::Span<const Value> valu
   size_t next = 0;
   while (!pattern.empty()) {
     if (TakeOneOf(pattern, "%") == '\0' || pattern.starts_with('%')) {
-      Append(result, pattern.substr(0, 1));
+      AppendText(result, pattern.substr(0, 1));
       pattern.remove_prefix(1);
       continue;
     }
@@ -216,7 +211,7 @@ std::string PercentFormat(std::string_view pattern, absl::Span<const Value> valu
     if (style.align == '\0') style.align = '>';
     if (std::string_view("dixXo").find(style.type) != std::string_view::npos)
       style.least_digits = std::max(style.precision, 0);
-    Append(result, Styled(ValueAt(values, next++), style));
+    AppendText(result, Styled(ValueAt(values, next++), style));
   }
   if (next < values.size()) Throw(InvalidArgument("Too many arguments for format string"));
   return result;
