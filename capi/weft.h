@@ -249,8 +249,8 @@ WEFT_API uint64_t weft_memory_set_limit(uint64_t bytes);
 
 /* ---- Workers and contexts ---- */
 
-/* Checks `options`, which is none or a dict with the keys that docs/c.md lists, and makes a worker
- * that has not started. An unknown key is an error. */
+/* Checks `options`, which is none or a dict with the keys that docs/settings.md lists, and makes a
+ * worker that has not started. An unknown key is an error. */
 WEFT_API weft_error weft_worker_new(weft_value options, weft_worker* out);
 
 /* Gives the options as a dict, with the defaults filled in. */

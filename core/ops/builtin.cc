@@ -102,7 +102,7 @@ absl::Status AbsentOperator(std::string_view full_name) {
   }
   return Failure(Code::kUnimplemented,
                  "Tensorweft does not have the operator %s; export the model after "
-                 "run_decompositions(), or add the operator as docs/developing.md describes",
+                 "run_decompositions(), or add the operator as docs/contributing.md describes",
                  full_name);
 }
 

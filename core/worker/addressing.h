@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// Chooses the addresses that a worker and the store that it hosts listen on. docs/clusters.md has
+// Chooses the addresses that a worker and the store that it hosts listen on. docs/deployment.md has
 // the rules as a table.
 class Addressing {
  public:

@@ -5,7 +5,7 @@
 
 #include "core/function/value.h"
 
-// Values as the reference cases write them. docs/developing.md has the format.
+// Values as the reference cases write them. docs/contributing.md has the format.
 namespace weft::oracle {
 
 using Json = nlohmann::json;

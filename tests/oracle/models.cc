@@ -1,5 +1,5 @@
 // Each NAME.pt2 must give NAME.outputs from NAME.inputs, and NAME.grads and NAME.buffers where
-// those exist. docs/developing.md has the format.
+// those exist. docs/contributing.md has the format.
 
 #include <cmath>
 #include <set>

@@ -119,7 +119,17 @@ def write_jars(args: argparse.Namespace, terms: dict[str, bytes]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--version", required=True)
-    for part in ["out", "bundle", "command", "header", "jar", "license", "notice", "pom", "sources"]:
+    for part in [
+        "out",
+        "bundle",
+        "command",
+        "header",
+        "jar",
+        "license",
+        "notice",
+        "pom",
+        "sources",
+    ]:
         parser.add_argument(f"--{part}", type=Path, required=True)
     args = parser.parse_args()
     if not shutil.which("dpkg-query"):

@@ -12,6 +12,8 @@ cp -L "$header" "$work/native"
 ln -s "$PWD/$library" "$work/native"
 find -L bindings/go "${folder%%/*}" \( -name '*.go' -o -name '*_wrap.c' -o -name go.mod \) |
   sort -u | xargs -d '\n' cp -L --parents -t "$work/src"
+# Generated sources are beside the output.
+find -L "${output%/*}" -maxdepth 1 -name '*.go' -exec cp -L -t "$work/src/$folder" {} +
 cat >"$work/native/weft.pc" <<PC
 Name: weft
 Description: Tensorweft
