@@ -2,7 +2,7 @@ workspace(name = "tensorweft")
 
 load("//tools/rules:dependencies.bzl", "tensorweft_dependencies")
 load("//tools/rules:offline.bzl", "replace_implicit_downloads")
-load("//tools/rules:system.bzl", "host_tools_repository", "system_library")
+load("//tools/rules:system.bzl", "system_library")
 
 replace_implicit_downloads()
 
@@ -13,5 +13,3 @@ system_library(
     apt = "libgtest-dev libgmock-dev",
     pkg_config = ["gmock_main"],
 )
-
-host_tools_repository(name = "host_tools")

@@ -1,7 +1,7 @@
 """What a workspace that depends on //:tensorweft must declare."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
-load(":system.bzl", "cuda_repository", "system_library")
+load(":system.bzl", "cuda_repository", "host_tools_repository", "system_library")
 
 # buildifier: disable=unnamed-macro
 def tensorweft_dependencies():
@@ -87,3 +87,6 @@ def tensorweft_dependencies():
         linkopts = ["-Wl,--push-state,--as-needed,-lyaml,--pop-state"],
     )
     maybe(cuda_repository, name = "cuda")
+
+    # It is looked for only by the bindings and by selective builds.
+    maybe(host_tools_repository, name = "host_tools")
