@@ -2,8 +2,8 @@
 
 // The C++ API. Each of these headers documents its part; docs/cpp.md is the tour.
 //
-// The API is what they declare directly in namespace weft, less what a comment calls internal. The
-// headers that they include may move, so include only this one. See docs/compatibility.md.
+// Include only this one, since the others may move. They also declare some of the runtime's own
+// names: docs/compatibility.md says which are the API.
 
 // IWYU pragma: begin_exports
 #include "core/autograd/autograd.h"

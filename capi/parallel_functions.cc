@@ -86,23 +86,29 @@ void AddTables(Registry& functions) {
         });
       }));
   functions.Add(MakeFunction(
-      "weft::table_lookup(Any table, Tensor indices, int? padding_index=None) -> Tensor",
+      "weft::table_lookup(Any table, Tensor indices, int? padding_index=None, bool "
+      "scale_by_frequency=False) -> Tensor",
       [](const Here& here, const Value& table, const Tensor& indices,
-         std::optional<int64_t> padding) {
+         std::optional<int64_t> padding, bool by_frequency) {
         Use();
         return WithRows(here, table.As<ShardedTable>().Request(here.caller(), indices, padding),
-                        [](const PickedRows& rows) { return Embedding(rows); });
+                        [=](const PickedRows& rows) {
+                          return Embedding(rows, {.scale_by_frequency = by_frequency});
+                        });
       }));
   functions.Add(MakeFunction(
       "weft::table_lookup_bags(Any table, Tensor indices, Tensor offsets, str mode=\"sum\", "
       "Tensor? weights=None, "
-      "bool include_last_offset=False, int? padding_index=None) -> Tensor",
+      "bool include_last_offset=False, int? padding_index=None, bool scale_by_frequency=False) -> "
+      "Tensor",
       [](const Here& here, const Value& table, const Tensor& indices, const Tensor& offsets,
          std::string_view mode, const std::optional<Tensor>& weights, bool include_last_offset,
-         std::optional<int64_t> padding) {
+         std::optional<int64_t> padding, bool by_frequency) {
         Use();
-        const BagOptions options{BagModeNamed(mode), weights.value_or(Tensor()),
-                                 include_last_offset};
+        const BagOptions options{BagModeNamed(mode),
+                                 weights.value_or(Tensor()),
+                                 include_last_offset,
+                                 {.scale_by_frequency = by_frequency}};
         return WithRows(
             here, table.As<ShardedTable>().Request(here.caller(), indices, padding),
             [=](const PickedRows& rows) { return EmbeddingBag(rows, offsets, options); });

@@ -25,8 +25,22 @@ class OptimizerObject final : public Object {
     const std::lock_guard lock(mutex_);
     optimizer_.SetLearningRate(lr);
   }
+  // Both copy, so that the host never holds a tensor that a step is changing.
+  OptimizerState StateOf(size_t parameter) {
+    const std::lock_guard lock(mutex_);
+    return CopyOf(optimizer_.StateOf(parameter));
+  }
+  void SetState(size_t parameter, const OptimizerState& state) {
+    const std::lock_guard lock(mutex_);
+    optimizer_.SetState(parameter, CopyOf(state));
+  }
 
  private:
+  static OptimizerState CopyOf(OptimizerState state) {
+    for (Tensor& tensor : state.tensors) tensor = tensor.DenseCopy();
+    return state;
+  }
+
   std::mutex mutex_;
   Optimizer optimizer_;
 };
@@ -84,6 +98,8 @@ void AddTraining(Registry& functions) {
                      gradient ? SetGradient(leaf, *gradient) : ClearGradient(leaf);
                    }));
   functions.Add(MakeFunction("weft::clear_gradient(Tensor leaf) -> ()", ClearGradient));
+  functions.Add(MakeFunction("weft::leaves_with_gradients() -> Tensor[]",
+                             [](const Here& here) { return here.caller().LeavesWithGradients(); }));
   functions.Add(MakeFunction("weft::pass_id() -> int?",
                              [](const Here& here) { return here.caller().pass_id(); }));
 }
@@ -100,6 +116,17 @@ void AddOptimizers(Registry& functions) {
       }));
   functions.Add(
       MakeFunction("weft::step(Optimizer self) -> ()", [](OptimizerObject& self) { self.Step(); }));
+  functions.Add(MakeFunction(
+      "weft::optimizer_state_of(Optimizer self, int parameter) -> (int steps, Tensor[] tensors)",
+      [](OptimizerObject& self, uint32_t parameter) {
+        const OptimizerState state = self.StateOf(parameter);
+        return std::tuple(state.steps, state.tensors);
+      }));
+  functions.Add(MakeFunction(
+      "weft::optimizer_set_state(Optimizer self, int parameter, int steps, Tensor[] tensors) -> ()",
+      [](OptimizerObject& self, uint32_t parameter, int64_t steps, Tensors tensors) {
+        self.SetState(parameter, {steps, std::move(tensors)});
+      }));
   functions.Add(MakeFunction(
       "weft::dist_optimizer(str algorithm, Dict(str, float) options, RRef[] parameters) "
       "-> DistOptimizer",

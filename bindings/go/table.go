@@ -48,13 +48,14 @@ func ShardedTableFrom(ctx context.Context, c Caller, workers []string, weights *
 }
 
 // Lookup returns a row for each index. That takes one call a shard, in which every row travels once.
-// Gradients reach the table only in a pass. The keyword is "padding_index".
+// Gradients reach the table only in a pass. The keywords are "padding_index" and
+// "scale_by_frequency".
 func (t ShardedTable) Lookup(ctx context.Context, c Caller, indices *Tensor, options ...Keyword) (*Tensor, error) {
 	return Invoke[*Tensor](ctx, c, "weft::table_lookup", withKeywords(options, t, indices)...)
 }
 
 // LookupBags returns those rows pooled, where bag i starts at offsets[i]. The keywords are "mode"
-// ("sum", "mean" or "max"), "weights", "include_last_offset" and "padding_index".
+// ("sum", "mean" or "max"), "weights", "include_last_offset" and those of a lookup.
 func (t ShardedTable) LookupBags(ctx context.Context, c Caller, indices, offsets *Tensor, options ...Keyword) (*Tensor, error) {
 	return Invoke[*Tensor](ctx, c, "weft::table_lookup_bags", withKeywords(options, t, indices, offsets)...)
 }

@@ -52,6 +52,12 @@ func (s *Scope) SetGradient(parameter, gradient *Tensor) error {
 	return err
 }
 
+// LeavesWithGradients returns this worker's parameters that a backward of the pass has reached, in no
+// particular order.
+func (s *Scope) LeavesWithGradients() ([]*Tensor, error) {
+	return ask[[]*Tensor](s, "weft::leaves_with_gradients")
+}
+
 // PassID identifies the scope's pass on every worker. It reports false outside a pass.
 func (s *Scope) PassID() (int64, bool) {
 	if id, _ := ask[*int64](s, "weft::pass_id"); id != nil {
@@ -106,7 +112,8 @@ func (s OptimizerSpec) With(option string, value float64) OptimizerSpec {
 // An Optimizer updates parameters of this process, from backwards outside a pass.
 type Optimizer Opaque
 
-// NewOptimizer returns an optimizer. It finds an algorithm that the worker of c has registered.
+// NewOptimizer returns an optimizer. It finds an algorithm that the worker of c has registered. It
+// is closed with c if that is a scope, and is otherwise yours to close.
 func NewOptimizer(c Caller, spec OptimizerSpec, parameters ...*Tensor) (*Optimizer, error) {
 	o, err := ask[*Opaque](c, "weft::optimizer", spec.Algorithm, spec.Options, parameters)
 	return (*Optimizer)(o), err
@@ -121,6 +128,24 @@ func (o *Optimizer) Step() error {
 // SetLearningRate changes that of later steps.
 func (o *Optimizer) SetLearningRate(lr float64) error {
 	_, err := ask[any](nowhere, "weft::set_learning_rate", (*Opaque)(o), lr)
+	return err
+}
+
+// An OptimizerState is what an Optimizer remembers of one parameter, which is nothing until that has
+// had a gradient.
+type OptimizerState struct {
+	Steps   int64
+	Tensors []*Tensor
+}
+
+// StateOf returns a copy of the state of the parameter at that index. The scope owns its tensors.
+func (o *Optimizer) StateOf(s *Scope, parameter int) (OptimizerState, error) {
+	return ask[OptimizerState](s, "weft::optimizer_state_of", (*Opaque)(o), parameter)
+}
+
+// SetState replaces that state with a copy of another.
+func (o *Optimizer) SetState(parameter int, state OptimizerState) error {
+	_, err := ask[any](nowhere, "weft::optimizer_set_state", (*Opaque)(o), parameter, state.Steps, state.Tensors)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package weft_test
 
 import (
+	"errors"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -116,6 +117,37 @@ func TestALocalOptimizerTakesEveryBuiltInAlgorithmAndOurOwn(t *testing.T) {
 		expectEqual(t, optimizer.Step(), nil)
 		expectEqual(t, floatsOf(x)[0] < 3, true)
 	}
+}
+
+func TestAnOptimizerGoesOnFromTheStateOfAnother(t *testing.T) {
+	s := localScope(t)
+	x := parameter(t, s)
+	spec := weft.SGD(1).With("momentum", 0.5)
+	first, second := must(weft.NewOptimizer(s, spec, x)), must(weft.NewOptimizer(s, spec, x))
+	expectEqual(t, s.Backward(background, ops.Sum(s, x)), nil)
+	expectEqual(t, first.Step(), nil)
+	state := must(first.StateOf(s, 0))
+	expectEqual(t, second.SetState(0, state), nil)
+	expectEqual(t, s.Backward(background, ops.Sum(s, x)), nil)
+	expectEqual(t, second.Step(), nil)
+	expectEqual(t, floatsOf(x), []float32{0.5, -6.5})
+	expectEqual(t, floatsOf(state.Tensors[0]), []float32{1, 1})
+	expectEqual(t, errors.Is(second.SetState(1, state), weft.ErrInvalidArgument), true)
+}
+
+func TestAPassListsTheShardThatItsLookupScaled(t *testing.T) {
+	worker := must(weft.NewWorker(weft.WorkerOptions{Name: "solo"}))
+	t.Cleanup(func() { worker.Close() })
+	expectEqual(t, worker.HostTables(), nil)
+	expectEqual(t, worker.Start(background), nil)
+	pass := closing(t, worker.BeginPass())
+	table := must(weft.NewShardedTable(background, pass, []string{"solo"}, 2, 1))
+	ids := weft.FromSlice(pass, []int64{1, 1, 0}, 3)
+	rows := must(table.Lookup(background, pass, ids, weft.Kw("scale_by_frequency", true)))
+	expectEqual(t, pass.Backward(background, ops.Sum(pass, rows)), nil)
+	leaves := must(pass.LeavesWithGradients())
+	expectEqual(t, len(leaves), 1)
+	expectEqual(t, floatsOf(ops.ToDense(pass, must(pass.Gradient(leaves[0])))), []float32{1, 1})
 }
 
 func TestASparseGradientStaysSparseAndCrossesACall(t *testing.T) {

@@ -171,7 +171,8 @@ class Caller {
     return Wrap(ToValue(std::forward<T>(value)));
   }
 
-  // The untyped forms of those. `awaited` says that the caller is about to wait for the result.
+  // Internal: the untyped forms of those. `awaited` says that the caller is about to wait for the
+  // result.
   Future<Value> Send(const Target& target, std::string_view function, Arguments&& arguments,
                      bool awaited) const;
   Future<Value> Fetch(const RRef& rref, bool awaited) const;
@@ -196,7 +197,8 @@ class Caller {
 
   // A caller like this one, in a new pass.
   Pass BeginPass() const;
-  // A caller like this one, in a pass that has reached this worker. Throws NOT_FOUND otherwise.
+  // Internal: a caller like this one, in a pass that has reached this worker. Throws NOT_FOUND
+  // otherwise.
   Caller InPass(uint64_t id) const;
   // Of a Pass, or of the Request of a call that was made in one. Backward and gradients need it.
   // Once the pass has ended they throw, and calls belong to no pass.

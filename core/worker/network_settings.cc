@@ -184,6 +184,8 @@ void WarnOfMisspeltVariables() {
 }  // namespace
 
 net::Security StoreSecurity(WorkerOptions options) {
+  // The variable speaks of the group's store, and must not strip another of its secret.
+  options.plain_store = options.plain_store.value_or(false);
   ReadSecurity(options);
   ReadTls(options);
   return StoreSecurityOf(options);

@@ -108,8 +108,8 @@ struct WorkerOptions {
 // The rank that a launcher gave this process, if one started it. Throws Error if it is malformed.
 std::optional<int> LauncherRank();
 
-// For ConnectToStore and StoreServer: the secret and TLS that a worker with these options has for
-// its store. Throws INVALID_ARGUMENT.
+// For ConnectToStore and StoreServer: the secret and TLS of these options, or else of the
+// variables. It has neither only if `plain_store` itself is set. Throws INVALID_ARGUMENT.
 net::Security StoreSecurity(WorkerOptions options);
 
 }  // namespace weft

@@ -205,6 +205,8 @@ TEST_F(OptionsTest, AStoreHasItsWorkersSecretUnlessItIsPlain) {
   EXPECT_EQ(StoreSecurity({.token_file = net::FileHolding("filed")}).secret, net::Secret("filed"));
   EXPECT_FALSE(StoreSecurity({.plain_store = true}).secret);
   EXPECT_TRUE(StoreSecurity({.insecure = true, .plain_store = true}).insecure);
+  Set("WEFT_PLAIN_STORE", "1");
+  EXPECT_EQ(StoreSecurity({}).secret, net::Secret("sesame"));
   WEFT_EXPECT_ERROR(StoreSecurity({.tls_key = "key.pem"}), kInvalidArgument, "three files");
 }
 

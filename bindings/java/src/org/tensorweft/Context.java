@@ -288,6 +288,11 @@ public class Context {
     invoke("weft::set_gradient", Objects.requireNonNull(leaf), gradient);
   }
 
+  /** Returns this worker's leaves that a backward of the pass has reached, in no order. */
+  public final List<Tensor> leavesWithGradients() {
+    return Values.asList(invoke("weft::leaves_with_gradients"), Tensor.class);
+  }
+
   /** Returns the number that names this context's pass on every worker, if it is in one. */
   public final OptionalLong passId() {
     Long id = (Long) invoke("weft::pass_id");

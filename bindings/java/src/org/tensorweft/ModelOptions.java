@@ -48,4 +48,22 @@ public final class ModelOptions {
   public String device() {
     return device;
   }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof ModelOptions that
+        && map == that.map
+        && verify == that.verify
+        && Objects.equals(device, that.device);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(map, verify, device);
+  }
+
+  @Override
+  public String toString() {
+    return "ModelOptions[map=%s, verify=%s, device=%s]".formatted(map, verify, device);
+  }
 }

@@ -31,6 +31,20 @@ public final class Optimizer implements AutoCloseable {
     Context.LOCAL.await(STEP, state);
   }
 
+  /** What it remembers of one parameter, which is nothing until that has had a gradient. */
+  public record State(long steps, List<Tensor> tensors) {}
+
+  /** Returns a copy of the state of the parameter at that index. The context owns its tensors. */
+  public State stateOf(Context context, int parameter) {
+    Tuple parts = (Tuple) context.invoke("weft::optimizer_state_of", state, parameter);
+    return new State(parts.get(0, long.class), Values.asList(parts.get(1), Tensor.class));
+  }
+
+  /** Replaces that state with a copy of another. */
+  public void setState(int parameter, State next) {
+    Context.LOCAL.invoke("weft::optimizer_set_state", state, parameter, next.steps, next.tensors);
+  }
+
   /** Frees its state. */
   @Override
   public void close() {

@@ -78,4 +78,21 @@ public final class Pipeline {
   private List<Tuple> pairs() {
     return stages.stream().map(Stage::pair).toList();
   }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Pipeline that
+        && Objects.equals(stages, that.stages)
+        && microBatches == that.microBatches;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(stages, microBatches);
+  }
+
+  @Override
+  public String toString() {
+    return "Pipeline[stages=%s, microBatches=%s]".formatted(stages, microBatches);
+  }
 }

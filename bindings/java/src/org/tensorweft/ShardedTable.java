@@ -3,6 +3,7 @@ package org.tensorweft;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -87,7 +88,8 @@ public final class ShardedTable implements AutoCloseable {
 
   /**
    * Returns a row for each index. That takes one call a shard, in which every row travels once.
-   * Gradients reach the table only in a {@link Pass}. The keyword is "padding_index".
+   * Gradients reach the table only in a {@link Pass}. The keywords are "padding_index" and
+   * "scale_by_frequency".
    */
   public Tensor lookup(Context context, Tensor indices, Keyword... options) {
     return context.await(LOOKUP, Keyword.after(options, this, indices));
@@ -101,7 +103,7 @@ public final class ShardedTable implements AutoCloseable {
 
   /**
    * Returns those rows pooled, where bag i starts at {@code offsets[i]}. The keywords are "mode"
-   * ("sum", "mean" or "max"), "weights", "include_last_offset" and "padding_index".
+   * ("sum", "mean" or "max"), "weights", "include_last_offset" and those of a lookup.
    */
   public Tensor lookupBags(Context context, Tensor indices, Tensor offsets, Keyword... options) {
     return context.await(LOOKUP_BAGS, Keyword.after(options, this, indices, offsets));
@@ -127,6 +129,26 @@ public final class ShardedTable implements AutoCloseable {
   @Override
   public void close() {
     shards.forEach(RRef::close);
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof ShardedTable that
+        && rows == that.rows
+        && columns == that.columns
+        && dtype == that.dtype
+        && Objects.equals(shards, that.shards);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(rows, columns, dtype, shards);
+  }
+
+  @Override
+  public String toString() {
+    return "ShardedTable[rows=%s, columns=%s, dtype=%s, shards=%s]"
+        .formatted(rows, columns, dtype, shards);
   }
 
   Tuple toTuple() {

@@ -149,6 +149,30 @@ public final class TrainingTest {
   }
 
   @Test
+  public void anOptimizerGoesOnFromTheStateOfAnother() {
+    OptimizerSpec spec = new OptimizerSpec("sgd", Map.of("lr", 1.0, "momentum", 0.5));
+    try (Optimizer first = new Optimizer(spec, List.of(leaf));
+        Optimizer second = new Optimizer(spec, List.of(leaf))) {
+      scope.backward(Ops.sum(scope, leaf));
+      first.step();
+      second.setState(0, first.stateOf(scope, 0));
+      scope.backward(Ops.sum(scope, leaf));
+      second.step();
+      assertEquals(2, second.stateOf(scope, 0).steps());
+    }
+    assertArrayEquals(new float[] {0.5f, -6.5f}, leaf.toFloatArray(), 0);
+  }
+
+  @Test
+  public void passesListTheLeavesThatTheyReached() {
+    try (Pass pass = worker.beginPass()) {
+      assertEquals(List.of(), pass.leavesWithGradients());
+      pass.backward(Ops.sum(pass, leaf));
+      assertArrayEquals(leaf.toFloatArray(), pass.leavesWithGradients().get(0).toFloatArray(), 0);
+    }
+  }
+
+  @Test
   public void anInputThatTheRootDoesNotDependOnHasNoGradient() {
     Tensor unused = Ops.ones(scope, 1).requireGrad();
     assertNull(Autograd.gradients(scope, Ops.sum(scope, leaf), List.of(leaf, unused)).get(1));
