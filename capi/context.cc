@@ -19,7 +19,9 @@ weft_error Derive(weft_context parent, weft_context* out, Change change) {
 
 const Caller& Setting::caller() const {
   if (!worker) {
-    Throw(absl::FailedPreconditionError("this needs a worker, but the context has none"));
+    Throw(
+        absl::FailedPreconditionError("this needs a worker, but the context has none; use a scope "
+                                      "or a context that was made from a worker"));
   }
   return *worker;
 }

@@ -12,7 +12,7 @@ import (
 // [errors.Is], and to be wrapped by a handler that wants its caller to see it.
 type Code int
 
-// The codes. The manual's C++ page lists their causes. Using what is nil or closed is
+// The codes. The manual's concepts page lists their causes. Using what is nil or closed is
 // ErrInvalidArgument, except that a worker that is not running is ErrFailedPrecondition.
 const (
 	ErrCanceled Code = iota + 1

@@ -145,7 +145,7 @@ func own(h handle, owner *arena) *Opaque {
 // borrow returns the handle. A failure calls the object what.
 func (o *Opaque) borrow(what string) (handle, error) {
 	if o == nil {
-		return 0, errorf(ErrInvalidArgument, "the %s is nil", what)
+		return 0, errorf(ErrInvalidArgument, "the %s is nil; if an operation failed to make it, its scope's Err says why", what)
 	}
 	h := o.resource.handle.Load()
 	if a := o.resource.arena; h == 0 || a != nil && a.closed.Load() {

@@ -147,7 +147,7 @@ TEST(BackwardTest, OnlyAFloatingTensorWithNoHistoryBecomesALeaf) {
 TEST(BackwardTest, RefusesAGraphThatLeavesTheProcess) {
   const Tensor x = Leaf(1);
   WEFT_EXPECT_ERROR(Backward(Mul(x, MadeBy(MakeRef<Boundary>()))), kFailedPrecondition,
-                    "Pass::Backward");
+                    "through the pass");
   EXPECT_FALSE(Gradient(x).defined());
 }
 

@@ -51,7 +51,9 @@ Seed SeedFor(const Tensor& root, const Tensor& gradient) {
   Edge edge = EdgeOf(root);
   const char* flaw = nullptr;
   if (!edge) {
-    flaw = "it needs no gradient";
+    flaw =
+        "it needs no gradient; call RequireGrad on the parameters, and make remote calls through a "
+        "pass, not the worker";
   } else if (gradient.defined()) {
     CheckGradient(root, gradient);
     return {std::move(edge), gradient};

@@ -79,7 +79,8 @@ void RunAccumulator(const Tensor& leaf, Tensor gradient, Engine::Sink& sink) {
 
 void RefuseBoundary(const Node& boundary) {
   Throw(Failure(Code::kFailedPrecondition,
-                "the graph continues on another worker (at %s); use Pass::Backward",
+                "the graph continues on another worker (at %s); run the backward through the pass "
+                "that made the call",
                 boundary.name()));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/base/log.h"
 #include "core/function/make_function.h"
 #include "core/optim/clipping.h"
 #include "core/rpc/unsent.h"
@@ -88,6 +89,16 @@ std::vector<Tensor> TensorsIn(const std::vector<Future<Value>>& values) {
   return tensors;
 }
 
+// It may be meant, but if it is not, nothing else tells why they never change.
+void WarnOfFrozen(const std::vector<Tensor>& parameters) {
+  const auto frozen = std::ranges::count(parameters, false, &Tensor::requires_grad);
+  if (frozen == 0) return;
+  Log(LogLevel::kWarning,
+      absl::StrFormat("optimizer: %d of its %d parameters on this worker need no gradient, so no "
+                      "backward will reach them; to train one, call RequireGrad on it",
+                      frozen, parameters.size()));
+}
+
 PassState& PassOf(const rpc::CallOptions& options) {
   return static_cast<PassState&>(*options.scope);
 }
@@ -123,6 +134,7 @@ void AddOptimizerFunctions(Registry& functions, FindRule find_rule) {
         return AllOf(values).Then([=, spec = OptimizerSpec{algorithm, std::move(options)},
                                    rule = find_rule(context, algorithm)](const Future<Done>&) {
           Optimizer optimizer(spec, TensorsIn(values), rule);
+          WarnOfFrozen(optimizer.parameters());
           for (const Tensor& parameter : optimizer.parameters()) Track(parameter, timeline);
           return Value(MakeRef<OwnedOptimizer>(std::move(optimizer), kOwnersNotes + ++*made));
         });

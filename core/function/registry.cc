@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/base/usage.h"
 #include "core/function/binder.h"
 
@@ -23,6 +24,20 @@ absl::Status NamingOperator(const Function* function, const absl::Status& status
 
 [[gnu::cold]] void RecordClasses(const Schema& schema) {
   for (const std::string& name : schema.ClassNames()) usage::Record(usage::Kind::kClass, name);
+}
+
+// For a name that `registry` lacks. One with a namespace is an operator's or the runtime's own.
+std::string Suggestion(const Registry& registry, std::string_view name) {
+  constexpr size_t kListed = 8;
+  if (name.find("::") != std::string_view::npos) return "";
+  const std::string as_operator = "aten::" + std::string(name);
+  std::vector<std::string> registered;
+  for (const Schema* schema : registry.Schemas()) {
+    if (schema->full_name().find("::") == std::string::npos)
+      registered.push_back(schema->full_name());
+  }
+  return (registered.empty() ? "" : "; this worker serves " + ListSome(registered, kListed)) +
+         (registry.Contains(as_operator) ? "; the operator is " + as_operator : "");
 }
 
 }  // namespace
@@ -132,7 +147,8 @@ absl::Status Registry::ExplainRefusal(std::string_view name, const Arguments& ar
     reasons.emplace_back(left_out.message());
     return absl::UnimplementedError(absl::StrJoin(reasons, "\n"));
   }
-  if (reasons.empty()) return Failure(Code::kNotFound, "unknown function \"%s\"", name);
+  if (reasons.empty())
+    return Failure(Code::kNotFound, "unknown function \"%s\"%s", name, Suggestion(*this, name));
   if (reasons.size() == 1) return absl::InvalidArgumentError(reasons.front());
   return InvalidArgument("no overload of %s accepts these arguments:\n  %s", name,
                          absl::StrJoin(reasons, "\n  "));

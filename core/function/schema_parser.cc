@@ -29,6 +29,12 @@ Kind KindNamed(std::string_view name) {
   return Kind::kObject;
 }
 
+// Other languages' words. Taken for the names of classes, they would make every call fail.
+constexpr std::pair<const char*, const char*> kSlips[] = {
+    {"string", "str"},    {"double", "float"}, {"float32", "float"}, {"float64", "float"},
+    {"long", "int"},      {"int32", "int"},    {"int64", "int"},     {"boolean", "bool"},
+    {"tensor", "Tensor"}, {"rref", "RRef"},    {"any", "Any"}};
+
 // Whether the whole of `text` is a T.
 template <class T>
 bool ParseNumber(std::string_view text, T& number) {
@@ -130,7 +136,11 @@ class Schema::Parser {
       });
       return tuple;
     }
-    Type type{.kind = KindNamed(ExpectName("a type", kQualified))};
+    const std::string name(ExpectName("a type", kQualified));
+    for (const auto& [slip, meant] : kSlips) {
+      if (name == slip) Fail("the type " + name + " is written " + meant);
+    }
+    Type type{.kind = KindNamed(name)};
     if (type.kind == Kind::kTensor && Take("(")) TakeUntil(")");
     if (type.kind == Kind::kDict || type.kind == Kind::kFuture) {
       Expect("(");

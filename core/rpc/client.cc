@@ -13,7 +13,8 @@ namespace {
 constexpr size_t kMaxHeldCalls = 1 << 20;
 
 absl::Status NotRunning(const std::string& label) {
-  return Failure(Code::kFailedPrecondition, "cannot finish %s: this worker is not running", label);
+  return Failure(Code::kFailedPrecondition,
+                 "cannot make or finish the call of %s: this worker is not running", label);
 }
 
 absl::Status NotSent(const Peer& callee, const std::string& label, std::string_view why,

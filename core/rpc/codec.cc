@@ -80,8 +80,10 @@ void Encoder::Write(const Value& value, int depth) {
     case Kind::kObject:
       auto* portable = dynamic_cast<Portable*>(&value.ToObject());
       if (portable == nullptr) {
-        Throw(InvalidArgument("an object of class %s cannot travel in a call; send an RRef to it",
-                              value.ToObject().class_name()));
+        Throw(
+            InvalidArgument("an object of class %s cannot travel in a call; send an RRef to it, "
+                            "such as the one that Remote gives",
+                            value.ToObject().class_name()));
       }
       bytes_.String(portable->class_name());
       return portable->Encode(*this);

@@ -177,8 +177,11 @@ absl::StatusOr<PeerRef> Membership::FindClient(std::string_view name) const {
   std::vector<std::string> names;
   names.reserve(by_rank_.size());
   for (const auto& [rank, peer] : by_rank_) names.push_back(peer->name());
-  return Failure(Code::kNotFound, "unknown worker \"%s\"; the group has %s", name,
-                 ListNames(names));
+  return Failure(Code::kNotFound, "unknown worker \"%s\"; the group has %s%s", name,
+                 ListNames(names),
+                 !dynamic_ && names.size() == 1
+                     ? "; to start more, use a launcher, as in \"weft run -n 2 PROGRAM\""
+                     : "");
 }
 
 absl::StatusOr<PeerRef> Membership::Find(int rank) const {

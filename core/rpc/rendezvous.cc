@@ -117,7 +117,8 @@ absl::Status AgreeOnWorldSize(Store& store, std::optional<int> world_size) {
 absl::StatusOr<std::optional<int>> AwaitWorldSize(Store& store, const WaitLimit& limit) {
   const absl::StatusOr<std::string> record = store.Get(kWorldSizeKey, limit);
   if (absl::IsDeadlineExceeded(record.status())) {
-    return Failure(Code::kDeadlineExceeded, "no member came within %s",
+    return Failure(Code::kDeadlineExceeded,
+                   "no member came within %s; start one with the same store and WEFT_GROUP",
                    FormatDuration(limit.timeout));
   }
   WEFT_RETURN_IF_ERROR(record.status());

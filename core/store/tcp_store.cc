@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "core/base/log.h"
 #include "core/net/host.h"
 #include "core/net/setting.h"
 #include "core/store/client_connection.h"
@@ -249,7 +250,11 @@ absl::StatusOr<ReachedStore> ReachStore(
     const std::string& host, int port, Duration timeout, const net::Security& security,
     const std::function<absl::Status(const std::vector<net::Address>&)>& go_on) {
   if (port == 0) return InvalidArgument("cannot connect to port 0; give the store's own port");
+  constexpr char kRemedy[] = "start rank 0 or \"weft store\" there, or correct the address";
+  const std::string where = net::HostPort{host, port}.ToString();
   const TimePoint deadline = DeadlineAfter(steady_clock::now(), timeout);
+  // Workers start in any order, so a short wait is no news.
+  TimePoint warn_at = steady_clock::now() + std::chrono::seconds(10);
   WEFT_ASSIGN_OR_RETURN(const auto loop, net::SharedLoop::Create());
   // Growing slowly keeps the time lost to the last pause a small part of the whole wait.
   for (Duration pause = kFirstRetryPause;;
@@ -263,9 +268,13 @@ absl::StatusOr<ReachedStore> ReachStore(
     if (!absl::IsUnavailable(store.status())) return store;
     const Duration left = deadline - steady_clock::now();
     if (left <= Duration::zero()) {
-      return Failure(Code::kDeadlineExceeded, "no store came up at %s within %s (%s)",
-                     net::HostPort{host, port}.ToString(), FormatDuration(timeout),
-                     store.status().message());
+      return Failure(Code::kDeadlineExceeded, "no store came up at %s within %s (%s); %s", where,
+                     FormatDuration(timeout), store.status().message(), kRemedy);
+    }
+    if (steady_clock::now() > warn_at) {
+      warn_at = kNever;
+      Log(LogLevel::kWarning, absl::StrFormat("still waiting for a store at %s (%s); %s", where,
+                                              store.status().message(), kRemedy));
     }
     std::this_thread::sleep_for(std::min(pause, left));
   }

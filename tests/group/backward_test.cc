@@ -116,7 +116,7 @@ TEST_P(BackwardTest, UnsuitableRootsAreRefusedAndLeaveThePassUsable) {
   WEFT_EXPECT_ERROR(pass.Backward(y), kInvalidArgument, "not a scalar");
   WEFT_EXPECT_ERROR(pass.Backward(Floats({1})), kInvalidArgument, "needs no gradient");
   WEFT_EXPECT_ERROR(other.Backward(Sum(y)), kFailedPrecondition, std::to_string(pass.id()));
-  WEFT_EXPECT_ERROR(Backward(Sum(y)), kFailedPrecondition, "Pass::Backward");
+  WEFT_EXPECT_ERROR(Backward(Sum(y)), kFailedPrecondition, "through the pass");
   pass.Backward(Sum(y));
   EXPECT_THAT(GradientOn(pass, 1), ElementsAre(1, 10));
 }

@@ -45,6 +45,7 @@ expect 0 '{"result":"a"}' call server greet a 1 --json
 expect 1 '*missing argument "n"*' call server greet a
 expect 1 '*unknown function "absent"*' call server absent
 expect 1 "cannot read the argument*" call server scale '{"tensor": [1'
+expect 1 '*data is flat*' call server scale '{"tensor": [[1], [2]]}'
 expect 1 "*nobody*" call nobody greet
 kill "$server"
 wait "$server"

@@ -78,7 +78,10 @@ Tensor DecodeTensor(const Json& json) {
   std::vector<double> floats;
   std::vector<int64_t> ints;
   for (const Json& element : data) {
-    if (IsFloating(dtype)) {
+    if (element.is_array()) {
+      Throw(InvalidArgument(
+          R"(a tensor's data is flat, as in {"tensor": {"shape": [2, 2], "data": [1, 2, 3, 4]}})"));
+    } else if (IsFloating(dtype)) {
       floats.push_back(DecodeFloat(element));
     } else if (element.is_number_float()) {
       Throw(InvalidArgument("%s is not an element of %s", element.dump(), DTypeName(dtype)));

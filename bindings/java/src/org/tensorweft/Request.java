@@ -112,6 +112,9 @@ public final class Request extends Context {
     try {
       Throwable problem = failure != null ? failure : tryReply(result);
       if (problem != null) {
+        // The caller gets only the message.
+        System.getLogger(Request.class.getPackageName())
+            .log(System.Logger.Level.DEBUG, "a handler failed", problem);
         long error = Errors.toNative(problem);
         Handles.discardError(Abi.weft_request_reply(base.handle(), error));
         Handles.free(error);
