@@ -5,6 +5,7 @@
 
 #include "core/autograd/autograd.h"
 #include "core/base/optional.h"
+#include "core/base/text.h"
 #include "core/function/registry.h"
 #include "core/ops/ops.h"
 #include "core/parallel/sharded_table.h"
@@ -92,7 +93,7 @@ void CopyCommonRows(const Tensor& to, Shard its, const Tensor& from, Shard their
 
 void ExpectHosted(const absl::Status& outcome, std::string_view function, std::string_view host) {
   const std::string_view message(outcome.message().data(), outcome.message().size());
-  if (absl::IsNotFound(outcome) && message.find(function) != std::string_view::npos) {
+  if (absl::IsNotFound(outcome) && message.starts_with("unknown function " + Quoted(function))) {
     Throw(Failure(Code::kFailedPrecondition, "worker \"%s\" must first call %s",
                   OriginOf(outcome).worker, host));
   }

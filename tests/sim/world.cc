@@ -297,7 +297,10 @@ bool World::IsOwedToADeparture(const absl::Status& status) const {
   // A worker that is leaving says these of itself.
   if (says("has shut down") || says("released at shutdown") || says("not running")) return true;
   return std::ranges::any_of(actors_, [&](const Actor& actor) {
-    const std::string worker = "worker \"" + actor.worker->options().name + "\"";
+    const std::string& name = actor.worker->options().name;
+    // To one that is cut off, it is the others who have gone.
+    if (actor.is_cut_off && OriginOf(status).worker == name && says("unknown worker")) return true;
+    const std::string worker = "worker \"" + name + "\"";
     return actor.state >= Actor::State::kLeaving &&
            (says("unknown " + worker) || says("lost " + worker) || says("cannot reach " + worker));
   });
