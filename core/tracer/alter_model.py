@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 
-def node(operator: str, argument: str, result: str | None) -> dict:
+def node(operator: str, argument: str, result: str | None) -> dict[str, object]:
     """A call of an operator of one tensor."""
     return {
         "target": f"torch.ops.aten.{operator}.default",
