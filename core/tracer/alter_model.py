@@ -7,9 +7,10 @@ import json
 import sys
 import zipfile
 from pathlib import Path
+from typing import Any
 
 
-def node(operator: str, argument: str, result: str | None) -> dict[str, object]:
+def node(operator: str, argument: str, result: str | None) -> dict[str, Any]:
     """A call of an operator of one tensor."""
     return {
         "target": f"torch.ops.aten.{operator}.default",
