@@ -185,9 +185,9 @@ void WeightSet::CheckFit(const Tensors& given, bool strict) const {
   for (const auto& [name, tensor] : own) {
     if (strict && !covered.contains(tensor.identity())) missing.push_back(name);
   }
-  Complain("they lack", std::move(missing), problems);
-  Complain("the model has no", std::move(unknown), problems);
-  Complain("the shape or dtype is wrong for", std::move(misfits), problems);
+  Complain("they lack", missing, problems);
+  Complain("the model has no", unknown, problems);
+  Complain("the shape or dtype is wrong for", misfits, problems);
   if (!problems.empty()) {
     Throw(InvalidArgument("the weights do not fit the model: %s", absl::StrJoin(problems, "; ")));
   }
@@ -244,7 +244,7 @@ void WeightSet::Share(const WeightSet& other) {
         misfits.push_back("sharded " + name);
     }
   }
-  Complain("the other model has no", std::move(misfits), problems);
+  Complain("the other model has no", misfits, problems);
   if (!problems.empty()) Throw(InvalidArgument("cannot share weights: %s", problems[0]));
   StandIn(stand_ins);
   lock_ = other.lock_;

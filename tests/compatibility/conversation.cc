@@ -71,7 +71,7 @@ class Conversation {
     for (const std::string name : {"a", "b"}) {
       hosts.push_back(std::make_shared<TappedNetwork>(
           simulation_->AddHost(),
-          [this, name](const std::string& hex) { said_.push_back(name + " " + hex); }));
+          [this, name](const std::string& hex) { said_.push_back(absl::StrCat(name, " ", hex)); }));
       members.push_back({name, hosts.back()->address(), static_cast<int>(members.size())});
     }
     for (const int rank : {0, 1}) {
@@ -164,7 +164,7 @@ void References(Conversation& talk) {
 
 void Training(Conversation& talk) {
   const Worker& a = talk.a;
-  const Tensor weight = RequireGrad(Full({2}, 3));
+  Tensor weight = RequireGrad(Full({2}, 3));
   talk.b.Register("weight", [&] { return weight; });
   talk.b.Register("scale", [&](const Tensor& x) { return x * weight; });
   std::optional<RRef> parameter;
