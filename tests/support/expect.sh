@@ -3,7 +3,7 @@
 
 weft=$PWD/tools/weft/weft
 cd "$TEST_TMPDIR" || exit
-trap 'jobs -p | xargs -r kill' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
 
 # Usage: expect EXIT_CODE PATTERN ARGS...   The pattern is for all the output.
 expect() {
