@@ -43,7 +43,7 @@ cp "$archives/counter.pt2" my-model.pt2
 server=$!
 exec {output}<server.out
 read -r -u "$output" line
-[[ $line == "server serves "+([0-9])" functions" ]]
+[[ $line == "server serves "*"my_model.forward"* ]]
 
 export WEFT_STORE=$address
 ones='{"tensor": {"dtype": "float32", "shape": [2, 2], "data": [1, 1, 1, 1]}}'

@@ -31,10 +31,14 @@ expect 1 "nobody could reach this worker*" serve a.py
 mkfifo store.out server.out
 "$weft" store --port 0 >store.out &
 read -r _ _ address <store.out
+"$weft" call --store "$address" --wait server greet early 1 >early.out &
+early=$!
 "$weft" serve a.py b.py --store "$address" --name server >server.out &
 server=$!
 read -r greeting <server.out
-[[ $greeting == "server serves 5 functions" ]]
+[[ $greeting == "server serves "*greet*shout* ]]
+wait "$early"
+[[ $(<early.out) == early ]]
 
 export WEFT_STORE=$address
 expect 0 "abab" call server greet ab -2
@@ -47,5 +51,11 @@ expect 1 '*unknown function "absent"*' call server absent
 expect 1 "cannot read the argument*" call server scale '{"tensor": [1'
 expect 1 '*data is flat*' call server scale '{"tensor": [[1], [2]]}'
 expect 1 "*nobody*" call nobody greet
+expect 1 "*" call --wait --timeout 0.5 nobody greet
+"$weft" call --wait late greet late 1 >late.out &
+late=$!
+"$weft" serve a.py --name late >/dev/null &
+wait "$late"
+[[ $(<late.out) == late ]]
 kill "$server"
 wait "$server"

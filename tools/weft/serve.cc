@@ -8,6 +8,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "core/base/text.h"
 #include "core/model/inspection.h"
 #include "core/model/serving.h"
 #include "core/parallel/checkpoint.h"
@@ -89,7 +90,7 @@ void AwaitExpulsion(Worker& worker) {
   }
 }
 
-void ServeUntilStopped(Worker& worker, size_t functions, const ModelsByPath& models,
+void ServeUntilStopped(Worker& worker, const Words& functions, const ModelsByPath& models,
                        const sigset_t& signals, Readiness& readiness, Duration drain_timeout) {
   using Phase = Readiness::Phase;
   std::future<void> serving = std::async(std::launch::async, [&] {
@@ -97,7 +98,10 @@ void ServeUntilStopped(Worker& worker, size_t functions, const ModelsByPath& mod
     const absl::Cleanup wake = [] { kill(getpid(), SIGUSR1); };
     worker.Start();
     readiness.phase = Phase::kServing;
-    std::cout << absl::StrFormat("%s serves %d functions\n", worker.info().name, functions)
+    constexpr size_t kListed = 20;
+    std::cout << worker.info().name << " serves "
+              << (functions.empty() ? "what its peers create" : ListSome(functions, kListed))
+              << '\n'
               << std::flush;
     if (worker.options().world_size.value_or(1) == 1) return AwaitExpulsion(worker);
     std::future<void> watching = std::async(std::launch::async, AwaitExpulsion, std::ref(worker));
@@ -165,15 +169,18 @@ int ServeCommand(const Words& arguments) {
     if (hosts_tables) HostTables(worker);
     if (flags.Given("--host-checkpoints")) HostCheckpoints(worker, checkpoints);
     ModelsByPath models;
-    size_t functions = 0;
+    Words functions;
+    const auto note = [&](const std::vector<Schema>& served) {
+      for (const Schema& schema : served) functions.push_back(schema.full_name());
+    };
     for (const std::string& file : files) {
       if (IsModelFile(file)) {
         const Model& model =
             models.emplace(file, Model::Load(file, {.device = Device::Parse(device)}))
                 .first->second;
-        functions += ServeModel(worker, ServedName(file), model).size();
+        note(ServeModel(worker, ServedName(file), model));
       } else {
-        functions += LoadScriptFile(worker, file).functions.size();
+        note(LoadScriptFile(worker, file).functions);
       }
     }
     if (!worker.options().store_port) {
