@@ -147,8 +147,11 @@ absl::Status Registry::ExplainRefusal(std::string_view name, const Arguments& ar
     reasons.emplace_back(left_out.message());
     return absl::UnimplementedError(absl::StrJoin(reasons, "\n"));
   }
-  if (reasons.empty())
+  if (reasons.empty()) {
+    absl::Status why = why_missing_ != nullptr ? why_missing_(name) : absl::OkStatus();
+    if (!why.ok()) return why;
     return Failure(Code::kNotFound, "unknown function \"%s\"%s", name, Suggestion(*this, name));
+  }
   if (reasons.size() == 1) return absl::InvalidArgumentError(reasons.front());
   return InvalidArgument("no overload of %s accepts these arguments:\n  %s", name,
                          absl::StrJoin(reasons, "\n  "));

@@ -20,7 +20,10 @@ class Registry {
   // The parent gets the calls that no function here accepts. It is asked for only then, because
   // making the operators' registry takes milliseconds and megabytes that many workers can save.
   using Parent = const Registry& (*)();
-  explicit Registry(Parent parent = nullptr) : parent_(parent) {}
+  // Gives a better error than "unknown function" for a name that is missing, or OK if it has none.
+  using WhyMissing = absl::Status (*)(std::string_view name);
+  explicit Registry(Parent parent = nullptr, WhyMissing why_missing = nullptr)
+      : parent_(parent), why_missing_(why_missing) {}
 
   // Throws ALREADY_EXISTS if this registry itself has a function of the same full name.
   const Function& Add(Function function);
@@ -63,6 +66,7 @@ class Registry {
   absl::Status ExplainRefusal(std::string_view name, const Arguments& arguments) const;
 
   const Parent parent_;
+  const WhyMissing why_missing_;
   std::array<std::atomic<Entry*>, kBucketCount> buckets_{};
 
   mutable std::mutex add_mutex_;

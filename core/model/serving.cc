@@ -3,6 +3,7 @@
 #include "core/function/registry.h"
 #include "core/model/archive/archive.h"
 #include "core/model/archive/file_bytes.h"
+#include "core/worker/hosted.h"
 #include "core/worker/plumbing.h"
 
 namespace weft {
@@ -76,13 +77,14 @@ std::vector<Schema> ServeModel(Worker& worker, const std::string& name, const Mo
 }
 
 void HostModels(Worker& worker) {
-  if (Plumbing::FunctionsOf(worker)->Contains("Model.load")) return;
-  worker.Register("Model.load(Tensor archive, Device device=\"cpu\") -> Model",
-                  [](Tensor archive, Device device) {
-                    // A device map may have sent the file's bytes to a device.
-                    if (!archive.device().is_cpu()) archive = archive.On(Device());
-                    return Model::FromTensor(std::move(archive), {.device = device});
-                  });
+  if (Plumbing::FunctionsOf(worker)->Contains(hosted::kLoadModel)) return;
+  worker.Register(
+      std::string(hosted::kLoadModel) + "(Tensor archive, Device device=\"cpu\") -> Model",
+      [](Tensor archive, Device device) {
+        // A device map may have sent the file's bytes to a device.
+        if (!archive.device().is_cpu()) archive = archive.On(Device());
+        return Model::FromTensor(std::move(archive), {.device = device});
+      });
   AddCalls(worker);
   AddWeights(worker);
 }
@@ -96,7 +98,7 @@ RRef LoadRemoteModel(const Caller& caller, const Target& worker, const std::stri
     return read;
   });
   const auto size = static_cast<int64_t>(bytes->size());
-  return caller.Remote(worker, "Model.load",
+  return caller.Remote(worker, hosted::kLoadModel,
                        Tensor::FromStorage(bytes, DType::kUInt8, {size}, {1}, 0), device);
 }
 

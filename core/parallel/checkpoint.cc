@@ -9,6 +9,7 @@
 #include "core/parallel/checkpoint_folder.h"
 #include "core/parallel/owner_part.h"
 #include "core/parallel/saved_files.h"
+#include "core/worker/hosted.h"
 #include "core/worker/plumbing.h"
 
 namespace weft {
@@ -17,10 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using parallel::Manifest;
 using parallel::OwnerPart;
-
-constexpr char kWrite[] = "Checkpoint.write";
-constexpr char kCheck[] = "Checkpoint.check";
-constexpr char kLoad[] = "Checkpoint.load";
 
 std::vector<RRef> ShardsIn(const Caller& caller, const std::string& name, const Value& value) {
   if (name.starts_with(parallel::kReservedPrefix)) {
@@ -87,7 +84,7 @@ class Owners {
     for (const Future<Value>& answer : answers) {
       if (absl::IsDataLoss(answer.status())) Throw(answer.status());
     }
-    parallel::ExpectHosted(outcome, name, "HostCheckpoints");
+    ThrowIfError(outcome);
     return WaitAll(answers);
   }
 
@@ -169,12 +166,12 @@ void NoteStates(const std::vector<parallel::WrittenState>& states, Manifest& man
 void HostCheckpoints(Worker& worker, const std::string& root) {
   UseFeature("parallel");
   const fs::path resolved = Resolved(root);
-  if (Plumbing::FunctionsOf(worker)->Contains(kWrite)) {
+  if (Plumbing::FunctionsOf(worker)->Contains(hosted::kWriteCheckpoint)) {
     Throw(absl::AlreadyExistsError("the worker hosts checkpoints already"));
   }
-  worker.Register(kWrite, Confined(resolved, Write));
-  worker.Register(kCheck, Confined(resolved, Check));
-  worker.Register(kLoad, Confined(resolved, Load));
+  worker.Register(hosted::kWriteCheckpoint, Confined(resolved, Write));
+  worker.Register(hosted::kCheckCheckpoint, Confined(resolved, Check));
+  worker.Register(hosted::kLoadCheckpoint, Confined(resolved, Load));
 }
 
 void TrainingState::Add(const std::string& name, Value value) {
@@ -194,8 +191,8 @@ void SaveCheckpoint(const Caller& caller, const std::string& folder, const Train
 
   parallel::DraftSave draft(folder);
   std::map<std::string, size_t> shards_with_state;
-  for (const Value& answer :
-       owners.Ask(kWrite, Write, draft.path(), [](int64_t owner) { return std::tuple(owner); })) {
+  for (const Value& answer : owners.Ask(hosted::kWriteCheckpoint, Write, draft.path(),
+                                        [](int64_t owner) { return std::tuple(owner); })) {
     const auto [bytes, crc32, states] = answer.As<parallel::Written>();
     manifest.files.push_back({owners.names()[manifest.files.size()], bytes, crc32});
     NoteStates(states, manifest, shards_with_state);
@@ -225,9 +222,10 @@ std::map<std::string, std::string> RestoreCheckpoint(const Caller& caller,
   for (const int64_t file : needed) to_verify[turn++ % to_verify.size()].push_back(file);
 
   const std::string manifest = save.manifest.Format();
-  owners.Ask(kCheck, Check, save.path,
+  owners.Ask(hosted::kCheckCheckpoint, Check, save.path,
              [&](int64_t owner) { return std::tuple(manifest, to_verify[owner]); });
-  owners.Ask(kLoad, Load, save.path, [&](int64_t) { return std::tuple(manifest); });
+  owners.Ask(hosted::kLoadCheckpoint, Load, save.path,
+             [&](int64_t) { return std::tuple(manifest); });
   return save.manifest.notes;
 }
 

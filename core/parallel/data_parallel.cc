@@ -12,6 +12,7 @@
 #include "core/optim/clipping.h"
 #include "core/parallel/buckets.h"
 #include "core/parallel/shards.h"
+#include "core/worker/hosted.h"
 
 namespace weft {
 namespace {
@@ -188,9 +189,9 @@ class DataParallel::State final : public Object {
     std::vector<Future<Value>> answers;
     answers.reserve(shards_by_owner_.size());
     for (const auto& [owner, shards] : shards_by_owner_) {
-      answers.push_back(pass.CallAsync(owner, parallel::kPoolGradients, shards, passes));
+      answers.push_back(pass.CallAsync(owner, hosted::kPoolGradients, shards, passes));
     }
-    parallel::ExpectHosted(AllOf(answers).Wait(), parallel::kPoolGradients, "HostTables");
+    AllOf(answers).Get();
   }
 
   const DataParallelOptions options_;

@@ -7,12 +7,11 @@
 #include "core/function/registry.h"
 #include "core/ops/ops.h"
 #include "core/parallel/shards.h"
+#include "core/worker/hosted.h"
 #include "core/worker/plumbing.h"
 
 namespace weft {
 namespace {
-
-constexpr char kRunStage[] = "Stage.run";
 
 // On the stage's worker. `given` follows what `previous` holds.
 Future<Value> RunStage(const Request& request, const std::optional<RRef>& object,
@@ -54,8 +53,9 @@ Future<Value> RunStage(const Request& request, const std::optional<RRef>& object
 RRef Begin(const Caller& caller, const Stage& stage, const std::optional<RRef>& previous,
            Value::Items given) {
   const bool is_method = RRef::IsIn(stage.where);
-  return caller.Remote(caller.InfoOf(stage.where), kRunStage, is_method ? stage.where : Value(),
-                       stage.function, previous, Value::List(std::move(given)));
+  return caller.Remote(caller.InfoOf(stage.where), hosted::kRunStage,
+                       is_method ? stage.where : Value(), stage.function, previous,
+                       Value::List(std::move(given)));
 }
 
 // A batch's tensors, and where to cut them.
@@ -112,7 +112,7 @@ std::vector<Value> InWindow(int64_t parts, size_t window,
       break;
     }
   }
-  parallel::ExpectHosted(AllOf(started).Wait(), kRunStage, "HostStages");
+  AllOf(started).Get();
   return WaitAll(started);
 }
 
@@ -146,7 +146,8 @@ class SharedHistory {
 }  // namespace
 
 void HostStages(Worker& worker) {
-  if (!Plumbing::FunctionsOf(worker)->Contains(kRunStage)) worker.Register(kRunStage, RunStage);
+  if (!Plumbing::FunctionsOf(worker)->Contains(hosted::kRunStage))
+    worker.Register(hosted::kRunStage, RunStage);
 }
 
 Pipeline::Pipeline(std::vector<Stage> stages, int64_t micro_batches)

@@ -7,6 +7,7 @@
 #include "core/base/optional.h"
 #include "core/ops/ops.h"
 #include "core/parallel/shards.h"
+#include "core/worker/hosted.h"
 
 namespace weft {
 namespace {
@@ -21,10 +22,6 @@ int64_t CountShards(const std::vector<std::string>& workers, int64_t rows, int64
                           DTypeName(dtype), rows, columns));
   }
   return std::min<int64_t>(rows, std::ssize(workers));
-}
-
-void AwaitShard(const RRef& shard, std::string_view function) {
-  parallel::ExpectHosted(shard.Created().Wait(), function, "HostTables");
 }
 
 // Which rows to ask each shard for, and where each index finds its row among all the answers.
@@ -84,10 +81,10 @@ ShardedTable ShardedTable::Create(const Caller& caller, const std::vector<std::s
   std::vector<RRef> shards;
   shards.reserve(count);
   for (int64_t k = 0; k < count; ++k) {
-    shards.push_back(caller.Remote(workers[k], parallel::kCreateShard, rows, columns, options.dtype,
+    shards.push_back(caller.Remote(workers[k], hosted::kCreateShard, rows, columns, options.dtype,
                                    options.deviation, options.seed, k, count));
   }
-  for (const RRef& shard : shards) AwaitShard(shard, parallel::kCreateShard);
+  for (const RRef& shard : shards) shard.Created().Get();
   return {rows, columns, options.dtype, std::move(shards)};
 }
 
@@ -104,9 +101,9 @@ ShardedTable ShardedTable::From(const Caller& caller, const std::vector<std::str
   shards.reserve(count);
   // One at a time, since each is first copied here.
   for (int64_t k = 0; k < count; ++k) {
-    shards.push_back(caller.Remote(workers[k], parallel::kAdoptShard,
+    shards.push_back(caller.Remote(workers[k], hosted::kAdoptShard,
                                    Slice(whole, 0, k, {}, count).DenseCopy(), trainable));
-    AwaitShard(shards.back(), parallel::kAdoptShard);
+    shards.back().Created().Get();
   }
   return {weights.size(0), weights.size(1), weights.dtype(), std::move(shards)};
 }
@@ -188,7 +185,7 @@ Tensor ShardedTable::Gradient(const Caller& pass) const {
   std::vector<Tensor> rows, values;
   const int64_t count = std::ssize(shards_);
   for (int64_t k = 0; k < count; ++k) {
-    const Value answer = pass.Call(shards_[k].owner(), parallel::kShardGradient, shards_[k]);
+    const Value answer = pass.Call(shards_[k].owner(), hosted::kShardGradient, shards_[k]);
     if (answer.is_none()) continue;
     const Tensor& own = answer.ToTensor();
     const Tensor coalesced = own.is_sparse() ? Coalesce(own) : own;

@@ -10,6 +10,7 @@
 #include "core/ops/ops.h"
 #include "core/parallel/sharded_table.h"
 #include "core/tensor/sparse.h"
+#include "core/worker/hosted.h"
 #include "core/worker/plumbing.h"
 
 namespace weft {
@@ -91,24 +92,15 @@ void CopyCommonRows(const Tensor& to, Shard its, const Tensor& from, Shard their
   }
 }
 
-void ExpectHosted(const absl::Status& outcome, std::string_view function, std::string_view host) {
-  const std::string_view message(outcome.message().data(), outcome.message().size());
-  if (absl::IsNotFound(outcome) && message.starts_with("unknown function " + Quoted(function))) {
-    Throw(Failure(Code::kFailedPrecondition, "worker \"%s\" must first call %s",
-                  OriginOf(outcome).worker, host));
-  }
-  ThrowIfError(outcome);
-}
-
 }  // namespace parallel
 
 void HostTables(Worker& worker) {
   UseFeature("parallel");
-  if (Plumbing::FunctionsOf(worker)->Contains(parallel::kCreateShard)) return;
-  worker.Register(parallel::kCreateShard, parallel::CreateShard);
-  worker.Register(parallel::kAdoptShard, parallel::AdoptShard);
-  worker.Register(parallel::kPoolGradients, parallel::PoolGradients);
-  worker.Register(parallel::kShardGradient, [](const Request& request, const RRef& shard) {
+  if (Plumbing::FunctionsOf(worker)->Contains(hosted::kCreateShard)) return;
+  worker.Register(hosted::kCreateShard, parallel::CreateShard);
+  worker.Register(hosted::kAdoptShard, parallel::AdoptShard);
+  worker.Register(hosted::kPoolGradients, parallel::PoolGradients);
+  worker.Register(hosted::kShardGradient, [](const Request& request, const RRef& shard) {
     return ToValue(request.Gradient(shard.LocalValue().ToTensor()));
   });
 }

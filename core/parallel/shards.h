@@ -9,13 +9,6 @@
 
 namespace weft::parallel {
 
-inline constexpr char kCreateShard[] = "Table.create";
-inline constexpr char kAdoptShard[] = "Table.adopt";
-inline constexpr char kShardGradient[] = "Table.gradient";
-// Makes the gradient of some shards in the caller's pass the mean of those in several passes, and
-// takes it from the others.
-inline constexpr char kPoolGradients[] = "Table.pool";
-
 // One of `count` shards. A tensor that is not sharded is the only shard of itself.
 struct Shard {
   int64_t index = 0;
@@ -26,9 +19,5 @@ struct Shard {
 
 // Copies the rows that two shards of one tensor have in common, however each was dealt.
 void CopyCommonRows(const Tensor& to, Shard its, const Tensor& from, Shard theirs);
-
-// Throws `outcome` unless it is OK. If that is because the worker lacks `function`, it says that
-// the worker must call `host`.
-void ExpectHosted(const absl::Status& outcome, std::string_view function, std::string_view host);
 
 }  // namespace weft::parallel

@@ -7,6 +7,7 @@
 #include "core/dist/backward.h"
 #include "core/dist/optimizer.h"
 #include "core/ops/builtin.h"
+#include "core/worker/hosted.h"
 #include "core/worker/meeting.h"
 #include "core/worker/platform.h"
 #include "core/worker/resolution.h"
@@ -78,7 +79,8 @@ struct Worker::Parts {
   std::mutex mutex;
   bool starting = false;
   std::stop_source stop;
-  std::shared_ptr<Registry> functions = std::make_shared<Registry>(BuiltinOperators);
+  std::shared_ptr<Registry> functions =
+      std::make_shared<Registry>(BuiltinOperators, hosted::WhyNotServed);
   // Null in an environment that the caller runs.
   std::unique_ptr<Platform> platform;
   std::unique_ptr<Meeting> meeting;

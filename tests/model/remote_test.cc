@@ -71,7 +71,8 @@ TEST_P(RemoteModelTest, FailsClearly) {
   const auto created = [&](const char* worker, const char* name, const char* device = "cpu") {
     LoadRemoteModel(a, worker, ArchivePath(name), device).Created().Get();
   };
-  WEFT_EXPECT_ERROR(created("c", "counter"), kNotFound, "Model.load");
+  WEFT_EXPECT_ERROR(created("c", "counter"), kFailedPrecondition, "\"c\"",
+                    "must first call HostModels");
   WEFT_EXPECT_ERROR(created("b", "counter", "tpu"), kInvalidArgument, "tpu");
   WEFT_EXPECT_ERROR(created("b", "exotic"), kUnimplemented, "aten::special_airy_ai");
   WEFT_EXPECT_ERROR(LoadOnB("tests/model/archives/state_dict.pt"), kInvalidArgument,

@@ -239,7 +239,7 @@ TEST_P(CheckpointTest, AnOwnerWritesOnlyWhereItHosts) {
                       "hosts checkpoints in");
   }
   WEFT_EXPECT_ERROR(SaveCheckpoint(b, folder, {{{"x", ToValue(b.Remote("a", "echo", Ones({1})))}}}),
-                    kFailedPrecondition, "worker \"a\" must first call HostCheckpoints");
+                    kFailedPrecondition, "\"a\"", "must first call HostCheckpoints");
 }
 
 TEST_P(CheckpointTest, AFullDiskOrALostOwnerLeavesTheLast) {

@@ -179,12 +179,12 @@ WEFT_RUN_IN_ALL_MEDIA(TableTest);
 
 TEST(Hosting, IsAskedForByName) {
   Group group({.seed = 1});
-  WEFT_EXPECT_ERROR(ShardedTable::Create(group[0], {"b"}, 5, 2), kFailedPrecondition,
-                    "worker \"b\" must first call HostTables");
+  WEFT_EXPECT_ERROR(ShardedTable::Create(group[0], {"b"}, 5, 2), kFailedPrecondition, "\"b\"",
+                    "must first call HostTables");
   const Pipeline pipeline({{"b", "aten::relu"}, {"c", "aten::relu"}}, 2);
   HostStages(group[2]);
-  WEFT_EXPECT_ERROR(pipeline.Forward(group[0], {Floats({1, 2})}), kFailedPrecondition,
-                    "worker \"b\" must first call HostStages");
+  WEFT_EXPECT_ERROR(pipeline.Forward(group[0], {Floats({1, 2})}), kFailedPrecondition, "\"b\"",
+                    "must first call HostStages");
 }
 
 }  // namespace
