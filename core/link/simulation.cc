@@ -101,6 +101,10 @@ class Simulation::Host final : public Network {
   const std::string name_;
 };
 
+std::shared_ptr<Clock> Simulation::AsClock() {
+  return {this, [alive = Ref<Simulation>(this)](Clock*) {}};
+}
+
 std::shared_ptr<Network> Simulation::AddHost() {
   return std::make_shared<Host>(*this, "host" + std::to_string(++serial_));
 }

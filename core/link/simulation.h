@@ -20,6 +20,8 @@ class Simulation final : public Clock, public Executor {
  public:
   explicit Simulation(uint64_t seed) : random_(seed) {}
 
+  // This, as the clock of a worker's environment, which keeps it alive.
+  std::shared_ptr<Clock> AsClock();
   std::shared_ptr<Network> AddHost();
   // Closes every link of `host`. After Crash() it cannot be dialled either.
   void CutLinks(const Network& host);

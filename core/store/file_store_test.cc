@@ -11,6 +11,7 @@
 
 #include "core/base/file.h"
 #include "core/store/suite.h"
+#include "core/tensor/testing.h"
 
 namespace weft::store {
 namespace {
@@ -123,26 +124,27 @@ TEST_F(FileStoreTest, DamageAnywhereIsReportedAndTheFileLeftAlone) {
     damaged[at] ^= 0x10;
     Overwrite(damaged);
     const absl::Status status = OpenFileStore(path).status();
-    ExpectFailure(status, at < 12 ? Code::kFailedPrecondition : Code::kDataLoss,
-                  at < 8    ? "it holds something else"
-                  : at < 12 ? "reads only version 1"
-                            : "is damaged");
+    EXPECT_THAT(status, FailsWith(at < 12 ? Code::kFailedPrecondition : Code::kDataLoss,
+                                  at < 8    ? "it holds something else"
+                                  : at < 12 ? "reads only version 1"
+                                            : "is damaged"));
     EXPECT_EQ(Contents(), damaged);
   }
 }
 
 TEST_F(FileStoreTest, NamesWhatIsWrongWithAPath) {
-  ExpectFailure(OpenFileStore(path + "/below").status(), Code::kNotFound, path + "/below");
-  ExpectFailure(OpenFileStore("").status(), Code::kInvalidArgument, "path");
+  EXPECT_THAT(OpenFileStore(path + "/below").status(), FailsWith(Code::kNotFound, path + "/below"));
+  EXPECT_THAT(OpenFileStore("").status(), FailsWith(Code::kInvalidArgument, "path"));
   EXPECT_FALSE(OpenFileStore(fs::path(path).parent_path()).ok());
   ASSERT_EQ(mkfifo((path + ".pipe").c_str(), S_IRWXU), 0);
-  ExpectFailure(OpenFileStore(path + ".pipe").status(), Code::kInvalidArgument, "regular file");
+  EXPECT_THAT(OpenFileStore(path + ".pipe").status(),
+              FailsWith(Code::kInvalidArgument, "regular file"));
   Overwrite("notes");
-  ExpectFailure(OpenFileStore(path).status(), Code::kFailedPrecondition, "something else");
+  EXPECT_THAT(OpenFileStore(path).status(), FailsWith(Code::kFailedPrecondition, "something else"));
   Overwrite("");
   const std::shared_ptr<Store> store = Open();
   fs::remove(path);
-  ExpectFailure(store->Wait({"k"}, kNoLimit), Code::kUnavailable, "has been removed");
+  EXPECT_THAT(store->Wait({"k"}, kNoLimit), FailsWith(Code::kUnavailable, "has been removed"));
 }
 
 TEST_F(FileStoreTest, CompactionKeepsLinksAndPermissions) {

@@ -7,6 +7,7 @@
 #include "core/store/suite.h"
 #include "core/store/tcp_store.h"
 #include "core/store/testing.h"
+#include "core/tensor/testing.h"
 
 namespace weft::store {
 namespace {
@@ -61,16 +62,16 @@ TEST(StoreCollectivesTest, ChecksItsArguments) {
   EXPECT_THROW(StoreCollectives(nullptr, 0, 1), Error);
   const std::string longest(StoreCollectives::kMaxKeyBytes, 'k');
   const StoreCollectives last(store, 32767, 32768, longest);
-  ExpectFailure(last.Barrier(longest, 0s), Code::kDeadlineExceeded, "32765, 32766");
-  ExpectFailure(last.Barrier(longest + "k"), Code::kInvalidArgument, "at most 2048 bytes");
+  EXPECT_THAT(last.Barrier(longest, 0s), FailsWith(Code::kDeadlineExceeded, "32765, 32766"));
+  EXPECT_THAT(last.Barrier(longest + "k"), FailsWith(Code::kInvalidArgument, "at most 2048 bytes"));
   EXPECT_THAT(store->Keys().value(), ElementsAre());
 }
 
 TEST(StoreCollectivesTest, ASecondSenderIsRefused) {
   const std::shared_ptr<Store> store = NewMemoryStore();
   ThrowIfError(StoreCollectives(store, 0, 3).BroadcastSend("k", "first"));
-  ExpectFailure(StoreCollectives(store, 1, 3).BroadcastSend("k", "second"),
-                Code::kFailedPrecondition, "rank 0 has sent");
+  EXPECT_THAT(StoreCollectives(store, 1, 3).BroadcastSend("k", "second"),
+              FailsWith(Code::kFailedPrecondition, "rank 0 has sent"));
   EXPECT_EQ(StoreCollectives(store, 2, 3).BroadcastReceive("k").value(), "first");
   EXPECT_THAT(store->Keys().value(), ElementsAre());
 }

@@ -3,6 +3,8 @@
 #include <future>
 #include <thread>
 
+#include "core/tensor/testing.h"
+
 namespace weft::store {
 namespace {
 
@@ -91,23 +93,25 @@ TEST_P(StoreSuite, AWaitCanBeStopped) {
   });
   EXPECT_EQ(store->Get("asked", {kPatience, stop.get_token()}).value(), "yes");
   stop.request_stop();
-  ExpectFailure(waiting.get().status(), Code::kCancelled, "never\"");
-  ExpectFailure(store->Wait({"never"}, {kNoLimit, stop.get_token()}), Code::kCancelled, "never\"");
+  EXPECT_THAT(waiting.get().status(), FailsWith(Code::kCancelled, "never\""));
+  EXPECT_THAT(store->Wait({"never"}, {kNoLimit, stop.get_token()}),
+              FailsWith(Code::kCancelled, "never\""));
   EXPECT_EQ(store->Add("n", 1).value(), 1);
 }
 
 TEST_P(StoreSuite, StaysUsableAfterATimeoutOrARefusal) {
-  ExpectFailure(store->Get("late", 1ms).status(), Code::kDeadlineExceeded, "late\"");
-  ExpectFailure(store->Wait({"late"}, -1s), Code::kDeadlineExceeded, "late\"");
+  EXPECT_THAT(store->Get("late", 1ms).status(), FailsWith(Code::kDeadlineExceeded, "late\""));
+  EXPECT_THAT(store->Wait({"late"}, -1s), FailsWith(Code::kDeadlineExceeded, "late\""));
   ThrowIfError(store->Set("late", "text"));
-  ExpectFailure(store->Add("late", 1).status(), Code::kFailedPrecondition, "a number");
+  EXPECT_THAT(store->Add("late", 1).status(), FailsWith(Code::kFailedPrecondition, "a number"));
   const std::string long_key(Store::kMaxKeyBytes + 1, 'k');
   const std::string long_value(Store::kMaxValueBytes + 1, 'v');
-  ExpectFailure(store->Set(long_key, ""), Code::kInvalidArgument, "bytes in a key");
-  ExpectFailure(store->Wait({long_key}, 0s), Code::kInvalidArgument, "bytes in a key");
-  ExpectFailure(store->MultiSet({"a", "b"}, {"1", long_value}), Code::kInvalidArgument,
-                "bytes in a value");
-  ExpectFailure(store->MultiSet({"a", "b"}, {"1"}), Code::kInvalidArgument, "2 keys to 1 values");
+  EXPECT_THAT(store->Set(long_key, ""), FailsWith(Code::kInvalidArgument, "bytes in a key"));
+  EXPECT_THAT(store->Wait({long_key}, 0s), FailsWith(Code::kInvalidArgument, "bytes in a key"));
+  EXPECT_THAT(store->MultiSet({"a", "b"}, {"1", long_value}),
+              FailsWith(Code::kInvalidArgument, "bytes in a value"));
+  EXPECT_THAT(store->MultiSet({"a", "b"}, {"1"}),
+              FailsWith(Code::kInvalidArgument, "2 keys to 1 values"));
   EXPECT_EQ(store->Get("late", kPatience).value(), "text");
   EXPECT_THAT(store->Keys().value(), ElementsAre("late"));
 }

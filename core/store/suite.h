@@ -41,9 +41,4 @@ inline std::string NewPath() {
   return folder + "/store";
 }
 
-inline void ExpectFailure(const absl::Status& status, Code code, const std::string& text) {
-  EXPECT_EQ(status.code(), code) << status;
-  EXPECT_THAT(Describe(status), testing::HasSubstr(text));
-}
-
 }  // namespace weft::store

@@ -4,6 +4,7 @@
 #include "core/store/store_collectives.h"
 #include "core/store/suite.h"
 #include "core/store/testing.h"
+#include "core/tensor/testing.h"
 
 namespace weft::store {
 namespace {
@@ -75,8 +76,8 @@ TEST_P(StoreSuite, AGatherGivesAnyRankEveryValueInOrder) {
 TEST_P(StoreSuite, AScatterGivesEachRankItsOwn) {
   const Group group = NewGroup(open, 3);
   const auto counted = std::make_shared<ObservedStore>(store, nullptr);
-  ExpectFailure(StoreCollectives(counted, 1, 3).ScatterSend("k", {"a", "b"}).status(),
-                Code::kInvalidArgument, "each of 3 ranks, but got 2");
+  EXPECT_THAT(StoreCollectives(counted, 1, 3).ScatterSend("k", {"a", "b"}).status(),
+              FailsWith(Code::kInvalidArgument, "each of 3 ranks, but got 2"));
   EXPECT_EQ(counted->requests(), 0);
   auto early = std::async(std::launch::async, [&] { return group[2].ScatterReceive("k"); });
   EXPECT_EQ(group[1].ScatterSend("k", {"", "b", "c"}).value(), "b");
@@ -94,7 +95,8 @@ TEST_P(StoreSuite, EveryRankGetsTheSameValuesAndTotal) {
     // The first two alone would overflow.
     EXPECT_EQ(self.AllSum("sum", rank < 2 ? INT64_MAX : INT64_MIN).value(), INT64_MAX - 1);
     EXPECT_EQ(self.AllSum("negative", -rank).value(), -3);
-    ExpectFailure(self.AllSum("huge", INT64_MAX).status(), Code::kOutOfRange, "does not fit");
+    EXPECT_THAT(self.AllSum("huge", INT64_MAX).status(),
+                FailsWith(Code::kOutOfRange, "does not fit"));
   });
   EXPECT_THAT(NewGroup(open, 1)[0].AllGather("alone", "x", 0s).value(), ElementsAre("x"));
   ExpectNoKeys(*store);
@@ -106,7 +108,8 @@ TEST_P(StoreSuite, CollectivesTakeValuesUpToTheStoresLimit) {
                           std::string(Store::kMaxValueBytes / 3 - 8, 'b'),
                           std::string(Store::kMaxValueBytes / 3 - 7, 'c')};
   const Group group = NewGroup(open, 3);
-  ExpectFailure(group[0].GatherSend("over", values[0] + "!"), Code::kInvalidArgument, "in a value");
+  EXPECT_THAT(group[0].GatherSend("over", values[0] + "!"),
+              FailsWith(Code::kInvalidArgument, "in a value"));
   for (const int rank : {0, 2}) ThrowIfError(group[rank].GatherSend("k", values[rank]));
   EXPECT_TRUE(group[1].GatherReceive("k", values[1]).value() == values);
   ExpectNoKeys(*store);
@@ -160,8 +163,8 @@ TEST_P(StoreSuite, ARankThatGaveUpIsNotMissingToThoseWhoStillWait) {
 // K9, X28. With no key left, a rank that is late looks like the first of a later instance.
 TEST_P(StoreSuite, AnOperationThatAllHaveGivenUpBeginsAnew) {
   EXPECT_FALSE(StoreCollectives(store, 0, 3).AllSum("k", 100, 0s).ok());
-  ExpectFailure(StoreCollectives(store, 1, 3).AllSum("k", 100, 0s).status(),
-                Code::kDeadlineExceeded, "missing ranks: 0, 2");
+  EXPECT_THAT(StoreCollectives(store, 1, 3).AllSum("k", 100, 0s).status(),
+              FailsWith(Code::kDeadlineExceeded, "missing ranks: 0, 2"));
   OnEach(NewGroup(open, 3), [](const StoreCollectives& self) {
     EXPECT_EQ(self.AllSum("k", 1, kPatience).value(), 3);
   });
@@ -211,10 +214,10 @@ TEST_P(StoreSuite, RemovingLeftoversSparesOtherNamesAndKeys) {
 TEST_P(StoreSuite, AnInstanceTakesAKeyOnce) {
   const Group group = NewGroup(open, 2);
   ThrowIfError(group[0].Arrive("k"));
-  ExpectFailure(group[0].BroadcastSend("k", "x"), Code::kAlreadyExists, "\"k\"");
+  EXPECT_THAT(group[0].BroadcastSend("k", "x"), FailsWith(Code::kAlreadyExists, "\"k\""));
   ThrowIfError(group[1].Arrive("k"));
   EXPECT_FALSE(group[0].Barrier("failed", 0s).ok());
-  ExpectFailure(group[0].Barrier("failed"), Code::kAlreadyExists, "\"failed\"");
+  EXPECT_THAT(group[0].Barrier("failed"), FailsWith(Code::kAlreadyExists, "\"failed\""));
   ExpectNoKeys(*store);
 }
 
@@ -261,8 +264,8 @@ TEST_P(StoreSuite, LaterInstancesMayReuseAKeyWhileOtherRanksLagBehind) {
 // X28
 TEST_P(StoreSuite, ALaterInstanceDoesNotCountAsAnotherRank) {
   ThrowIfError(StoreCollectives(store, 0, 2).Arrive("k"));
-  ExpectFailure(StoreCollectives(store, 0, 2).Barrier("k", 1ms), Code::kDeadlineExceeded,
-                "an earlier use of that key by rank 0");
+  EXPECT_THAT(StoreCollectives(store, 0, 2).Barrier("k", 1ms),
+              FailsWith(Code::kDeadlineExceeded, "an earlier use of that key by rank 0"));
   ThrowIfError(StoreCollectives(store, 1, 2).Barrier("k", 0s));
   ExpectNoKeys(*store);
 }
@@ -272,7 +275,7 @@ TEST_P(StoreSuite, ThreadsKeepTheirOwnTimeouts) {
   const Group group = NewGroup(open, 2);
   auto patient = std::async(std::launch::async, [&] { return group[0].AllSum("slow", 1); });
   for (const char* key : {"a", "b", "c"}) {
-    ExpectFailure(group[0].Barrier(key, 2ms), Code::kDeadlineExceeded, "after 2ms");
+    EXPECT_THAT(group[0].Barrier(key, 2ms), FailsWith(Code::kDeadlineExceeded, "after 2ms"));
   }
   EXPECT_EQ(group[1].AllSum("slow", 2).value(), 3);
   EXPECT_EQ(patient.get().value(), 3);

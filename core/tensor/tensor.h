@@ -59,7 +59,6 @@ class Tensor {
   bool is_contiguous() const { return impl_->contiguous; }
   // A sparse tensor has an empty storage, and refuses every access to its elements.
   bool is_sparse() const { return impl_->sparse; }
-  const SparseParts& sparse_parts() const;
   const Ref<Storage>& storage() const { return impl_->storage; }
 
   // The first element, on the CPU. Whoever writes through it to a tensor that autograd may have
@@ -105,6 +104,7 @@ class Tensor {
 
   // Internal, from here on.
 
+  const SparseParts& sparse_parts() const;
   // `parts` must have been checked against `shape`; use SparseCoo().
   static Tensor FromSparseParts(ShapeView shape, SparseParts parts);
   // Whether this handle is the only way to reach the elements.

@@ -65,7 +65,7 @@ class TappedNetwork final : public Network {
 class Conversation {
  public:
   explicit Conversation(uint64_t seed) : simulation_(MakeRef<Simulation>(seed)) {
-    const std::shared_ptr<Clock> clock(simulation_.get(), [alive = simulation_](Clock*) {});
+    const std::shared_ptr<Clock> clock = simulation_->AsClock();
     std::vector<std::shared_ptr<Network>> hosts;
     std::vector<rpc::Member> members;
     for (const std::string name : {"a", "b"}) {

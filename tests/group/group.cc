@@ -50,7 +50,7 @@ Group::~Group() {
 
 void Group::StartSimulated(uint64_t seed, const WorkerOptions& options) {
   simulation_ = MakeRef<Simulation>(seed);
-  const std::shared_ptr<Clock> clock(simulation_.get(), [alive = simulation_](Clock*) {});
+  const std::shared_ptr<Clock> clock = simulation_->AsClock();
   std::vector<rpc::Member> members;
   members.reserve(size_);
   for (int rank = 0; rank < size_; ++rank) {

@@ -224,7 +224,7 @@ struct Cluster {
   }
 
   const Ref<Simulation> simulation = MakeRef<Simulation>(1);
-  const std::shared_ptr<Clock> clock{simulation.get(), [](Clock*) {}};
+  const std::shared_ptr<Clock> clock = simulation->AsClock();
   const std::shared_ptr<Store> store = NewMemoryStore();
   const std::array<std::shared_ptr<Network>, 4> hosts = {
       simulation->AddHost(), simulation->AddHost(), simulation->AddHost(), simulation->AddHost()};

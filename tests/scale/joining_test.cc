@@ -62,8 +62,7 @@ class JoiningTest : public testing::Test {
   }
 
   void Start(const Member& member) const {
-    const std::shared_ptr<Clock> clock(simulation_.get(), [alive = simulation_](Clock*) {});
-    Plumbing::StartIn(*member.worker, {clock, simulation_, member.host});
+    Plumbing::StartIn(*member.worker, {simulation_->AsClock(), simulation_, member.host});
   }
 
   std::deque<Member> members;

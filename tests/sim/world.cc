@@ -64,8 +64,7 @@ Actor& World::NewActor(WorkerOptions options) {
 }
 
 rpc::Environment World::EnvironmentOf(const Actor& actor) const {
-  return {std::shared_ptr<Clock>(simulation_.get(), [alive = simulation_](Clock*) {}), simulation_,
-          actor.host};
+  return {simulation_->AsClock(), simulation_, actor.host};
 }
 
 void World::Populate() {
