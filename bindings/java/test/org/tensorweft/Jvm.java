@@ -20,6 +20,7 @@ record Jvm(int exitCode, String output) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-ea", "-Xcheck:jni", "-XX:-UsePerfData"));
+    command.add("--enable-native-access=ALL-UNNAMED");
     for (String property : List.of("java.class.path", "java.io.tmpdir", "runfiles")) {
       command.add("-D" + property + "=" + System.getProperty(property));
     }
@@ -38,6 +39,9 @@ record Jvm(int exitCode, String output) {
     if (JNI_COMPLAINT.matcher(output).find()) {
       throw new AssertionError("-Xcheck:jni complained:\n" + output);
     }
-    return new Jvm(process.exitValue(), output);
+    // Newer JDKs say this by themselves.
+    return new Jvm(
+        process.exitValue(),
+        output.replace("WARNING: java.io.tmpdir directory does not exist\n", ""));
   }
 }
