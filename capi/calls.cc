@@ -3,17 +3,16 @@
 #include "capi/boundary.h"
 #include "capi/context.h"
 #include "capi/local_functions.h"
-#include "core/autograd/autograd.h"
 #include "core/base/parallel.h"
 #include "core/worker/plumbing.h"
 
 namespace weft::capi {
 namespace {
 
-// The context and the arguments of a call, with the context's gradient mode and stream in force.
+// The context and the arguments of a call, with the context's setting in force.
 struct Prepared {
   Prepared(weft_context handle, const weft_value* handles, size_t count, weft_value keywords)
-      : context(FindContext(handle)), stream(context->setting.stream) {
+      : context(FindContext(handle)), in_force(context->setting) {
     for (const weft_value argument : SpanOf(handles, count, "handles")) {
       arguments.positional.push_back(ValueOf(argument));
     }
@@ -23,15 +22,13 @@ struct Prepared {
         arguments.keywords.emplace_back(name.ToString(), value);
       }
     }
-    if (context->setting.no_grad) no_grad.emplace();
   }
 
   const Caller& caller() const { return context->setting.caller(); }
 
   const Ref<ContextResource> context;
-  const StreamScope stream;
+  const SettingScope in_force;
   Arguments arguments;
-  std::optional<NoGrad> no_grad;
 };
 
 Duration Patience(int64_t nanoseconds) {

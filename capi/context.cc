@@ -96,6 +96,13 @@ WEFT_API weft_error weft_context_without_grad(weft_context parent, weft_context*
   return Derive(parent, out, [](Setting& setting) { setting.no_grad = true; });
 }
 
+WEFT_API weft_error weft_context_with_generator(weft_context parent, weft_value generator,
+                                                weft_context* out) {
+  return Derive(parent, out, [&](Setting& setting) {
+    setting.generator = Ref<GeneratorObject>(&ObjectAs<GeneratorObject>(ValueOf(generator)));
+  });
+}
+
 WEFT_API weft_error weft_context_with_stream(weft_context parent, int32_t stream,
                                              weft_context* out) {
   return Derive(parent, out, [&](Setting& setting) {

@@ -5,10 +5,21 @@
 #include <optional>
 
 #include "capi/handles.h"
+#include "core/autograd/modes.h"
+#include "core/ops/random/random.h"
 #include "core/tensor/device/stream.h"
 #include "core/worker/worker.h"
 
 namespace weft::capi {
+
+struct GeneratorObject final : Object {
+  static constexpr std::string_view kClassName = "Generator";
+  std::string_view class_name() const override { return kClassName; }
+
+  explicit GeneratorObject(uint64_t seed) : generator(seed) {}
+
+  Generator generator;
+};
 
 // What a weft_context says. Immutable once it has a handle.
 struct Setting {
@@ -20,8 +31,24 @@ struct Setting {
   std::optional<Request> request;
   // The latest that was begun on the way to this context.
   std::shared_ptr<const Profile> profile;
+  // Null for the process's own.
+  Ref<GeneratorObject> generator;
   bool no_grad = false;
   int stream = 0;
+};
+
+// Puts a context's stream, gradient mode and generator in force on this thread.
+class SettingScope {
+ public:
+  explicit SettingScope(const Setting& setting) : stream_(setting.stream) {
+    if (setting.no_grad) no_grad_.emplace();
+    if (setting.generator) generator_.emplace(setting.generator->generator);
+  }
+
+ private:
+  const StreamScope stream_;
+  std::optional<NoGrad> no_grad_;
+  std::optional<GeneratorScope> generator_;
 };
 
 class ContextResource : public Resource {

@@ -1,6 +1,7 @@
 #include "capi/local_functions.h"
 
 #include <map>
+#include <tuple>
 
 #include "core/model/safetensors.h"
 #include "core/ops/builtin.h"
@@ -26,6 +27,26 @@ void AddData(Registry& functions) {
          const std::map<std::string, std::string>& metadata) {
         return Value::Bytes(SerializeSafetensors(tensors, metadata));
       }));
+}
+
+void AddGenerators(Registry& functions) {
+  functions.Add(MakeFunction("weft::generator(int seed) -> Generator", [](int64_t seed) {
+    return MakeRef<GeneratorObject>(static_cast<uint64_t>(seed));
+  }));
+  functions.Add(
+      MakeFunction("weft::generator_copy_state_from(Generator self, Generator other) -> ()",
+                   [](GeneratorObject& self, const GeneratorObject& other) {
+                     self.generator.CopyStateFrom(other.generator);
+                   }));
+}
+
+void AddSchemas(Registry& functions) {
+  functions.Add(MakeFunction("weft::arity(str schema) -> (int parameters, bool variadic)",
+                             [](std::string_view declaration) {
+                               const Schema schema = ValueOrThrow(Schema::Parse(declaration));
+                               return std::tuple(std::ssize(schema.parameters()),
+                                                 schema.is_variadic());
+                             }));
   functions.Add(MakeFunction("weft::schemas() -> str[]", [] {
     std::vector<std::string> declarations;
     for (const Schema* schema : LocalFunctions().Schemas()) {
@@ -75,6 +96,8 @@ const Registry& LocalFunctions() {
     AddTraceFunctions(*functions);
     AddKernelEngines(*functions);
     AddData(*functions);
+    AddGenerators(*functions);
+    AddSchemas(*functions);
     return functions;
   }();
   return *kFunctions;

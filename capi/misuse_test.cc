@@ -121,6 +121,7 @@ class Misuse : public CTest {
         USE(context, weft_context_with_stream, h, 1, o_.word),
         USE(caller, weft_context_with_device_map, h, no_map_, o_.word),
         USE(Kinds{WEFT_KIND_DICT}, weft_context_with_device_map, worker_, h, o_.word),
+        USE(context, weft_context_with_generator, h, generator_, o_.word),
         USE(context, weft_context_detached, h, o_.word),
         USE(context, weft_context_without_grad, h, o_.word),
         USE(context, weft_invoke, h, WEFT_TEXT("weft::schemas"), nullptr, 0, 0, 0, o_.word),
@@ -190,6 +191,7 @@ class Misuse : public CTest {
   weft_value object_ = 0;
   const weft_value rank_ = Int(0);
   const weft_value no_map_ = Dict({});
+  const weft_value generator_ = Invoke(0, "weft::generator", {Int(0)});
 };
 
 TEST_F(Misuse, EveryEntryPointThatTakesAHandleIsTried) {
@@ -304,6 +306,7 @@ TEST_F(Misuse, NullPointersAreRefusedBeforeAnythingIsDone) {
   NULLS(weft_context_begin_pass, worker_, out);
   NULLS(weft_context_with_timeout, worker_, 1, out);
   NULLS(weft_context_with_stream, worker_, 1, out);
+  NULLS(weft_context_with_generator, worker_, generator_, out);
   NULLS(weft_context_with_device_map, worker_, no_map_, out);
   NULLS(weft_context_detached, worker_, out);
   NULLS(weft_context_without_grad, worker_, out);

@@ -21,9 +21,7 @@ using Stages = std::vector<Stage>;
 Value Later(const Here& here, const Future<Done>& ready, std::function<Value(const Caller&)> work) {
   return ready.Then([setting = here.setting(), work = std::move(work)](const Future<Done>&) {
     const Caller& caller = setting.caller();
-    const StreamScope stream(setting.stream);
-    const autograd::ModeScope mode(setting.no_grad ? autograd::Mode::kNotRecording
-                                                   : autograd::mode);
+    const SettingScope in_force(setting);
     const ThreadBudget::Scope budget(caller.thread_budget());
     const ParameterScope parameters = caller.UseParameters();
     const profile::Scope recording(Plumbing::RecorderOf(caller));

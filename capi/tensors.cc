@@ -23,13 +23,6 @@ class Mapping final : public Resource {
 
 DType DTypeOf(int32_t number) { return Value(number).As<DType>(); }
 
-void CheckSize(ShapeView shape, DType dtype, size_t given) {
-  if (const size_t needed = DenseBytes(shape, dtype); needed != given) {
-    Throw(InvalidArgument("a tensor of %s%s takes %d bytes, not %d", DTypeName(dtype),
-                          ToString(shape), needed, given));
-  }
-}
-
 }  // namespace
 
 extern "C" {
@@ -38,7 +31,6 @@ WEFT_API weft_error weft_tensor_new(int32_t dtype, const int64_t* shape, size_t 
                                     const void* data, size_t data_size, weft_value* out) {
   return ProduceValue(out, [&] {
     const ShapeView sizes = SpanOf(shape, rank, "shape");
-    CheckSize(sizes, DTypeOf(dtype), data_size);
     return Tensor::FromBytes(SpanOf(static_cast<const char*>(data), data_size, "data").data(),
                              data_size, sizes, DTypeOf(dtype));
   });
@@ -49,7 +41,6 @@ WEFT_API weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_
                                       uint64_t tag, weft_value* out) {
   return Produce(out, [&] {
     const ShapeView sizes = SpanOf(shape, rank, "shape");
-    CheckSize(sizes, DTypeOf(dtype), memory_size);
     Ref<Queue> releases = Find<Queue>(queue);
     char* const data = SpanOf(static_cast<char*>(memory), memory_size, "memory").data();
     // It speaks when its last owner goes, and only if this call has succeeded.
@@ -76,7 +67,11 @@ WEFT_API weft_error weft_tensor_read(weft_value tensor, void* destination,
                                      size_t destination_size) {
   return Guard([&] {
     const Tensor source = ValueOf(tensor).ToTensor();
-    CheckSize(source.shape(), source.dtype(), destination_size);
+    if (const size_t needed = DenseBytes(source.shape(), source.dtype());
+        needed != destination_size) {
+      Throw(
+          InvalidArgument("%s takes %d bytes, not %d", Describe(source), needed, destination_size));
+    }
     if (destination_size == 0) return;
     Frozen(source).CopyTo(&Required(static_cast<char*>(destination), "destination"));
   });

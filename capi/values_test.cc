@@ -196,6 +196,22 @@ TEST_F(Tensors, MappingForWritingFailsABackwardThatNeedsTheOldElements) {
   EXPECT_EQ(Invoke(0, "weft::gradient", {w}), 0);
 }
 
+TEST_F(Tensors, AContextDrawsFromItsGenerator) {
+  const auto draw = [&](weft_context context) {
+    return FloatsOf(Invoke(context, "aten::rand", {List({Int(4)})}));
+  };
+  const weft_value generator = Invoke(0, "weft::generator", {Int(7)});
+  const weft_context own = Make(weft_context_with_generator, 0, generator);
+  Invoke(0, "aten::manual_seed", {Int(7)});
+  const Floats first = draw(own), second = draw(own);
+  EXPECT_NE(first, second);
+  EXPECT_EQ(draw(0), first);
+  Invoke(0, "weft::generator_copy_state_from", {generator, Invoke(0, "weft::generator", {Int(7)})});
+  EXPECT_EQ(draw(Make(weft_context_without_grad, own)), first);
+  weft_context out = 0;
+  EXPECT_THAT(MessageOf(weft_context_with_generator(0, Int(7), &out)), HasSubstr("Generator"));
+}
+
 TEST_F(Tensors, DlpackKeepsTheElementsUntilTheDeleterIsCalled) {
   const weft_value tensor = Vector({1, 2});
   auto* managed = Get<DLManagedTensor*>(weft_tensor_to_dlpack, tensor);

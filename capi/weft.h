@@ -53,9 +53,9 @@ typedef weft_handle weft_value;
 /* 0 means success. */
 typedef weft_handle weft_error;
 typedef weft_handle weft_worker;
-/* What an operation runs in: a worker, a pass, a timeout, a stream and whether gradients are
- * recorded. A started worker and a request are contexts too. 0 has no worker, and is for local
- * arithmetic. */
+/* What an operation runs in: a worker, a pass, a timeout, a stream, a random generator and whether
+ * gradients are recorded. A started worker and a request are contexts too. 0 has no worker, and is
+ * for local arithmetic. */
 typedef weft_handle weft_context;
 /* A call that you are serving. */
 typedef weft_handle weft_request;
@@ -308,6 +308,11 @@ WEFT_API weft_error weft_context_detached(weft_context parent, weft_context* out
 
 /* Makes a context like `parent` in which no history is recorded. */
 WEFT_API weft_error weft_context_without_grad(weft_context parent, weft_context* out);
+
+/* Makes a context like `parent` whose operators and models draw from `generator`, which
+ * "weft::generator" gave, and not from the process's own. That does not reach a callee. */
+WEFT_API weft_error weft_context_with_generator(weft_context parent, weft_value generator,
+                                                weft_context* out);
 
 /* Makes a context like `parent` whose work on devices is queued on `stream`: 0, which is each
  * device's default one, or what "weft::new_stream" gave. Work on another stream that uses the same

@@ -2,7 +2,9 @@ package weft
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"strconv"
 
 	"github.com/tensorweft/tensorweft/bindings/go/internal/raw"
 )
@@ -76,10 +78,27 @@ type operation struct {
 	begun *bool
 }
 
+// endedBy adds to the error of a context which operation it ended, and whether that had started.
+func (op operation) endedBy(cause error, started bool) error {
+	what := strconv.Quote(op.function)
+	switch target := nameOf(op.target).(type) {
+	case string:
+		what += fmt.Sprintf(" on worker %q", target)
+	case int:
+		what += fmt.Sprintf(" on rank %d", target)
+	}
+	if started {
+		return errorf(asError(cause).Code, "gave up waiting for %s: %v", what, cause)
+	}
+	err := errorf(asError(cause).Code, "did not start %s: %v", what, cause)
+	err.DidNotRun = true
+	return err
+}
+
 func perform[R any](ctx context.Context, s *Scope, op operation) (R, error) {
 	outcome, err := s.start(ctx, op, true)
 	if err == nil && isFuture(outcome) {
-		outcome, err = park(ctx, outcome)
+		outcome, err = park(ctx, outcome, op)
 	}
 	if err != nil {
 		var none R
@@ -94,7 +113,7 @@ func (s *Scope) start(ctx context.Context, op operation, wantsToWait bool) (hand
 		return 0, err
 	}
 	if err := checkContext(ctx); err != nil {
-		return 0, err
+		return 0, op.endedBy(err, false)
 	}
 	defer runtime.KeepAlive(s)
 	defer runtime.KeepAlive(&op)
@@ -118,7 +137,7 @@ func (s *Scope) start(ctx context.Context, op operation, wantsToWait bool) (hand
 
 	turn, err := takeTurn(ctx, turnsFor(op.function), wantsToWait)
 	if err != nil {
-		return 0, err
+		return 0, op.endedBy(err, false)
 	}
 	defer turn.end()
 	if op.begun != nil {

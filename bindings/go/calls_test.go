@@ -253,3 +253,28 @@ func TestAnObjectIsClosedAfterItsLastReference(t *testing.T) {
 	second.Close()
 	testgroup.Eventually(t, "it is closed", func() bool { return shared.closes.Load() == 1 })
 }
+
+func TestASchemaMustFitItsFunction(t *testing.T) {
+	a, _ := startPair(t, handlers{})
+	pair := func(_ context.Context, x, y int) int { return x + y }
+	expectError(t, a.Register("few(int x) -> int", pair), weft.ErrInvalidArgument, "has 1 parameters")
+	expectError(t, a.Register("many(int x, int y, int z) -> int", pair), weft.ErrInvalidArgument, "takes 2")
+	expectEqual(t, a.Register("few(int x, *, int y=1) -> int", pair), nil)
+	expectEqual(t, a.Register("open(int x, ...) -> int", pair), nil)
+	expectEqual(t, a.Register("rest(int x, int y) -> ()", func(...int) {}), nil)
+}
+
+func TestAContextsErrorNamesTheCall(t *testing.T) {
+	g := newGate()
+	a, _ := startPair(t, handlers{"hold": g.hold})
+	ctx, cancel := context.WithCancel(background)
+	go func() {
+		<-g.entered
+		cancel()
+	}()
+	for _, want := range []string{`gave up waiting for "hold" on worker "b"`, `did not start "hold" on worker "b"`} {
+		err := errorOf(weft.Call[any](ctx, a, "b", "hold"))
+		expectError(t, err, context.Canceled, want)
+		expectEqual(t, err.(*weft.Error).DidNotRun, want[0] == 'd')
+	}
+}

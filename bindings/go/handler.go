@@ -3,6 +3,7 @@ package weft
 import (
 	"context"
 	"reflect"
+	"strings"
 )
 
 var (
@@ -44,6 +45,26 @@ func newHandler(function any) (*handler, error) {
 	}
 	h.returnsError = t.NumOut() > 0 && t.Out(t.NumOut()-1) == errorType
 	return h, nil
+}
+
+// checkAgainst refuses a schema under which no call could reach the function.
+func (h *handler) checkAgainst(schema string) error {
+	if !strings.Contains(schema, "(") {
+		return nil
+	}
+	arity, err := ask[struct {
+		Parameters int
+		Variadic   bool
+	}](nowhere, "weft::arity", schema)
+	if err != nil {
+		return err
+	}
+	if arity.Parameters < len(h.parameters) && !arity.Variadic ||
+		arity.Parameters > len(h.parameters) && h.rest == nil {
+		return errorf(ErrInvalidArgument, "%s has %d parameters, but a Go %s takes %d", schema,
+			arity.Parameters, h.function.Type(), len(h.parameters))
+	}
+	return nil
 }
 
 // call consumes args.

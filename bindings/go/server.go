@@ -35,6 +35,9 @@ func (w *Worker) Register(schema string, function any) error {
 	}
 	defer runtime.KeepAlive(w)
 	h, err := newHandler(function)
+	if err == nil {
+		err = h.checkAgainst(schema)
+	}
 	if err != nil {
 		return err
 	}

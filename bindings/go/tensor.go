@@ -95,12 +95,20 @@ func FromSlice[T Element](s *Scope, data []T, shape ...int) *Tensor {
 	if s.Err() != nil {
 		return nil
 	}
+	var made handle
+	err := check(raw.WeftTensorNew(int(dtypeOf[T]()), sizesOf(shape), bytesOf(detached(data)), &made))
+	return s.ownTensor(made, err)
+}
+
+func sizesOf(shape []int) []int64 {
 	sizes := make([]int64, len(shape))
 	for i, size := range shape {
 		sizes[i] = int64(size)
 	}
-	var made handle
-	err := check(raw.WeftTensorNew(int(dtypeOf[T]()), sizes, bytesOf(detached(data)), &made))
+	return sizes
+}
+
+func (s *Scope) ownTensor(made handle, err error) *Tensor {
 	t, err := decodeAs[*Tensor](made, err, s.owner())
 	s.fail(err)
 	return t

@@ -1,14 +1,9 @@
 // How weft.h looks from Go: handles are integers, a pointer and a size are a string or a slice, and
-// an output is a pointer. Nothing is copied, and C keeps no Go pointer once a call has returned.
+// an output is a pointer. Nothing is copied, and only adopting keeps a pointer after the call.
 
 %apply int { int32_t };
 %apply long long { int64_t };
 %apply unsigned long long { uint64_t };
-
-// These would have C keep Go's memory, or Go call a C function pointer.
-%ignore weft_tensor_adopt;
-%ignore weft_tensor_to_dlpack;
-%ignore weft_tensor_from_dlpack;
 
 %rename("%(camelcase)s", %$isfunction) "";
 
@@ -28,6 +23,10 @@ OUTPUT(uint64_t, "*uint64")
 OUTPUT(size_t, "*int")
 OUTPUT(double, "*float64")
 OUTPUT(void *, "*unsafe.Pointer")
+
+%ignore DLManagedTensor;
+OUTPUT(struct DLManagedTensor, "unsafe.Pointer")
+OUTPUT(struct DLManagedTensor *, "*unsafe.Pointer")
 
 %define TEXT(name)
 %typemap(gotype) (const char* name, size_t name ## _size) "string"
@@ -54,6 +53,7 @@ TEXT(worker)
 SLICE(char* buffer, capacity, "[]byte")
 SLICE(const void* data, data_size, "[]byte")
 SLICE(void* destination, destination_size, "[]byte")
+SLICE(void* memory, memory_size, "[]byte")
 SLICE(const weft_handle* handles, count, "[]uint64")
 SLICE(weft_value* items, capacity, "[]uint64")
 SLICE(const int64_t* numbers, count, "[]int64")

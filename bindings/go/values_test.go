@@ -3,7 +3,9 @@ package weft_test
 import (
 	"encoding/binary"
 	"math"
+	"reflect"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -141,7 +143,7 @@ func TestAScopeKeepsItsFirstError(t *testing.T) {
 	x := weft.FromSlice(s, []float32{1, 2, 3}, 2, 2)
 	expectEqual(t, ops.Relu(s, x), nil)
 	expectEqual(t, ops.Ones(s, []int{1}), nil)
-	const first = "takes 16 bytes, not 12"
+	const first = "takes 4 elements (16 bytes), but the data has 3"
 	expectError(t, s.Err(), weft.ErrInvalidArgument, first)
 	expectError(t, errorOf(weft.Call[any](background, s, "b", "echo", x)), weft.ErrInvalidArgument, first)
 	expectError(t, closing(t, s.WithoutGrad()).Err(), weft.ErrInvalidArgument, first)
@@ -235,4 +237,47 @@ func TestTheKernelEngineCanBeChanged(t *testing.T) {
 	expectEqual(t, weft.SetKernelEngine(weft.KernelCompact), nil)
 	expectEqual(t, must(weft.CurrentKernelEngine()), weft.KernelCompact)
 	expectError(t, weft.SetKernelEngine("steam"), weft.ErrInvalidArgument, "steam")
+}
+
+func TestAScopeDrawsFromItsGenerator(t *testing.T) {
+	s := localScope(t)
+	draw := func(in *weft.Scope) []float32 { return must(weft.ToSlice[float32](ops.Rand(in, []int{4}))) }
+	generator, fresh := must(weft.NewGenerator(7)), must(weft.NewGenerator(7))
+	defer fresh.Close()
+	own := closing(t, s.WithGenerator(generator))
+	weft.Apply[any](s, "aten::manual_seed", 7)
+	first := draw(own)
+	expectEqual(t, reflect.DeepEqual(draw(own), first), false)
+	expectEqual(t, draw(s), first)
+	expectEqual(t, generator.CopyStateFrom(fresh), nil)
+	generator.Close()
+	expectEqual(t, draw(closing(t, own.WithoutGrad())), first)
+	expectError(t, closing(t, s.WithGenerator(generator)).Err(), weft.ErrInvalidArgument, "closed")
+}
+
+func TestAdoptedMemoryIsReleasedAfterItsLastUse(t *testing.T) {
+	s := localScope(t)
+	page := must(syscall.Mmap(-1, 0, 4096, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE))
+	unmapped := make(chan error)
+	x := weft.Adopt(s, page[:4], func() { unmapped <- syscall.Munmap(page) }, 2, 2)
+	view := ops.Flatten(s, x)
+	x.Close()
+	page[3] = 9
+	expectEqual(t, must(weft.ToSlice[uint8](view)), []uint8{0, 0, 0, 9})
+	expectEqual(t, weft.Adopt(s, page[:3], func() { t.Error("released what it refused") }, 2, 2), nil)
+	expectError(t, s.Err(), weft.ErrInvalidArgument, "the data has 3")
+	view.Close()
+	expectEqual(t, <-unmapped, nil)
+}
+
+func TestDlpackSharesTheElements(t *testing.T) {
+	s := localScope(t)
+	x := weft.FromSlice(s, []float32{1, 2}, 2)
+	shared := weft.FromDlpack(s, must(x.ToDlpack()))
+	weft.Apply[any](s, "aten::mul_", x, 3)
+	x.Close()
+	expectEqual(t, must(weft.ToSlice[float32](shared)), []float32{3, 6})
+	expectError(t, errorOf(x.ToDlpack()), weft.ErrInvalidArgument, "closed")
+	expectEqual(t, weft.FromDlpack(s, nil), nil)
+	expectError(t, s.Err(), weft.ErrInvalidArgument, "null")
 }

@@ -132,18 +132,18 @@ func (s *Scope) awaitRoom(ctx context.Context, result handle) {
 	var sent handle
 	discard(raw.WeftCallWhenSent(s.context, result, &sent))
 	if sent != 0 {
-		_, _ = park(ctx, sent) // The call itself tells of any failure.
+		_, _ = park(ctx, sent, operation{}) // The call itself tells of any failure.
 	}
 }
 
-// park consumes future, and cancels it if ctx ends first.
-func park(ctx context.Context, future handle) (handle, error) {
+// park consumes the future of op, and cancels it if ctx ends first.
+func park(ctx context.Context, future handle, op operation) (handle, error) {
 	defer free(future)
 	select {
 	case <-whenDone(future):
 		return outcomeOf(future, 0)
 	case <-ctx.Done():
 		discard(raw.WeftFutureCancel(future))
-		return 0, checkContext(ctx)
+		return 0, op.endedBy(checkContext(ctx), true)
 	}
 }

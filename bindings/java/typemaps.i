@@ -10,11 +10,6 @@
   }
 %}
 
-// Java has no use for a C struct.
-%ignore DLManagedTensor;
-%ignore weft_tensor_to_dlpack;
-%ignore weft_tensor_from_dlpack;
-
 %{
 // Room for the copy of an array: `small` if that is enough. Throws if it returns null.
 static void* room_for(JNIEnv* env, size_t size, void* small, size_t small_size) {
@@ -53,6 +48,12 @@ OUTPUT(int64_t, long, Long)
 OUTPUT(uint64_t, long, Long)
 OUTPUT(size_t, long, Long)
 OUTPUT(double, double, Double)
+
+// DLPack's struct is only an address.
+%ignore DLManagedTensor;
+JAVA_TYPE(struct DLManagedTensor*, "jlong", "long")
+%typemap(in) struct DLManagedTensor* "$1 = ($1_ltype)$input;"
+OUTPUT(struct DLManagedTensor*, long, Long)
 
 // Arrays are copied, since a call may wait, and must not hold up the collector meanwhile.
 %define ARRAY(PARAMETERS, ELEMENT, Element)

@@ -5,10 +5,16 @@
 #include <limits>
 #include <mutex>
 #include <random>
+#include <utility>
 
 #include "core/ops/definition.h"
 
 namespace weft {
+namespace {
+
+thread_local Generator* scoped_generator = nullptr;
+
+}  // namespace
 
 // The standard fixes this engine's output but not that of its distributions, so those are ours.
 struct Generator::Engine {
@@ -39,7 +45,12 @@ void Generator::CopyStateFrom(const Generator& other) {
   engine_->bits = other.engine_->bits;
 }
 
+GeneratorScope::GeneratorScope(Generator& generator)
+    : outer_(std::exchange(scoped_generator, &generator)) {}
+GeneratorScope::~GeneratorScope() { scoped_generator = outer_; }
+
 Generator& DefaultGenerator() {
+  if (scoped_generator != nullptr) return *scoped_generator;
   // Never destroyed, since other threads may draw while the process exits.
   static Generator* const kGenerator = [] {
     std::random_device device;

@@ -32,9 +32,24 @@ class Generator {
   std::unique_ptr<Engine> engine_;
 };
 
-// The generator of the whole process, which differs from run to run until ManualSeed().
+// That of this thread's GeneratorScope, or else the whole process's, which differs from run to run
+// until it is seeded.
 Generator& DefaultGenerator();
+// Seeds that.
 void ManualSeed(uint64_t seed);
+
+// Until it is destroyed, what this thread draws without naming a generator, as a model's dropout
+// does, comes from `generator`.
+class GeneratorScope {
+ public:
+  explicit GeneratorScope(Generator& generator);
+  ~GeneratorScope();
+  GeneratorScope(const GeneratorScope&) = delete;
+  GeneratorScope& operator=(const GeneratorScope&) = delete;
+
+ private:
+  Generator* const outer_;
+};
 
 // Uniform over [low, high), as float32 or float64.
 Tensor Uniform(ShapeView shape, double low, double high, Generator& generator = DefaultGenerator(),

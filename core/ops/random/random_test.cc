@@ -57,6 +57,17 @@ class RandomTest : public ::testing::Test {
   void SetUp() override { ManualSeed(1); }
 };
 
+TEST_F(RandomTest, AScopeDrawsFromItsGeneratorOnItsThreadAlone) {
+  Generator process(1), same(7), own(7);
+  {
+    const GeneratorScope scope(own);
+    EXPECT_EQ(Rand({4}).ToVector<float>(), Rand({4}, DType::kFloat32, same).ToVector<float>());
+    std::thread([&] { EXPECT_EQ(DefaultGenerator().Next(), process.Next()); }).join();
+  }
+  EXPECT_EQ(DefaultGenerator().Next(), process.Next());
+  EXPECT_EQ(own.Next(), same.Next());
+}
+
 TEST_F(RandomTest, ASeedFixesTheValuesWhateverTheThreads) {
   const auto draw = [](int threads, uint64_t seed) {
     ThreadBudget budget(threads);

@@ -71,23 +71,23 @@ typedef long long swig_type_41;
 typedef _goslice_ swig_type_42;
 typedef _goslice_ swig_type_43;
 typedef long long swig_type_44;
-typedef long long swig_type_45;
+typedef _goslice_ swig_type_45;
 typedef _goslice_ swig_type_46;
 typedef long long swig_type_47;
 typedef long long swig_type_48;
-typedef _goslice_ swig_type_49;
+typedef long long swig_type_49;
 typedef long long swig_type_50;
-typedef long long swig_type_51;
+typedef _goslice_ swig_type_51;
 typedef long long swig_type_52;
 typedef long long swig_type_53;
-typedef long long swig_type_54;
+typedef _goslice_ swig_type_54;
 typedef long long swig_type_55;
 typedef long long swig_type_56;
 typedef long long swig_type_57;
 typedef long long swig_type_58;
 typedef long long swig_type_59;
 typedef long long swig_type_60;
-typedef _gostring_ swig_type_61;
+typedef long long swig_type_61;
 typedef long long swig_type_62;
 typedef long long swig_type_63;
 typedef long long swig_type_64;
@@ -95,7 +95,7 @@ typedef long long swig_type_65;
 typedef long long swig_type_66;
 typedef long long swig_type_67;
 typedef long long swig_type_68;
-typedef long long swig_type_69;
+typedef _gostring_ swig_type_69;
 typedef long long swig_type_70;
 typedef long long swig_type_71;
 typedef long long swig_type_72;
@@ -118,33 +118,33 @@ typedef long long swig_type_88;
 typedef long long swig_type_89;
 typedef long long swig_type_90;
 typedef long long swig_type_91;
-typedef _gostring_ swig_type_92;
-typedef _goslice_ swig_type_93;
+typedef long long swig_type_92;
+typedef long long swig_type_93;
 typedef long long swig_type_94;
 typedef long long swig_type_95;
 typedef long long swig_type_96;
 typedef long long swig_type_97;
 typedef long long swig_type_98;
-typedef _gostring_ swig_type_99;
-typedef _goslice_ swig_type_100;
+typedef long long swig_type_99;
+typedef long long swig_type_100;
 typedef long long swig_type_101;
 typedef long long swig_type_102;
-typedef long long swig_type_103;
-typedef long long swig_type_104;
+typedef _gostring_ swig_type_103;
+typedef _goslice_ swig_type_104;
 typedef long long swig_type_105;
-typedef _gostring_ swig_type_106;
-typedef _goslice_ swig_type_107;
+typedef long long swig_type_106;
+typedef long long swig_type_107;
 typedef long long swig_type_108;
 typedef long long swig_type_109;
-typedef long long swig_type_110;
-typedef long long swig_type_111;
+typedef _gostring_ swig_type_110;
+typedef _goslice_ swig_type_111;
 typedef long long swig_type_112;
 typedef long long swig_type_113;
 typedef long long swig_type_114;
 typedef long long swig_type_115;
 typedef long long swig_type_116;
-typedef long long swig_type_117;
-typedef long long swig_type_118;
+typedef _gostring_ swig_type_117;
+typedef _goslice_ swig_type_118;
 typedef long long swig_type_119;
 typedef long long swig_type_120;
 typedef long long swig_type_121;
@@ -157,12 +157,23 @@ typedef long long swig_type_127;
 typedef long long swig_type_128;
 typedef long long swig_type_129;
 typedef long long swig_type_130;
-typedef _gostring_ swig_type_131;
+typedef long long swig_type_131;
 typedef long long swig_type_132;
 typedef long long swig_type_133;
 typedef long long swig_type_134;
 typedef long long swig_type_135;
 typedef long long swig_type_136;
+typedef long long swig_type_137;
+typedef long long swig_type_138;
+typedef long long swig_type_139;
+typedef long long swig_type_140;
+typedef long long swig_type_141;
+typedef _gostring_ swig_type_142;
+typedef long long swig_type_143;
+typedef long long swig_type_144;
+typedef long long swig_type_145;
+typedef long long swig_type_146;
+typedef long long swig_type_147;
 extern void _wrap_Swig_free_raw_a0c419017a53c9eb(uintptr_t arg1);
 extern uintptr_t _wrap_Swig_malloc_raw_a0c419017a53c9eb(swig_intgo arg1);
 extern swig_voidp _wrap_WeftVersion_raw_a0c419017a53c9eb(swig_voidp arg1);
@@ -239,46 +250,50 @@ extern swig_intgo _wrap_WEFT_FLOAT64_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_BOOL_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_BFLOAT16_raw_a0c419017a53c9eb(void);
 extern swig_type_41 _wrap_WeftTensorNew_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_42 arg2, swig_type_43 arg3, swig_voidp arg4);
-extern swig_type_44 _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(swig_type_45 arg1, swig_type_46 arg2, swig_voidp arg3, swig_voidp arg4);
-extern swig_type_47 _wrap_WeftTensorRead_raw_a0c419017a53c9eb(swig_type_48 arg1, swig_type_49 arg2);
-extern swig_type_50 _wrap_WeftTensorMap_raw_a0c419017a53c9eb(swig_type_51 arg1, swig_intgo arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
-extern swig_type_52 _wrap_WeftMemoryUsed_raw_a0c419017a53c9eb(void);
-extern swig_type_53 _wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(swig_type_54 arg1);
-extern swig_type_55 _wrap_WeftWorkerNew_raw_a0c419017a53c9eb(swig_type_56 arg1, swig_voidp arg2);
-extern swig_type_57 _wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(swig_type_58 arg1, swig_voidp arg2);
-extern swig_type_59 _wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(swig_type_60 arg1, swig_type_61 arg2, swig_type_62 arg3, swig_type_63 arg4);
-extern swig_type_64 _wrap_WeftWorkerStart_raw_a0c419017a53c9eb(swig_type_65 arg1);
-extern swig_type_66 _wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(swig_type_67 arg1, swig_type_68 arg2);
-extern swig_type_69 _wrap_WeftWorkerLeave_raw_a0c419017a53c9eb(swig_type_70 arg1, swig_type_71 arg2);
-extern swig_type_72 _wrap_WeftWorkerStop_raw_a0c419017a53c9eb(swig_type_73 arg1);
-extern swig_type_74 _wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(swig_type_75 arg1, swig_voidp arg2);
+extern swig_type_44 _wrap_WeftTensorAdopt_raw_a0c419017a53c9eb(swig_intgo arg1, swig_type_45 arg2, swig_type_46 arg3, swig_type_47 arg4, swig_type_48 arg5, swig_voidp arg6);
+extern swig_type_49 _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(swig_type_50 arg1, swig_type_51 arg2, swig_voidp arg3, swig_voidp arg4);
+extern swig_type_52 _wrap_WeftTensorRead_raw_a0c419017a53c9eb(swig_type_53 arg1, swig_type_54 arg2);
+extern swig_type_55 _wrap_WeftTensorMap_raw_a0c419017a53c9eb(swig_type_56 arg1, swig_intgo arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
+extern swig_type_57 _wrap_WeftTensorToDlpack_raw_a0c419017a53c9eb(swig_type_58 arg1, swig_voidp arg2);
+extern swig_type_59 _wrap_WeftTensorFromDlpack_raw_a0c419017a53c9eb(swig_voidp arg1, swig_voidp arg2);
+extern swig_type_60 _wrap_WeftMemoryUsed_raw_a0c419017a53c9eb(void);
+extern swig_type_61 _wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(swig_type_62 arg1);
+extern swig_type_63 _wrap_WeftWorkerNew_raw_a0c419017a53c9eb(swig_type_64 arg1, swig_voidp arg2);
+extern swig_type_65 _wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(swig_type_66 arg1, swig_voidp arg2);
+extern swig_type_67 _wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(swig_type_68 arg1, swig_type_69 arg2, swig_type_70 arg3, swig_type_71 arg4);
+extern swig_type_72 _wrap_WeftWorkerStart_raw_a0c419017a53c9eb(swig_type_73 arg1);
+extern swig_type_74 _wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(swig_type_75 arg1, swig_type_76 arg2);
+extern swig_type_77 _wrap_WeftWorkerLeave_raw_a0c419017a53c9eb(swig_type_78 arg1, swig_type_79 arg2);
+extern swig_type_80 _wrap_WeftWorkerStop_raw_a0c419017a53c9eb(swig_type_81 arg1);
+extern swig_type_82 _wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(swig_type_83 arg1, swig_voidp arg2);
 extern swig_intgo _wrap_WEFT_PROFILE_SHAPES_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_PROFILE_MEMORY_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_PROFILE_SERVING_raw_a0c419017a53c9eb(void);
-extern swig_type_76 _wrap_WeftContextBeginProfile_raw_a0c419017a53c9eb(swig_type_77 arg1, swig_intgo arg2, swig_voidp arg3);
-extern swig_type_78 _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(swig_type_79 arg1, swig_type_80 arg2, swig_voidp arg3);
-extern swig_type_81 _wrap_WeftContextDetached_raw_a0c419017a53c9eb(swig_type_82 arg1, swig_voidp arg2);
-extern swig_type_83 _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(swig_type_84 arg1, swig_voidp arg2);
-extern swig_type_85 _wrap_WeftContextWithStream_raw_a0c419017a53c9eb(swig_type_86 arg1, swig_intgo arg2, swig_voidp arg3);
-extern swig_type_87 _wrap_WeftContextWithDeviceMap_raw_a0c419017a53c9eb(swig_type_88 arg1, swig_type_89 arg2, swig_voidp arg3);
+extern swig_type_84 _wrap_WeftContextBeginProfile_raw_a0c419017a53c9eb(swig_type_85 arg1, swig_intgo arg2, swig_voidp arg3);
+extern swig_type_86 _wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(swig_type_87 arg1, swig_type_88 arg2, swig_voidp arg3);
+extern swig_type_89 _wrap_WeftContextDetached_raw_a0c419017a53c9eb(swig_type_90 arg1, swig_voidp arg2);
+extern swig_type_91 _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(swig_type_92 arg1, swig_voidp arg2);
+extern swig_type_93 _wrap_WeftContextWithGenerator_raw_a0c419017a53c9eb(swig_type_94 arg1, swig_type_95 arg2, swig_voidp arg3);
+extern swig_type_96 _wrap_WeftContextWithStream_raw_a0c419017a53c9eb(swig_type_97 arg1, swig_intgo arg2, swig_voidp arg3);
+extern swig_type_98 _wrap_WeftContextWithDeviceMap_raw_a0c419017a53c9eb(swig_type_99 arg1, swig_type_100 arg2, swig_voidp arg3);
 extern swig_intgo _wrap_WEFT_FOREVER_raw_a0c419017a53c9eb(void);
-extern swig_type_90 _wrap_WeftInvoke_raw_a0c419017a53c9eb(swig_type_91 arg1, swig_type_92 arg2, swig_type_93 arg3, swig_type_94 arg4, swig_type_95 arg5, swig_voidp arg6);
-extern swig_type_96 _wrap_WeftCall_raw_a0c419017a53c9eb(swig_type_97 arg1, swig_type_98 arg2, swig_type_99 arg3, swig_type_100 arg4, swig_type_101 arg5, swig_type_102 arg6, swig_voidp arg7);
-extern swig_type_103 _wrap_WeftRemote_raw_a0c419017a53c9eb(swig_type_104 arg1, swig_type_105 arg2, swig_type_106 arg3, swig_type_107 arg4, swig_type_108 arg5, swig_voidp arg6);
-extern swig_type_109 _wrap_WeftCallWhenSent_raw_a0c419017a53c9eb(swig_type_110 arg1, swig_type_111 arg2, swig_voidp arg3);
-extern swig_type_112 _wrap_WeftFutureWait_raw_a0c419017a53c9eb(swig_type_113 arg1, swig_type_114 arg2, swig_voidp arg3);
-extern swig_type_115 _wrap_WeftFutureNotify_raw_a0c419017a53c9eb(swig_type_116 arg1, swig_type_117 arg2, swig_type_118 arg3);
-extern swig_type_119 _wrap_WeftFutureCancel_raw_a0c419017a53c9eb(swig_type_120 arg1);
+extern swig_type_101 _wrap_WeftInvoke_raw_a0c419017a53c9eb(swig_type_102 arg1, swig_type_103 arg2, swig_type_104 arg3, swig_type_105 arg4, swig_type_106 arg5, swig_voidp arg6);
+extern swig_type_107 _wrap_WeftCall_raw_a0c419017a53c9eb(swig_type_108 arg1, swig_type_109 arg2, swig_type_110 arg3, swig_type_111 arg4, swig_type_112 arg5, swig_type_113 arg6, swig_voidp arg7);
+extern swig_type_114 _wrap_WeftRemote_raw_a0c419017a53c9eb(swig_type_115 arg1, swig_type_116 arg2, swig_type_117 arg3, swig_type_118 arg4, swig_type_119 arg5, swig_voidp arg6);
+extern swig_type_120 _wrap_WeftCallWhenSent_raw_a0c419017a53c9eb(swig_type_121 arg1, swig_type_122 arg2, swig_voidp arg3);
+extern swig_type_123 _wrap_WeftFutureWait_raw_a0c419017a53c9eb(swig_type_124 arg1, swig_type_125 arg2, swig_voidp arg3);
+extern swig_type_126 _wrap_WeftFutureNotify_raw_a0c419017a53c9eb(swig_type_127 arg1, swig_type_128 arg2, swig_type_129 arg3);
+extern swig_type_130 _wrap_WeftFutureCancel_raw_a0c419017a53c9eb(swig_type_131 arg1);
 extern swig_intgo _wrap_WEFT_EVENT_CLOSED_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_EVENT_REQUEST_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_EVENT_COMPLETED_raw_a0c419017a53c9eb(void);
 extern swig_intgo _wrap_WEFT_EVENT_RELEASED_raw_a0c419017a53c9eb(void);
-extern swig_type_121 _wrap_WeftQueueNew_raw_a0c419017a53c9eb(swig_type_122 arg1, swig_voidp arg2);
-extern swig_type_123 _wrap_WeftQueueNext_raw_a0c419017a53c9eb(swig_type_124 arg1, swig_voidp arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
-extern swig_type_125 _wrap_WeftQueueClose_raw_a0c419017a53c9eb(swig_type_126 arg1);
-extern swig_type_127 _wrap_WeftRequestReply_raw_a0c419017a53c9eb(swig_type_128 arg1, swig_type_129 arg2);
-extern swig_type_130 _wrap_WeftHostObjectNew_raw_a0c419017a53c9eb(swig_type_131 arg1, swig_type_132 arg2, swig_type_133 arg3, swig_voidp arg4);
-extern swig_type_134 _wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(swig_type_135 arg1, swig_type_136 arg2, swig_voidp arg3);
+extern swig_type_132 _wrap_WeftQueueNew_raw_a0c419017a53c9eb(swig_type_133 arg1, swig_voidp arg2);
+extern swig_type_134 _wrap_WeftQueueNext_raw_a0c419017a53c9eb(swig_type_135 arg1, swig_voidp arg2, swig_voidp arg3, swig_voidp arg4, swig_voidp arg5);
+extern swig_type_136 _wrap_WeftQueueClose_raw_a0c419017a53c9eb(swig_type_137 arg1);
+extern swig_type_138 _wrap_WeftRequestReply_raw_a0c419017a53c9eb(swig_type_139 arg1, swig_type_140 arg2);
+extern swig_type_141 _wrap_WeftHostObjectNew_raw_a0c419017a53c9eb(swig_type_142 arg1, swig_type_143 arg2, swig_type_144 arg3, swig_voidp arg4);
+extern swig_type_145 _wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(swig_type_146 arg1, swig_type_147 arg2, swig_voidp arg3);
 #undef intgo
 */
 import "C"
@@ -920,6 +935,26 @@ _swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	return swig_r
 }
 
+func WeftTensorAdopt(arg1 int, arg2 []int64, arg3 []byte, arg4 uint64, arg5 uint64, arg6 *uint64) (_swig_ret uint64) {
+	var swig_r uint64
+	_swig_i_0 := arg1
+	var _swig_i_1 []byte
+_swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
+	var _swig_i_2 []byte
+_swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
+	_swig_i_3 := arg4
+	_swig_i_4 := arg5
+	_swig_i_5 := arg6
+	swig_r = (uint64)(C._wrap_WeftTensorAdopt_raw_a0c419017a53c9eb(C.swig_intgo(_swig_i_0), *(*C.swig_type_45)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_46)(unsafe.Pointer(&_swig_i_2)), C.swig_type_47(_swig_i_3), C.swig_type_48(_swig_i_4), C.swig_voidp(_swig_i_5)))
+	if Swig_escape_always_false {
+		Swig_escape_val = _swig_i_1
+	}
+	if Swig_escape_always_false {
+		Swig_escape_val = _swig_i_2
+	}
+	return swig_r
+}
+
 func WeftTensorDescribe(arg1 uint64, arg2 []int64, arg3 *int32, arg4 *int) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
@@ -927,7 +962,7 @@ func WeftTensorDescribe(arg1 uint64, arg2 []int64, arg3 *int32, arg4 *int) (_swi
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(C.swig_type_45(_swig_i_0), *(*C.swig_type_46)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(C.swig_type_50(_swig_i_0), *(*C.swig_type_51)(unsafe.Pointer(&_swig_i_1)), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -939,7 +974,7 @@ func WeftTensorRead(arg1 uint64, arg2 []byte) (_swig_ret uint64) {
 	_swig_i_0 := arg1
 	var _swig_i_1 []byte
 _swig_i_1 = *(*[]byte)(unsafe.Pointer(&arg2))
-	swig_r = (uint64)(C._wrap_WeftTensorRead_raw_a0c419017a53c9eb(C.swig_type_48(_swig_i_0), *(*C.swig_type_49)(unsafe.Pointer(&_swig_i_1))))
+	swig_r = (uint64)(C._wrap_WeftTensorRead_raw_a0c419017a53c9eb(C.swig_type_53(_swig_i_0), *(*C.swig_type_54)(unsafe.Pointer(&_swig_i_1))))
 	if Swig_escape_always_false {
 		Swig_escape_val = _swig_i_1
 	}
@@ -953,7 +988,23 @@ func WeftTensorMap(arg1 uint64, arg2 int, arg3 *unsafe.Pointer, arg4 *int, arg5 
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
-	swig_r = (uint64)(C._wrap_WeftTensorMap_raw_a0c419017a53c9eb(C.swig_type_51(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
+	swig_r = (uint64)(C._wrap_WeftTensorMap_raw_a0c419017a53c9eb(C.swig_type_56(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
+	return swig_r
+}
+
+func WeftTensorToDlpack(arg1 uint64, arg2 *unsafe.Pointer) (_swig_ret uint64) {
+	var swig_r uint64
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uint64)(C._wrap_WeftTensorToDlpack_raw_a0c419017a53c9eb(C.swig_type_58(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	return swig_r
+}
+
+func WeftTensorFromDlpack(arg1 unsafe.Pointer, arg2 *uint64) (_swig_ret uint64) {
+	var swig_r uint64
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uint64)(C._wrap_WeftTensorFromDlpack_raw_a0c419017a53c9eb(C.swig_voidp(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -966,7 +1017,7 @@ func WeftMemoryUsed() (_swig_ret uint64) {
 func WeftMemorySetLimit(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(C.swig_type_54(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftMemorySetLimit_raw_a0c419017a53c9eb(C.swig_type_62(_swig_i_0)))
 	return swig_r
 }
 
@@ -974,7 +1025,7 @@ func WeftWorkerNew(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerNew_raw_a0c419017a53c9eb(C.swig_type_56(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerNew_raw_a0c419017a53c9eb(C.swig_type_64(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -982,7 +1033,7 @@ func WeftWorkerOptions(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(C.swig_type_58(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerOptions_raw_a0c419017a53c9eb(C.swig_type_66(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -992,7 +1043,7 @@ func WeftWorkerRegister(arg1 uint64, arg2 string, arg3 uint64, arg4 uint64) (_sw
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(C.swig_type_60(_swig_i_0), *(*C.swig_type_61)(unsafe.Pointer(&_swig_i_1)), C.swig_type_62(_swig_i_2), C.swig_type_63(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftWorkerRegister_raw_a0c419017a53c9eb(C.swig_type_68(_swig_i_0), *(*C.swig_type_69)(unsafe.Pointer(&_swig_i_1)), C.swig_type_70(_swig_i_2), C.swig_type_71(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg2
 	}
@@ -1002,7 +1053,7 @@ func WeftWorkerRegister(arg1 uint64, arg2 string, arg3 uint64, arg4 uint64) (_sw
 func WeftWorkerStart(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftWorkerStart_raw_a0c419017a53c9eb(C.swig_type_65(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftWorkerStart_raw_a0c419017a53c9eb(C.swig_type_73(_swig_i_0)))
 	return swig_r
 }
 
@@ -1010,7 +1061,7 @@ func WeftWorkerShutdown(arg1 uint64, arg2 int64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(C.swig_type_67(_swig_i_0), C.swig_type_68(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerShutdown_raw_a0c419017a53c9eb(C.swig_type_75(_swig_i_0), C.swig_type_76(_swig_i_1)))
 	return swig_r
 }
 
@@ -1018,14 +1069,14 @@ func WeftWorkerLeave(arg1 uint64, arg2 int64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftWorkerLeave_raw_a0c419017a53c9eb(C.swig_type_70(_swig_i_0), C.swig_type_71(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftWorkerLeave_raw_a0c419017a53c9eb(C.swig_type_78(_swig_i_0), C.swig_type_79(_swig_i_1)))
 	return swig_r
 }
 
 func WeftWorkerStop(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftWorkerStop_raw_a0c419017a53c9eb(C.swig_type_73(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftWorkerStop_raw_a0c419017a53c9eb(C.swig_type_81(_swig_i_0)))
 	return swig_r
 }
 
@@ -1033,7 +1084,7 @@ func WeftContextBeginPass(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(C.swig_type_75(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftContextBeginPass_raw_a0c419017a53c9eb(C.swig_type_83(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -1064,7 +1115,7 @@ func WeftContextBeginProfile(arg1 uint64, arg2 int, arg3 *uint64) (_swig_ret uin
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContextBeginProfile_raw_a0c419017a53c9eb(C.swig_type_77(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContextBeginProfile_raw_a0c419017a53c9eb(C.swig_type_85(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1073,7 +1124,7 @@ func WeftContextWithTimeout(arg1 uint64, arg2 int64, arg3 *uint64) (_swig_ret ui
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(C.swig_type_79(_swig_i_0), C.swig_type_80(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContextWithTimeout_raw_a0c419017a53c9eb(C.swig_type_87(_swig_i_0), C.swig_type_88(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1081,7 +1132,7 @@ func WeftContextDetached(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftContextDetached_raw_a0c419017a53c9eb(C.swig_type_82(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftContextDetached_raw_a0c419017a53c9eb(C.swig_type_90(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -1089,7 +1140,16 @@ func WeftContextWithoutGrad(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(C.swig_type_84(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(C.swig_type_92(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	return swig_r
+}
+
+func WeftContextWithGenerator(arg1 uint64, arg2 uint64, arg3 *uint64) (_swig_ret uint64) {
+	var swig_r uint64
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	swig_r = (uint64)(C._wrap_WeftContextWithGenerator_raw_a0c419017a53c9eb(C.swig_type_94(_swig_i_0), C.swig_type_95(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1098,7 +1158,7 @@ func WeftContextWithStream(arg1 uint64, arg2 int, arg3 *uint64) (_swig_ret uint6
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContextWithStream_raw_a0c419017a53c9eb(C.swig_type_86(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContextWithStream_raw_a0c419017a53c9eb(C.swig_type_97(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1107,7 +1167,7 @@ func WeftContextWithDeviceMap(arg1 uint64, arg2 uint64, arg3 *uint64) (_swig_ret
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftContextWithDeviceMap_raw_a0c419017a53c9eb(C.swig_type_88(_swig_i_0), C.swig_type_89(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftContextWithDeviceMap_raw_a0c419017a53c9eb(C.swig_type_99(_swig_i_0), C.swig_type_100(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1127,7 +1187,7 @@ _swig_i_2 = *(*[]byte)(unsafe.Pointer(&arg3))
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
-	swig_r = (uint64)(C._wrap_WeftInvoke_raw_a0c419017a53c9eb(C.swig_type_91(_swig_i_0), *(*C.swig_type_92)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_93)(unsafe.Pointer(&_swig_i_2)), C.swig_type_94(_swig_i_3), C.swig_type_95(_swig_i_4), C.swig_voidp(_swig_i_5)))
+	swig_r = (uint64)(C._wrap_WeftInvoke_raw_a0c419017a53c9eb(C.swig_type_102(_swig_i_0), *(*C.swig_type_103)(unsafe.Pointer(&_swig_i_1)), *(*C.swig_type_104)(unsafe.Pointer(&_swig_i_2)), C.swig_type_105(_swig_i_3), C.swig_type_106(_swig_i_4), C.swig_voidp(_swig_i_5)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg2
 	}
@@ -1147,7 +1207,7 @@ _swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
 	_swig_i_6 := arg7
-	swig_r = (uint64)(C._wrap_WeftCall_raw_a0c419017a53c9eb(C.swig_type_97(_swig_i_0), C.swig_type_98(_swig_i_1), *(*C.swig_type_99)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_100)(unsafe.Pointer(&_swig_i_3)), C.swig_type_101(_swig_i_4), C.swig_type_102(_swig_i_5), C.swig_voidp(_swig_i_6)))
+	swig_r = (uint64)(C._wrap_WeftCall_raw_a0c419017a53c9eb(C.swig_type_108(_swig_i_0), C.swig_type_109(_swig_i_1), *(*C.swig_type_110)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_111)(unsafe.Pointer(&_swig_i_3)), C.swig_type_112(_swig_i_4), C.swig_type_113(_swig_i_5), C.swig_voidp(_swig_i_6)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg3
 	}
@@ -1166,7 +1226,7 @@ func WeftRemote(arg1 uint64, arg2 uint64, arg3 string, arg4 []uint64, arg5 uint6
 _swig_i_3 = *(*[]byte)(unsafe.Pointer(&arg4))
 	_swig_i_4 := arg5
 	_swig_i_5 := arg6
-	swig_r = (uint64)(C._wrap_WeftRemote_raw_a0c419017a53c9eb(C.swig_type_104(_swig_i_0), C.swig_type_105(_swig_i_1), *(*C.swig_type_106)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_107)(unsafe.Pointer(&_swig_i_3)), C.swig_type_108(_swig_i_4), C.swig_voidp(_swig_i_5)))
+	swig_r = (uint64)(C._wrap_WeftRemote_raw_a0c419017a53c9eb(C.swig_type_115(_swig_i_0), C.swig_type_116(_swig_i_1), *(*C.swig_type_117)(unsafe.Pointer(&_swig_i_2)), *(*C.swig_type_118)(unsafe.Pointer(&_swig_i_3)), C.swig_type_119(_swig_i_4), C.swig_voidp(_swig_i_5)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg3
 	}
@@ -1181,7 +1241,7 @@ func WeftCallWhenSent(arg1 uint64, arg2 uint64, arg3 *uint64) (_swig_ret uint64)
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftCallWhenSent_raw_a0c419017a53c9eb(C.swig_type_110(_swig_i_0), C.swig_type_111(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftCallWhenSent_raw_a0c419017a53c9eb(C.swig_type_121(_swig_i_0), C.swig_type_122(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1190,7 +1250,7 @@ func WeftFutureWait(arg1 uint64, arg2 int64, arg3 *uint64) (_swig_ret uint64) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftFutureWait_raw_a0c419017a53c9eb(C.swig_type_113(_swig_i_0), C.swig_type_114(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftFutureWait_raw_a0c419017a53c9eb(C.swig_type_124(_swig_i_0), C.swig_type_125(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 
@@ -1199,14 +1259,14 @@ func WeftFutureNotify(arg1 uint64, arg2 uint64, arg3 uint64) (_swig_ret uint64) 
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftFutureNotify_raw_a0c419017a53c9eb(C.swig_type_116(_swig_i_0), C.swig_type_117(_swig_i_1), C.swig_type_118(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftFutureNotify_raw_a0c419017a53c9eb(C.swig_type_127(_swig_i_0), C.swig_type_128(_swig_i_1), C.swig_type_129(_swig_i_2)))
 	return swig_r
 }
 
 func WeftFutureCancel(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftFutureCancel_raw_a0c419017a53c9eb(C.swig_type_120(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftFutureCancel_raw_a0c419017a53c9eb(C.swig_type_131(_swig_i_0)))
 	return swig_r
 }
 
@@ -1243,7 +1303,7 @@ func WeftQueueNew(arg1 uint64, arg2 *uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftQueueNew_raw_a0c419017a53c9eb(C.swig_type_122(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftQueueNew_raw_a0c419017a53c9eb(C.swig_type_133(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 
@@ -1254,14 +1314,14 @@ func WeftQueueNext(arg1 uint64, arg2 *int32, arg3 *uint64, arg4 *uint64, arg5 *u
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
 	_swig_i_4 := arg5
-	swig_r = (uint64)(C._wrap_WeftQueueNext_raw_a0c419017a53c9eb(C.swig_type_124(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
+	swig_r = (uint64)(C._wrap_WeftQueueNext_raw_a0c419017a53c9eb(C.swig_type_135(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3), C.swig_voidp(_swig_i_4)))
 	return swig_r
 }
 
 func WeftQueueClose(arg1 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
-	swig_r = (uint64)(C._wrap_WeftQueueClose_raw_a0c419017a53c9eb(C.swig_type_126(_swig_i_0)))
+	swig_r = (uint64)(C._wrap_WeftQueueClose_raw_a0c419017a53c9eb(C.swig_type_137(_swig_i_0)))
 	return swig_r
 }
 
@@ -1269,7 +1329,7 @@ func WeftRequestReply(arg1 uint64, arg2 uint64) (_swig_ret uint64) {
 	var swig_r uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
-	swig_r = (uint64)(C._wrap_WeftRequestReply_raw_a0c419017a53c9eb(C.swig_type_128(_swig_i_0), C.swig_type_129(_swig_i_1)))
+	swig_r = (uint64)(C._wrap_WeftRequestReply_raw_a0c419017a53c9eb(C.swig_type_139(_swig_i_0), C.swig_type_140(_swig_i_1)))
 	return swig_r
 }
 
@@ -1279,7 +1339,7 @@ func WeftHostObjectNew(arg1 string, arg2 uint64, arg3 uint64, arg4 *uint64) (_sw
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	_swig_i_3 := arg4
-	swig_r = (uint64)(C._wrap_WeftHostObjectNew_raw_a0c419017a53c9eb(*(*C.swig_type_131)(unsafe.Pointer(&_swig_i_0)), C.swig_type_132(_swig_i_1), C.swig_type_133(_swig_i_2), C.swig_voidp(_swig_i_3)))
+	swig_r = (uint64)(C._wrap_WeftHostObjectNew_raw_a0c419017a53c9eb(*(*C.swig_type_142)(unsafe.Pointer(&_swig_i_0)), C.swig_type_143(_swig_i_1), C.swig_type_144(_swig_i_2), C.swig_voidp(_swig_i_3)))
 	if Swig_escape_always_false {
 		Swig_escape_val = arg1
 	}
@@ -1291,7 +1351,7 @@ func WeftHostObjectGet(arg1 uint64, arg2 uint64, arg3 *uint64) (_swig_ret uint64
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
-	swig_r = (uint64)(C._wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(C.swig_type_135(_swig_i_0), C.swig_type_136(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	swig_r = (uint64)(C._wrap_WeftHostObjectGet_raw_a0c419017a53c9eb(C.swig_type_146(_swig_i_0), C.swig_type_147(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }
 

@@ -1184,6 +1184,33 @@ long long _wrap_WeftTensorNew_raw_a0c419017a53c9eb(intgo _swig_go_0, _goslice_ _
 }
 
 
+long long _wrap_WeftTensorAdopt_raw_a0c419017a53c9eb(intgo _swig_go_0, _goslice_ _swig_go_1, _goslice_ _swig_go_2, long long _swig_go_3, long long _swig_go_4, long long *_swig_go_5) {
+  int32_t arg1 ;
+  int64_t *arg2 = (int64_t *) 0 ;
+  size_t arg3 ;
+  void *arg4 = (void *) 0 ;
+  size_t arg5 ;
+  weft_queue arg6 ;
+  uint64_t arg7 ;
+  weft_value *arg8 = (weft_value *) 0 ;
+  weft_error result;
+  long long _swig_go_result;
+  
+  arg1 = (int32_t)_swig_go_0; 
+  arg2 = (int64_t *)_swig_go_1.array; arg3 = (size_t)_swig_go_1.len;
+  arg4 = (void *)_swig_go_2.array; arg5 = (size_t)_swig_go_2.len;
+  arg6 = (weft_queue)_swig_go_3; 
+  arg7 = (uint64_t)_swig_go_4; 
+  arg8 = (weft_value *)_swig_go_5;
+  
+  result = weft_tensor_adopt(arg1,(int64_t const *)arg2,arg3,arg4,arg5,arg6,arg7,arg8);
+  _swig_go_result = result; 
+  
+  
+  return _swig_go_result;
+}
+
+
 long long _wrap_WeftTensorDescribe_raw_a0c419017a53c9eb(long long _swig_go_0, _goslice_ _swig_go_1, int *_swig_go_2, intgo *_swig_go_3) {
   weft_value arg1 ;
   int64_t *arg2 = (int64_t *) 0 ;
@@ -1238,6 +1265,36 @@ long long _wrap_WeftTensorMap_raw_a0c419017a53c9eb(long long _swig_go_0, intgo _
   arg5 = (weft_handle *)_swig_go_4;
   
   result = weft_tensor_map(arg1,arg2,arg3,arg4,arg5);
+  _swig_go_result = result; 
+  return _swig_go_result;
+}
+
+
+long long _wrap_WeftTensorToDlpack_raw_a0c419017a53c9eb(long long _swig_go_0, struct DLManagedTensor **_swig_go_1) {
+  weft_value arg1 ;
+  struct DLManagedTensor **arg2 = (struct DLManagedTensor **) 0 ;
+  weft_error result;
+  long long _swig_go_result;
+  
+  arg1 = (weft_value)_swig_go_0; 
+  arg2 = (struct DLManagedTensor **)_swig_go_1;
+  
+  result = weft_tensor_to_dlpack(arg1,arg2);
+  _swig_go_result = result; 
+  return _swig_go_result;
+}
+
+
+long long _wrap_WeftTensorFromDlpack_raw_a0c419017a53c9eb(struct DLManagedTensor *_swig_go_0, long long *_swig_go_1) {
+  struct DLManagedTensor *arg1 = (struct DLManagedTensor *) 0 ;
+  weft_value *arg2 = (weft_value *) 0 ;
+  weft_error result;
+  long long _swig_go_result;
+  
+  arg1 = (struct DLManagedTensor *)_swig_go_0;
+  arg2 = (weft_value *)_swig_go_1;
+  
+  result = weft_tensor_from_dlpack(arg1,arg2);
   _swig_go_result = result; 
   return _swig_go_result;
 }
@@ -1484,6 +1541,23 @@ long long _wrap_WeftContextWithoutGrad_raw_a0c419017a53c9eb(long long _swig_go_0
   arg2 = (weft_context *)_swig_go_1;
   
   result = weft_context_without_grad(arg1,arg2);
+  _swig_go_result = result; 
+  return _swig_go_result;
+}
+
+
+long long _wrap_WeftContextWithGenerator_raw_a0c419017a53c9eb(long long _swig_go_0, long long _swig_go_1, long long *_swig_go_2) {
+  weft_context arg1 ;
+  weft_value arg2 ;
+  weft_context *arg3 = (weft_context *) 0 ;
+  weft_error result;
+  long long _swig_go_result;
+  
+  arg1 = (weft_context)_swig_go_0; 
+  arg2 = (weft_value)_swig_go_1; 
+  arg3 = (weft_context *)_swig_go_2;
+  
+  result = weft_context_with_generator(arg1,arg2,arg3);
   _swig_go_result = result; 
   return _swig_go_result;
 }

@@ -83,6 +83,12 @@ public class Context {
     return new Context(base, holdings, enclosing, mode.detached());
   }
 
+  /** Returns this context, but its operators and models draw from {@code generator}. */
+  public final Context withGenerator(Generator generator) {
+    Objects.requireNonNull(generator, "generator");
+    return new Context(base, holdings, enclosing, mode.withGenerator(generator));
+  }
+
   /** Returns this context, but queuing work on devices on a stream from {@link Devices}. */
   public final Context withStream(int stream) {
     return new Context(base, holdings, enclosing, mode.withStream(stream));

@@ -94,6 +94,26 @@ public final class Tensor extends Resource {
             (queue, tag) -> Abi.weft_tensor_adopt(dtype.number, shape.clone(), rest, queue, tag)));
   }
 
+  /**
+   * Shares the elements of another native library's tensor, and takes over the {@code
+   * DLManagedTensor} at {@code address} unless it throws. Nothing can check that address: a wrong
+   * one may crash the JVM.
+   */
+  public static Tensor fromDlpack(long address) {
+    return new Tensor(Errors.check(Abi.weft_tensor_from_dlpack(address)));
+  }
+
+  /**
+   * Returns the address of a {@code DLManagedTensor} that shares the elements. They stay valid until
+   * whoever takes it over calls its deleter.
+   */
+  public long toDlpack() {
+    long[] address = new long[1];
+    Errors.check(Abi.weft_tensor_to_dlpack(handle(), address));
+    Reference.reachabilityFence(this);
+    return address[0];
+  }
+
   /** Returns the type of the elements. */
   public DType dtype() {
     return describe().dtype();

@@ -17,6 +17,7 @@ import java.nio.FloatBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.After;
@@ -38,6 +39,32 @@ public final class TensorTest {
 
   private Tensor floats(float... elements) {
     return scope.own(Tensor.of(elements, elements.length));
+  }
+
+  @Test
+  public void contextDrawsFromItsGenerator() {
+    Context own;
+    try (Generator generator = new Generator(7);
+        Generator fresh = new Generator(7)) {
+      own = scope.withGenerator(generator);
+      scope.invoke("aten::manual_seed", 7);
+      float[] first = Ops.rand(own, 4).toFloatArray();
+      assertFalse(Arrays.equals(first, Ops.rand(own, 4).toFloatArray()));
+      assertArrayEquals(first, Ops.rand(scope, 4).toFloatArray(), 0);
+      generator.copyStateFrom(fresh);
+      assertArrayEquals(first, Ops.rand(own.withoutGrad(), 4).toFloatArray(), 0);
+    }
+    assertFails(Code.INVALID_ARGUMENT, "closed", () -> Ops.rand(own, 4));
+  }
+
+  @Test
+  public void dlpackSharesTheElements() {
+    Tensor x = floats(1, 2);
+    Tensor shared = scope.own(Tensor.fromDlpack(x.toDlpack()));
+    scope.invoke("aten::mul_", x, 3);
+    x.close();
+    assertArrayEquals(new float[] {3, 6}, shared.toFloatArray(), 0);
+    assertFails(Code.INVALID_ARGUMENT, "null", () -> Tensor.fromDlpack(0));
   }
 
   // X34
@@ -85,7 +112,7 @@ public final class TensorTest {
     for (ByteBuffer bad : List.of(ByteBuffer.allocate(8), direct.asReadOnlyBuffer())) {
       assertFails(Code.INVALID_ARGUMENT, "direct", () -> Tensor.wrap(bad, DType.INT64));
     }
-    assertFails(Code.INVALID_ARGUMENT, "not 8", () -> Tensor.wrap(direct, DType.INT64, 2));
+    assertFails(Code.INVALID_ARGUMENT, "(8 bytes)", () -> Tensor.wrap(direct, DType.INT64, 2));
     assertFails(Code.INVALID_ARGUMENT, "align", () -> Tensor.wrap(direct.slice(1, 4), DType.INT32));
     Tensor transposed = Ops.t(scope, Ops.zeros(scope, 2, 3));
     assertFails(Code.FAILED_PRECONDITION, "contiguous", transposed::map);
