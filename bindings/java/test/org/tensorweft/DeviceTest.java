@@ -12,8 +12,11 @@ import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.TestRule;
 
-/** On two emulated devices. */
+/** On two emulated devices, or on any number of real ones. */
 public final class DeviceTest {
+  private static final String LAST = "cuda:" + (Devices.count() - 1);
+  private static final String ABSENT = "cuda:" + Devices.count();
+
   @Rule public final TestRule rule = Checks.noHangOrLeak();
 
   private static Tensor pairOn(Context context, String device) {
@@ -23,32 +26,31 @@ public final class DeviceTest {
   // D8
   @Test
   public void streamsOrderThemselvesByTheirTensors() {
-    assertEquals(2, Devices.count());
     try (Scope scope = Context.LOCAL.newScope()) {
-      Tensor x = pairOn(scope, "cuda:1");
-      assertEquals("cuda:1", x.device());
-      assertEquals("float32[2] on cuda:1", x.toString());
+      Tensor x = pairOn(scope, LAST);
+      assertEquals(LAST, x.device());
+      assertEquals("float32[2] on " + LAST, x.toString());
       int stream = Devices.newStream();
       Context side = scope.withStream(stream);
       assertEquals((long) stream, side.invoke("weft::stream"));
       assertArrayEquals(new float[] {0, 2}, Ops.relu(scope, Ops.neg(side, x)).toFloatArray(), 0);
-      try (DeviceEvent event = new DeviceEvent(side, "cuda:1")) {
+      try (DeviceEvent event = new DeviceEvent(side, LAST)) {
         event.awaitOn(scope, "cuda:0");
         event.synchronize();
       }
-      Devices.synchronize(side, "cuda:1");
-      assertTrue(Devices.memory("cuda:1").used() > 0);
-      assertFails(Code.FAILED_PRECONDITION, "cuda:1", x::map);
-      assertFails(Code.INVALID_ARGUMENT, "cuda:2", () -> x.to(scope, "cuda:2"));
+      Devices.synchronize(side, LAST);
+      assertTrue(Devices.memory(LAST).used() > 0);
+      assertFails(Code.FAILED_PRECONDITION, LAST, x::map);
+      assertFails(Code.INVALID_ARGUMENT, ABSENT, () -> x.to(scope, ABSENT));
     }
-    Devices.releaseCache("cuda:1");
-    assertEquals(new Devices.Memory(0, 0), Devices.memory("cuda:1"));
+    Devices.releaseCache(LAST);
+    assertEquals(new Devices.Memory(0, 0), Devices.memory(LAST));
   }
 
   // D1, D2, D3, D4, D6, D10
   @Test
   public void tensorsAndGradientsFollowTheMaps() {
-    WorkerOptions options = WorkerOptions.defaults().withDeviceMap("b", Map.of("cuda:0", "cuda:1"));
+    WorkerOptions options = WorkerOptions.defaults().withDeviceMap("b", Map.of("cuda:0", LAST));
     assertFails(
         Code.INVALID_ARGUMENT, "both", () -> options.withDeviceMap("b", Map.of("cuda:0", "cpu")));
     try (Group group = new Group(2, options.withDeviceChannels("cuda_staged"))) {
@@ -56,7 +58,7 @@ public final class DeviceTest {
       group.each(Worker::start);
       try (Pass pass = group.get(0).beginPass()) {
         Tensor x = pairOn(pass, "cuda:0").requireGrad();
-        assertEquals("cuda:1", pass.call("b", "where", x));
+        assertEquals(LAST, pass.call("b", "where", x));
         assertEquals("cpu", pass.withDeviceMap(Map.of("cuda:0", "cpu")).call("b", "where", x));
         assertFails(Code.INVALID_ARGUMENT, "cuda:0", () -> pass.call("a", "aten::neg", x));
         pass.backward(Ops.sum(pass, (Tensor) pass.call("b", "aten::relu", x)));
@@ -74,18 +76,18 @@ public final class DeviceTest {
   public void modelsLoadOnTheirDevice() {
     Path file = Path.of("tests/oracle/models/mlp.pt2");
     assertEquals(List.of(), Model.inspect(file).get("forward").throughHost());
-    try (Model model = Model.load(file, ModelOptions.defaults().withDevice("cuda:1"));
+    try (Model model = Model.load(file, ModelOptions.defaults().withDevice(LAST));
         Scope scope = Context.LOCAL.newScope()) {
-      assertEquals("cuda:1", model.device());
+      assertEquals(LAST, model.device());
       Object[] sample = model.sampleInputs(scope, "forward").orElseThrow();
-      assertEquals("cuda:1", model.forward(scope, sample).device());
+      assertEquals(LAST, model.forward(scope, sample).device());
     }
   }
 
   @Test
   public void workersHaveTheDevicesOfTheirOptions() {
-    try (Worker worker = Worker.join(WorkerOptions.defaults().withDevices("cuda:1"))) {
-      assertEquals(List.of("cuda:1"), worker.devices());
+    try (Worker worker = Worker.join(WorkerOptions.defaults().withDevices(LAST))) {
+      assertEquals(List.of(LAST), worker.devices());
     }
   }
 }
