@@ -51,11 +51,19 @@ expect 1 '*unknown function "absent"*' call server absent
 expect 1 "cannot read the argument*" call server scale '{"tensor": [1'
 expect 1 '*data is flat*' call server scale '{"tensor": [[1], [2]]}'
 expect 1 "*nobody*" call nobody greet
-expect 1 "*" call --wait --timeout 0.5 nobody greet
-"$weft" call --wait late greet late 1 >late.out &
-late=$!
-"$weft" serve a.py --name late >/dev/null &
-wait "$late"
-[[ $(<late.out) == late ]]
+expect 1 '*unknown worker "nobody"*' call --wait --timeout 5 nobody greet &
+gave_up=$!
+# The first life is not there yet when it is called, and the second follows a crash.
+for life in first second; do
+  "$weft" call --wait late greet "$life" 1 >late.out &
+  caller=$!
+  "$weft" serve a.py --name late >/dev/null &
+  late=$!
+  wait "$caller"
+  [[ $(<late.out) == "$life" ]]
+  kill -KILL "$late"
+  wait "$late" || true
+done
+wait "$gave_up"
 kill "$server"
 wait "$server"

@@ -32,13 +32,27 @@ Arguments ArgumentsOf(absl::Span<const std::string> words) {
   return arguments;
 }
 
-// If the worker does not come in time, the call then fails, and says who is there.
-void AwaitMember(const Worker& client, const std::string& name, Duration timeout) {
-  const TimePoint deadline = DeadlineAfter(std::chrono::steady_clock::now(), timeout);
-  for (GroupEvent event; std::ranges::count(client.members(), name, &WorkerInfo::name) == 0;) {
+// Tries after each change in the group, until the call has reached the worker or `patience` has
+// passed. One that has crashed stays a member until its successor joins.
+Future<Value> CallOnceThere(const Worker& client, const std::string& worker,
+                            const std::string& function, const Arguments& arguments,
+                            Duration patience) {
+  const TimePoint deadline = DeadlineAfter(std::chrono::steady_clock::now(), patience);
+  for (GroupEvent event;;) {
+    Future<Value> reply;
+    bool absent = true;
+    try {
+      reply = client.CallAsync(worker, function, Arguments(arguments));
+      absent = absl::IsUnavailable(reply.Wait()) && DidNotRun(reply.status());
+    } catch (const Error& error) {
+      reply = Future<Value>::Failed(error.status());
+      absent = absl::IsNotFound(error.status()) || absl::IsUnavailable(error.status());
+    }
+    const Duration left = deadline - std::chrono::steady_clock::now();
+    if (!absent || left <= Duration::zero()) return reply;
     const Future<Value> next = client.NextGroupEventAsync(event.number);
-    if (!next.ReadyWithin(deadline - std::chrono::steady_clock::now())) next.Cancel();
-    if (!next.Wait().ok()) return;
+    if (!next.ReadyWithin(left)) next.Cancel();
+    if (!next.Wait().ok()) return reply;
     event = next.value().As<GroupEvent>();
   }
 }
@@ -64,12 +78,11 @@ int CallCommand(const Words& arguments) {
   options.join_timeout = CheckedTimeout(options.call_timeout);
   if (!waits) options.join_timeout = std::min(options.join_timeout, kTimeToFindGroup);
   return Report(json, [&] {
-    Arguments given = ArgumentsOf(absl::MakeConstSpan(operands).subspan(2));
+    const Arguments given = ArgumentsOf(absl::MakeConstSpan(operands).subspan(2));
     Worker client = Worker::Join(options);
-    if (waits) AwaitMember(client, operands[0], options.join_timeout);
+    const Future<Value> reply = CallOnceThere(client, operands[0], operands[1], given,
+                                              waits ? options.join_timeout : Duration::zero());
     // Leaving properly releases any RRef in the result, and what a failed call left behind.
-    const Future<Value> reply = client.CallAsync(operands[0], operands[1], std::move(given));
-    reply.Wait().IgnoreError();
     client.Shutdown(kTimeToFindGroup);
     return reply.Get();
   });
