@@ -91,7 +91,8 @@ func (op operation) endedBy(cause error, started bool) error {
 		return errorf(asError(cause).Code, "gave up waiting for %s: %v", what, cause)
 	}
 	err := errorf(asError(cause).Code, "did not start %s: %v", what, cause)
-	err.DidNotRun = true
+	// A local function may be one step of several, or a collective whose turn is used up all the same.
+	err.DidNotRun = op.verb != invoke
 	return err
 }
 

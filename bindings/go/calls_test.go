@@ -277,4 +277,6 @@ func TestAContextsErrorNamesTheCall(t *testing.T) {
 		expectError(t, err, context.Canceled, want)
 		expectEqual(t, err.(*weft.Error).DidNotRun, want[0] == 'd')
 	}
+	// The others' next collective would not be the one to make again.
+	expectEqual(t, weft.Barrier(ctx, a).(*weft.Error).DidNotRun, false)
 }

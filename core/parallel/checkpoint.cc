@@ -9,6 +9,7 @@
 #include "core/parallel/checkpoint_folder.h"
 #include "core/parallel/owner_part.h"
 #include "core/parallel/saved_files.h"
+#include "core/rpc/unsent.h"
 #include "core/worker/hosted.h"
 #include "core/worker/plumbing.h"
 
@@ -84,7 +85,7 @@ class Owners {
     for (const Future<Value>& answer : answers) {
       if (absl::IsDataLoss(answer.status())) Throw(answer.status());
     }
-    ThrowIfError(outcome);
+    ThrowIfError(rpc::MayHaveRun(outcome));
     return WaitAll(answers);
   }
 

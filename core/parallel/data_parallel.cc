@@ -12,6 +12,7 @@
 #include "core/optim/clipping.h"
 #include "core/parallel/buckets.h"
 #include "core/parallel/shards.h"
+#include "core/rpc/unsent.h"
 #include "core/worker/hosted.h"
 
 namespace weft {
@@ -191,7 +192,7 @@ class DataParallel::State final : public Object {
     for (const auto& [owner, shards] : shards_by_owner_) {
       answers.push_back(pass.CallAsync(owner, hosted::kPoolGradients, shards, passes));
     }
-    AllOf(answers).Get();
+    ThrowIfError(rpc::MayHaveRun(AllOf(answers).Wait()));
   }
 
   const DataParallelOptions options_;

@@ -7,6 +7,7 @@
 #include "core/function/registry.h"
 #include "core/ops/ops.h"
 #include "core/parallel/shards.h"
+#include "core/rpc/unsent.h"
 #include "core/worker/hosted.h"
 #include "core/worker/plumbing.h"
 
@@ -112,7 +113,7 @@ std::vector<Value> InWindow(int64_t parts, size_t window,
       break;
     }
   }
-  AllOf(started).Get();
+  ThrowIfError(rpc::MayHaveRun(AllOf(started).Wait()));
   return WaitAll(started);
 }
 

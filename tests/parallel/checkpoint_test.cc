@@ -264,6 +264,8 @@ TEST_P(CheckpointTest, AFullDiskOrALostOwnerLeavesTheLast) {
   }
   Kill(2);
   WEFT_EXPECT_ERROR(SaveCheckpoint(a, folder, job.state), kUnavailable, "\"c\"");
+  // The other owners did.
+  EXPECT_FALSE(DidNotRun(StatusOf([&] { SaveCheckpoint(a, folder, job.state); })));
   EXPECT_EQ(Saves().size(), 1);
   const ShardedTable table = ShardedTable::Create(a, {"b"}, 23, 4, {.seed = 5});
   EXPECT_THAT(RestoreCheckpoint(a, folder, {{{"table", ToValue(table)}}}),

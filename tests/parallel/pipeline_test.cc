@@ -129,6 +129,8 @@ TEST_P(PipelineTest, ALostStageFailsTheBatch) {
   const Pipeline pipeline({{"b", "front"}, {"c", "back"}}, 4);
   WEFT_EXPECT_ERROR(pipeline.Train(a.BeginPass(), {Ones({8, 4})}, loss, {Ones({8, 4})}),
                     kUnavailable, "");
+  // By now a call to it is refused here, but that is one call of many.
+  EXPECT_FALSE(DidNotRun(StatusOf([&] { pipeline.Forward(a, {Ones({8, 4})}); })));
 }
 
 WEFT_RUN_IN_ALL_MEDIA(PipelineTest);
