@@ -87,6 +87,7 @@ TEST_P(Channels, APinnedTensorIsSentOnceItIsFilled) {
   }
 }
 
+// C6
 TEST_P(Channels, ASmallTensorPassesByValue) {
   const Tensor x = FloatsOn(First(), {1, 2});
   const Future<Value> reply = a.CallAsync("b", "twice", x);

@@ -173,6 +173,16 @@ TEST_P(CancellationTest, NoOutcomeLeavesATimerOrAnEntryBehind) {
   }
 }
 
+// T4
+TEST_P(CancellationTest, AnExpiredCallOfAPassKeepsNoTimerWhileItsReplyIsOwed) {
+  const Promise<Value> gate = group[1].NewPromise();
+  group[1].Register("gated", [gate] { return gate.future(); });
+  const Pass pass = a.BeginPass();
+  WEFT_EXPECT_ERROR(pass.WithTimeout(5ms).Call("b", "gated"), kDeadlineExceeded, "gated");
+  EXPECT_EQ(a.metrics().gauges.at("calls_with_deadline"), 0);
+  gate.Set({});
+}
+
 WEFT_RUN_IN_ALL_MEDIA(CancellationTest);
 
 // X17, X18
