@@ -1,7 +1,6 @@
 #include "capi/local_functions.h"
 
 #include <map>
-#include <tuple>
 
 #include "core/model/safetensors.h"
 #include "core/ops/builtin.h"
@@ -41,12 +40,13 @@ void AddGenerators(Registry& functions) {
 }
 
 void AddSchemas(Registry& functions) {
-  functions.Add(MakeFunction("weft::arity(str schema) -> (int parameters, bool variadic)",
-                             [](std::string_view declaration) {
-                               const Schema schema = ValueOrThrow(Schema::Parse(declaration));
-                               return std::tuple(std::ssize(schema.parameters()),
-                                                 schema.is_variadic());
-                             }));
+  functions.Add(MakeFunction(
+      "weft::parse_schema(str schema) -> Dict(str, Any)", [](std::string_view declaration) {
+        const Schema schema = ValueOrThrow(Schema::Parse(declaration));
+        std::vector<std::string> names;
+        for (const Parameter& parameter : schema.parameters()) names.push_back(parameter.name);
+        return Value::Dict({{"parameters", ToValue(names)}, {"variadic", schema.is_variadic()}});
+      }));
   functions.Add(MakeFunction("weft::schemas() -> str[]", [] {
     std::vector<std::string> declarations;
     for (const Schema* schema : LocalFunctions().Schemas()) {

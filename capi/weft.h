@@ -209,9 +209,9 @@ typedef enum {
 WEFT_API weft_error weft_tensor_new(int32_t dtype, const int64_t* shape, size_t rank,
                                     const void* data, size_t data_size, weft_value* out);
 
-/* The same without a copy: the tensor uses `memory`, which is aligned for the dtype. Keep that
- * valid until `queue` gives WEFT_EVENT_RELEASED with `tag`, which may be after you have freed the
- * handle. If the call fails there is no event. */
+/* The same without a copy: the tensor uses `memory`, which is writable and aligned for the dtype.
+ * Keep that valid until `queue` gives WEFT_EVENT_RELEASED with `tag`, which may be after you have
+ * freed the handle. If the call fails there is no event. */
 WEFT_API weft_error weft_tensor_adopt(int32_t dtype, const int64_t* shape, size_t rank,
                                       void* memory, size_t memory_size, weft_queue queue,
                                       uint64_t tag, weft_value* out);

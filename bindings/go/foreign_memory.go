@@ -8,7 +8,9 @@ import (
 )
 
 // Adopt is like [FromSlice], but the tensor uses data itself. The rules of cgo allow that for memory
-// from outside Go's heap, such as a mapped file, or for what a runtime.Pinner holds.
+// from outside Go's heap, such as a mapped file, or for what a runtime.Pinner holds. It must be
+// writable, or an operator that works in place ends the process: map a file that is not to change
+// with PROT_WRITE and MAP_PRIVATE.
 //
 // Keep data valid until release has been called, on a goroutine of its own, which may be well after
 // the tensor has been closed. If Adopt returns nil, it is never called. It may be nil.
@@ -29,9 +31,10 @@ func Adopt[T Element](s *Scope, data []T, release func(), shape ...int) *Tensor 
 	return s.ownTensor(made, err)
 }
 
-// FromDlpack returns a tensor that shares the elements of another native library's, and leaves any
-// error in s. Unless it returns nil, it takes over managed, which points to a DLManagedTensor.
-func FromDlpack(s *Scope, managed unsafe.Pointer) *Tensor {
+// FromDLPack returns a tensor that shares the elements of another native library's, and leaves any
+// error in s. Unless it returns nil, it takes over managed, which points to a DLManagedTensor,
+// and calls its deleter on whichever thread uses the elements last.
+func FromDLPack(s *Scope, managed unsafe.Pointer) *Tensor {
 	if s.Err() != nil {
 		return nil
 	}
@@ -40,9 +43,9 @@ func FromDlpack(s *Scope, managed unsafe.Pointer) *Tensor {
 	return s.ownTensor(made, err)
 }
 
-// ToDlpack returns a DLManagedTensor that shares the elements. They stay valid until whoever takes
+// ToDLPack returns a DLManagedTensor that shares the elements. They stay valid until whoever takes
 // it over calls its deleter.
-func (t *Tensor) ToDlpack() (managed unsafe.Pointer, err error) {
+func (t *Tensor) ToDLPack() (managed unsafe.Pointer, err error) {
 	defer runtime.KeepAlive(t)
 	h, err := (*Opaque)(t).borrow("tensor")
 	if err == nil {

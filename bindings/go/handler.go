@@ -52,17 +52,15 @@ func (h *handler) checkAgainst(schema string) error {
 	if !strings.Contains(schema, "(") {
 		return nil
 	}
-	arity, err := ask[struct {
-		Parameters int
-		Variadic   bool
-	}](nowhere, "weft::arity", schema)
+	parsed, err := ask[map[string]any](nowhere, "weft::parse_schema", schema)
 	if err != nil {
 		return err
 	}
-	if arity.Parameters < len(h.parameters) && !arity.Variadic ||
-		arity.Parameters > len(h.parameters) && h.rest == nil {
+	names, _ := parsed["parameters"].([]any)
+	if len(names) < len(h.parameters) && parsed["variadic"] != true ||
+		len(names) > len(h.parameters) && h.rest == nil {
 		return errorf(ErrInvalidArgument, "%s has %d parameters, but a Go %s takes %d", schema,
-			arity.Parameters, h.function.Type(), len(h.parameters))
+			len(names), h.function.Type(), len(h.parameters))
 	}
 	return nil
 }

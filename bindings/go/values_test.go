@@ -273,11 +273,11 @@ func TestAdoptedMemoryIsReleasedAfterItsLastUse(t *testing.T) {
 func TestDlpackSharesTheElements(t *testing.T) {
 	s := localScope(t)
 	x := weft.FromSlice(s, []float32{1, 2}, 2)
-	shared := weft.FromDlpack(s, must(x.ToDlpack()))
+	shared := weft.FromDLPack(s, must(x.ToDLPack()))
 	weft.Apply[any](s, "aten::mul_", x, 3)
 	x.Close()
 	expectEqual(t, must(weft.ToSlice[float32](shared)), []float32{3, 6})
-	expectError(t, errorOf(x.ToDlpack()), weft.ErrInvalidArgument, "closed")
-	expectEqual(t, weft.FromDlpack(s, nil), nil)
+	expectError(t, errorOf(x.ToDLPack()), weft.ErrInvalidArgument, "closed")
+	expectEqual(t, weft.FromDLPack(s, nil), nil)
 	expectError(t, s.Err(), weft.ErrInvalidArgument, "null")
 }

@@ -67,6 +67,8 @@ Trace TraceFiles(const std::vector<std::string>& paths, const TraceOptions& opti
   // Two at once would hear each other, and put back each other's settings.
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
+  // A script draws on other threads, so everything uses the process's.
+  const GeneratorScope whole_process(ProcessGenerator());
   Generator random_state(0);
   random_state.CopyStateFrom(DefaultGenerator());
   const absl::Cleanup put_back = [&] { DefaultGenerator().CopyStateFrom(random_state); };

@@ -216,10 +216,13 @@ TEST(Tracer, LeavesTheProcessAsItFoundIt) {
     SetKernelEngine(engine);
     ManualSeed(7);
     const NoGrad no_grad;
+    Generator own(8);
+    const GeneratorScope scope(own);
     EXPECT_THAT(Traced({draws, Sample("mlp")}).kernel_dtypes, Contains(Key("ReluGradient")));
     EXPECT_THAT(FailureOf({fails}), HasSubstr("aten::view"));
     EXPECT_EQ(CurrentKernelEngine(), engine);
-    EXPECT_EQ(DefaultGenerator().Next(), Generator(7).Next());
+    EXPECT_EQ(ProcessGenerator().Next(), Generator(7).Next());
+    EXPECT_EQ(DefaultGenerator().Next(), Generator(8).Next());
     EXPECT_FALSE(autograd::IsRecording());
     EXPECT_FALSE(usage::IsRecording());
   }

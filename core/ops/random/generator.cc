@@ -49,14 +49,17 @@ GeneratorScope::GeneratorScope(Generator& generator)
     : outer_(std::exchange(scoped_generator, &generator)) {}
 GeneratorScope::~GeneratorScope() { scoped_generator = outer_; }
 
-Generator& DefaultGenerator() {
-  if (scoped_generator != nullptr) return *scoped_generator;
+Generator& ProcessGenerator() {
   // Never destroyed, since other threads may draw while the process exits.
   static Generator* const kGenerator = [] {
     std::random_device device;
     return new Generator(uint64_t{device()} << 32 | device());
   }();
   return *kGenerator;
+}
+
+Generator& DefaultGenerator() {
+  return scoped_generator != nullptr ? *scoped_generator : ProcessGenerator();
 }
 
 void ManualSeed(uint64_t seed) { DefaultGenerator().Seed(seed); }

@@ -32,14 +32,15 @@ class Generator {
   std::unique_ptr<Engine> engine_;
 };
 
-// That of this thread's GeneratorScope, or else the whole process's, which differs from run to run
-// until it is seeded.
+// Internal. The whole process's, which differs from run to run until it is seeded.
+Generator& ProcessGenerator();
+// That of this thread's GeneratorScope, or else the process's.
 Generator& DefaultGenerator();
 // Seeds that.
 void ManualSeed(uint64_t seed);
 
 // Until it is destroyed, what this thread draws without naming a generator, as a model's dropout
-// does, comes from `generator`.
+// does, comes from `generator`. That does not reach a callee.
 class GeneratorScope {
  public:
   explicit GeneratorScope(Generator& generator);

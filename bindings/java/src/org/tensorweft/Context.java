@@ -83,7 +83,10 @@ public class Context {
     return new Context(base, holdings, enclosing, mode.detached());
   }
 
-  /** Returns this context, but its operators and models draw from {@code generator}. */
+  /**
+   * Returns this context, but its operators and models draw from {@code generator}, which must stay
+   * open while it is used. That does not reach a callee.
+   */
   public final Context withGenerator(Generator generator) {
     Objects.requireNonNull(generator, "generator");
     return new Context(base, holdings, enclosing, mode.withGenerator(generator));

@@ -96,8 +96,8 @@ public final class Tensor extends Resource {
 
   /**
    * Shares the elements of another native library's tensor, and takes over the {@code
-   * DLManagedTensor} at {@code address} unless it throws. Nothing can check that address: a wrong
-   * one may crash the JVM.
+   * DLManagedTensor} at {@code address} unless it throws. Its deleter is called on whichever thread
+   * uses the elements last. Nothing can check that address: a wrong one may crash the JVM.
    */
   public static Tensor fromDlpack(long address) {
     return new Tensor(Errors.check(Abi.weft_tensor_from_dlpack(address)));
