@@ -104,8 +104,8 @@ public final class Tensor extends Resource {
   }
 
   /**
-   * Returns the address of a {@code DLManagedTensor} that shares the elements. They stay valid until
-   * whoever takes it over calls its deleter.
+   * Returns the address of a {@code DLManagedTensor} that shares the elements. They stay valid
+   * until whoever takes it over calls its deleter.
    */
   public long toDlpack() {
     long[] address = new long[1];
