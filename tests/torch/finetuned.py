@@ -1,6 +1,6 @@
 """Checks that PyTorch loads the weights that a fine-tuning example saves, and agrees on them.
 
-Usage: python finetuned.py WEFT EXAMPLE...
+Usage: python -m tests.torch.finetuned WEFT EXAMPLE...
 """
 
 import runpy
