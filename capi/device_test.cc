@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
 #include "capi/testing.h"
 
 // On two emulated devices, or on any number of real ones.
@@ -22,6 +24,10 @@ class Devices : public CTest {
 };
 
 TEST_F(Devices, ATensorIsReadButNotMapped) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets variables.
+  if (const char* emulated = std::getenv("WEFT_EMULATED_DEVICES"); emulated && *emulated) {
+    EXPECT_EQ(std::to_string(count_), emulated);
+  }
   const weft_value x = OnDevice({1, -2}, count_ - 1);
   EXPECT_EQ(DeviceOf(x), last_);
   EXPECT_THAT(FloatsOf(Invoke(0, "aten::relu", {x})), ElementsAre(1, 0));

@@ -36,7 +36,7 @@ early=$!
 "$weft" serve a.py b.py --store "$address" --name server >server.out &
 server=$!
 read -r greeting <server.out
-[[ $greeting == "server serves "*greet*shout* ]]
+[[ $greeting == "server serves scale, greet, spin, main, shout" ]]
 wait "$early"
 [[ $(<early.out) == early ]]
 

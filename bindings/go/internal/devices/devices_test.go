@@ -41,6 +41,9 @@ func pairOn(s *weft.Scope, device string) *weft.Tensor {
 // D8
 func TestStreamsOrderThemselvesByTheirTensors(t *testing.T) {
 	testgroup.ExpectNoLeak(t)
+	if emulated := os.Getenv("WEFT_EMULATED_DEVICES"); emulated != "" {
+		expectEqual(t, fmt.Sprint(must(weft.DeviceCount())), emulated)
+	}
 	last := fromTheEnd(1)
 	s := new(weft.Scope)
 	x := pairOn(s, last)

@@ -26,6 +26,10 @@ public final class DeviceTest {
   // D8
   @Test
   public void streamsOrderThemselvesByTheirTensors() {
+    String emulated = System.getenv().getOrDefault("WEFT_EMULATED_DEVICES", "");
+    if (!emulated.isEmpty()) {
+      assertEquals(Integer.parseInt(emulated), Devices.count());
+    }
     try (Scope scope = Context.LOCAL.newScope()) {
       Tensor x = pairOn(scope, LAST);
       assertEquals(LAST, x.device());
